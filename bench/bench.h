@@ -1,0 +1,55 @@
+// The parts of the benchmark: clouds, contestants, and the contest that times them side by side.
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "nearcell/search.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct cloud {
+    int64_t count;
+    float *xyz; // shuffled
+    double radius;
+} cloud;
+
+// The radius gives `neighbors` a point on average. The shapes are listed in clouds.c.
+cloud make_cloud(const char *shape, int64_t count, double neighbors);
+
+// A copy in nearcell's cell order.
+cloud sorted_cloud(const cloud *source);
+
+typedef struct contestant contestant;
+
+// Warms up, then times `repeats` searches. Returns the entries found.
+typedef int64_t timer(const contestant *who, int repeats, double *seconds);
+
+struct contestant {
+    timer *time;
+    const cloud *points;
+    bool preferred_order; // may reorder the points as it likes, before the clock starts
+    nearcell_options options;
+
+    bool in_double, count_only, to_csr, first_call; // for time_nearcell
+    const char *command;                            // for time_command
+
+    double median; // seconds
+    int64_t entries;
+};
+
+timer time_nearcell, time_nanoflann, time_command;
+
+// Times the contestants in turns, so that a noisy spell hits them all, and sets their results.
+void hold_contest(contestant *field, int count);
+
+double seconds_now(void);
+
+// Stops the benchmark, with the reason, unless `ok`.
+void require(bool ok, const char *reason);
+void *allocate(size_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,119 @@
+// Exact radius search. docs/contract.md defines which points are neighbours.
+#ifndef NEARCELL_SEARCH_H
+#define NEARCELL_SEARCH_H
+
+#include "nearcell/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum nearcell_sort {
+    NEARCELL_SORT_NONE = 0, // fastest; the order is still the same on every run and machine
+    NEARCELL_SORT_INDEX,
+    NEARCELL_SORT_DISTANCE // nearest first, ties by index
+} nearcell_sort;
+
+typedef struct nearcell_options {
+    double radius;           // in the points' unit, not squared; rounded to their precision
+    bool half;               // keep each pair once, in the row of its lower index
+    bool strict;             // distance < radius, in place of <=
+    bool exclude_coincident; // leave out pairs at distance 0
+    bool distances;          // give each entry's distance
+    bool vectors;            // give each entry's x[j] - x[i]
+    nearcell_sort sort;      // the order within a row
+    int threads;             // the most to use; 0 takes OpenMP's setting
+    size_t memory_limit;     // the most bytes that a list's entries may take; 0: what is free
+    nearcell_progress progress;
+} nearcell_options;
+
+// The defaults: a full, unsorted list of indices, on all threads.
+#define NEARCELL_OPTIONS(radius)                                                                   \
+    { (radius), false, false, false, false, false, NEARCELL_SORT_NONE, 0, 0, {NULL, NULL} }
+
+// The neighbours of one point. Distances and vectors have the points' precision.
+typedef struct nearcell_row {
+    int32_t count;
+    const int32_t *indices; // [count]
+    const void *distances;  // [count], or NULL if not asked for
+    const void *vectors;    // [count][dim], or NULL if not asked for
+} nearcell_row;
+
+typedef struct nearcell_span {
+    const int32_t *indices; // [count]
+    int32_t count;
+} nearcell_span;
+
+// A neighbour list. The search owns its arrays, which last until that search's next call.
+typedef struct nearcell_list {
+    int64_t point_count;
+    int64_t entry_count;       // the sum of the rows' counts
+    const nearcell_span *rows; // [point_count]; nearcell_list_row adds distances and vectors
+    // [point_count] The points in cell order. Rows are read fastest in this order, and points
+    // that nearcell_reorder has put in it are searched fastest.
+    const int32_t *order;
+    int dim;
+    nearcell_precision precision;
+    bool has_distances;
+    bool has_vectors;
+} nearcell_list;
+
+// Compressed sparse rows, in arrays that the caller owns. Only `offsets` must be given.
+typedef struct nearcell_csr {
+    int64_t *offsets; // [point_count + 1]; row i is offsets[i] up to offsets[i + 1]
+    int32_t *indices; // [entry_count]
+    void *distances;  // [entry_count]
+    void *vectors;    // [entry_count][dim]
+} nearcell_csr;
+
+// Holds the memory of a search, so that the next one allocates nothing. It serves one call at a
+// time; separate handles are independent. A handle stays usable after a call has failed.
+typedef struct nearcell_search nearcell_search;
+
+NEARCELL_API nearcell_status nearcell_search_create(nearcell_search **search,
+                                                    nearcell_error *error);
+NEARCELL_API void nearcell_search_destroy(nearcell_search *search);
+
+// The instruction set in use: "avx512", "avx2", "neon" or "portable". It is the best that the CPU
+// has, unless the environment variable NEARCELL_ISA named one when the handle was created.
+NEARCELL_API const char *nearcell_search_isa(const nearcell_search *search);
+
+// Finds every point's neighbours. On failure the list is empty.
+NEARCELL_API nearcell_status nearcell_search_list(nearcell_search *search,
+                                                  const nearcell_points *points,
+                                                  const nearcell_options *options,
+                                                  nearcell_list *list, nearcell_error *error);
+
+// Finds the length of each row, and their sum, without storing any row. `counts` has an element
+// for each point. Either output may be NULL.
+NEARCELL_API nearcell_status nearcell_search_count(nearcell_search *search,
+                                                   const nearcell_points *points,
+                                                   const nearcell_options *options, int32_t *counts,
+                                                   int64_t *total, nearcell_error *error);
+
+// Receives one row, which lasts until it returns. Returning false cancels the search. Several
+// threads call it at once, each with its own `thread`, from 0 to below nearcell_threads().
+typedef bool nearcell_visitor(void *context, int32_t point, const nearcell_row *row, int thread);
+
+// Calls `visitor` once for every point, in no set order, and never holds the whole list.
+NEARCELL_API nearcell_status nearcell_search_visit(nearcell_search *search,
+                                                   const nearcell_points *points,
+                                                   const nearcell_options *options,
+                                                   nearcell_visitor *visitor, void *context,
+                                                   nearcell_error *error);
+
+// The most threads that a call will use when its `threads` option has this value.
+NEARCELL_API int nearcell_threads(int threads);
+
+// Row `point` of a list, for 0 <= point < point_count.
+NEARCELL_API nearcell_row nearcell_list_row(const nearcell_list *list, int64_t point);
+
+// Copies a list into compressed sparse rows.
+NEARCELL_API nearcell_status nearcell_list_to_csr(const nearcell_list *list,
+                                                  const nearcell_csr *csr, int threads,
+                                                  nearcell_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,59 @@
+# The core library. Its objects are compiled once, for both the static and the shared form.
+
+function(nearcell_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  # A project that embeds nearcell and names no build type should still get a fast search.
+  target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+endfunction()
+
+# Makes the targets nearcell::<export> (shared) and nearcell::<export>_static.
+function(nearcell_libraries name export)
+  add_library(${name} SHARED ${ARGN})
+  add_library(${name}_static STATIC ${ARGN})
+  foreach(suffix "" _static)
+    add_library(nearcell::${export}${suffix} ALIAS ${name}${suffix})
+    set_target_properties(${name}${suffix} PROPERTIES
+      OUTPUT_NAME ${name} EXPORT_NAME ${export}${suffix} VERSION ${PROJECT_VERSION}
+      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    target_include_directories(${name}${suffix} PUBLIC
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  endforeach()
+endfunction()
+
+nearcell_objects(nearcell_common
+  base/available.c base/cpu.c base/memory.c base/parallel.c base/points.c base/version.c
+  grid/grid.c grid/radix.c grid/reorder.c grid/sort.c
+  search/count.c search/csr.c search/frame.c search/handle.c search/index.c search/islands.c
+  search/list.c search/pool.c search/row.c search/traverse.c search/visit.c search/walk.c
+  simd/tables.c)
+target_link_libraries(nearcell_common PRIVATE OpenMP::OpenMP_C)
+set(objects $<TARGET_OBJECTS:nearcell_common>)
+
+# The hot loops, once for each instruction set. The compiler is asked what it targets, as that
+# holds in a cross build too.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" NEARCELL_X86_64)
+check_symbol_exists(__aarch64__ "" NEARCELL_AARCH64)
+set(isas portable)
+if(NEARCELL_X86_64)
+  list(APPEND isas avx2 avx512)
+  set(avx2_flags -mavx2 -mfma -mbmi2)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512vl)
+elseif(NEARCELL_AARCH64)
+  list(APPEND isas neon)
+endif()
+foreach(isa ${isas})
+  nearcell_objects(nearcell_${isa} search/kernels.c)
+  string(TOUPPER ${isa} upper)
+  target_compile_definitions(nearcell_${isa} PRIVATE NCELL_FOR_${upper})
+  target_compile_options(nearcell_${isa} PRIVATE ${${isa}_flags})
+  list(APPEND objects $<TARGET_OBJECTS:nearcell_${isa}>)
+endforeach()
+
+nearcell_libraries(nearcell nearcell ${objects})
+foreach(target nearcell nearcell_static)
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
+  target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C Threads::Threads m)
+endforeach()

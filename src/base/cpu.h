@@ -1,0 +1,15 @@
+// Which instruction set to run on.
+#ifndef NCELL_BASE_CPU_H
+#define NCELL_BASE_CPU_H
+
+#include "nearcell/core.h"
+
+// From the slowest to the fastest.
+typedef enum ncell_isa { NCELL_PORTABLE, NCELL_NEON, NCELL_AVX2, NCELL_AVX512, NCELL_ISAS } ncell_isa;
+
+const char *ncell_isa_name(ncell_isa isa);
+
+// The one that NEARCELL_ISA names, or else the fastest that this CPU runs.
+nearcell_status ncell_choose_isa(ncell_isa *isa, nearcell_error *error);
+
+#endif

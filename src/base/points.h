@@ -1,0 +1,51 @@
+// Reading and checking the caller's points.
+#ifndef NCELL_BASE_POINTS_H
+#define NCELL_BASE_POINTS_H
+
+#include "nearcell/core.h"
+
+#include <string.h>
+
+static inline size_t ncell_real_size(nearcell_precision precision) {
+    return precision == NEARCELL_FLOAT ? sizeof(float) : sizeof(double);
+}
+
+static inline const void *ncell_address(const nearcell_points *points, int axis, int64_t point) {
+    return (const char *)points->axis[axis] + point * points->stride;
+}
+
+// Through memcpy, because packed records leave their numbers unaligned.
+static inline double ncell_load_real(const void *address, nearcell_precision precision) {
+    if (precision == NEARCELL_FLOAT) {
+        float value;
+        memcpy(&value, address, sizeof value);
+        return value;
+    }
+    double value;
+    memcpy(&value, address, sizeof value);
+    return value;
+}
+
+// An axis that the points lack reads as 0.
+static inline double ncell_coordinate(const nearcell_points *points, int axis, int64_t point) {
+    return axis < points->dim
+               ? ncell_load_real(ncell_address(points, axis, point), points->precision)
+               : 0;
+}
+
+typedef struct ncell_bounds {
+    double low[3], high[3];
+} ncell_bounds;
+
+// Checks the view, and not the coordinates.
+nearcell_status ncell_check_points(const nearcell_points *points, nearcell_error *error);
+
+// Rounds a radius to `precision`, where it must be positive and finite.
+nearcell_status ncell_round_radius(double *radius, nearcell_precision precision,
+                                   nearcell_error *error);
+
+// Finds the bounding box, or names the first point that is not finite.
+nearcell_status ncell_find_bounds(const nearcell_points *points, int threads, ncell_bounds *bounds,
+                                  nearcell_error *error);
+
+#endif

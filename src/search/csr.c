@@ -1,0 +1,66 @@
+// Reading a finished list: one row, or all of it as compressed sparse rows.
+#include "base/parallel.h"
+#include "base/status.h"
+#include "search/row.h"
+
+enum { PREFETCH_AHEAD = 8, TASKS_PER_THREAD = 8 };
+
+static ncell_row_layout layout_of(const nearcell_list *list) {
+    return ncell_layout(list->precision, list->dim, list->has_distances, list->has_vectors);
+}
+
+nearcell_row nearcell_list_row(const nearcell_list *list, int64_t point) {
+    return ncell_row_at(layout_of(list), list->rows[point]);
+}
+
+typedef struct copying {
+    const nearcell_list *list;
+    const nearcell_csr *csr;
+} copying;
+
+static void copy_part(void *array, int64_t offset, const void *part, int64_t count, int64_t size) {
+    if (array) {
+        memcpy((char *)array + offset * size, part, (size_t)(count * size));
+    }
+}
+
+static nearcell_status copy_task(void *context, ncell_task task) {
+    const copying *job = context;
+    const nearcell_csr csr = *job->csr;
+    const ncell_row_layout layout = layout_of(job->list);
+    for (int64_t point = task.begin; point < task.end; point++) {
+        // Rows lie in cell order, so for shuffled points each one is a cache miss.
+        const nearcell_span ahead = job->list->rows[ncell_min(point + PREFETCH_AHEAD, task.end - 1)];
+        const int64_t lines = NCELL_CACHE_LINE / sizeof(int32_t);
+        for (int64_t k = 0; k <= 3 * lines; k += lines) {
+            __builtin_prefetch(ahead.indices + ncell_min(k, ahead.count));
+        }
+        const nearcell_row row = ncell_row_at(layout, job->list->rows[point]);
+        const int64_t offset = csr.offsets[point];
+        copy_part(csr.indices, offset, row.indices, row.count, sizeof(int32_t));
+        copy_part(csr.distances, offset, row.distances, row.count, layout.distance_size);
+        copy_part(csr.vectors, offset, row.vectors, row.count, layout.vector_size);
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status nearcell_list_to_csr(const nearcell_list *list, const nearcell_csr *csr,
+                                     int threads, nearcell_error *error) {
+    if (!list || !csr || !csr->offsets) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "list, csr or csr.offsets is NULL");
+    }
+    if ((csr->distances && !list->has_distances) || (csr->vectors && !list->has_vectors)) {
+        const char *missing = csr->distances && !list->has_distances ? "distances" : "vectors";
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                          "the list has no %s; set options.%s for the search", missing, missing);
+    }
+    NCELL_TRY(ncell_check_threads(threads, error));
+    csr->offsets[0] = 0;
+    for (int64_t point = 0; point < list->point_count; point++) {
+        csr->offsets[point + 1] = csr->offsets[point] + list->rows[point].count;
+    }
+    copying job = {list, csr};
+    threads = ncell_threads_for(threads, list->entry_count / 16, NCELL_LIGHT_GRAIN);
+    return ncell_parallel_for(threads, list->point_count, threads * TASKS_PER_THREAD, copy_task,
+                              &job);
+}

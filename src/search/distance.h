@@ -1,0 +1,55 @@
+// The one definition of distance, and of which points are neighbours (docs/contract.md).
+#ifndef NCELL_SEARCH_DISTANCE_H
+#define NCELL_SEARCH_DISTANCE_H
+
+#include "base/points.h"
+#include "nearcell/search.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef struct ncell_rule {
+    nearcell_points points;
+    double radius; // rounded to the points' precision
+    // Powers of two whose product brings the radius near 1, where squares stay in range. There are
+    // two because that product may itself be out of range.
+    double scale[2];
+    double limit; // the largest scaled square that passes
+    bool half, exclude_coincident;
+} ncell_rule;
+
+#define REAL float
+#define TYPED(name) name##_float
+#define MATH(name) name##f
+#define LIMIT(name) FLT_##name
+#include "search/distance.inl"
+
+#define REAL double
+#define TYPED(name) name##_double
+#define MATH(name) name
+#define LIMIT(name) DBL_##name
+#include "search/distance.inl"
+
+static inline ncell_rule ncell_make_rule(const nearcell_points *points, double radius,
+                                         const nearcell_options *options) {
+    int exponent = 0;
+    const double scaled = frexp(radius, &exponent);
+    return (ncell_rule){
+        .points = *points,
+        .radius = radius,
+        .scale = {ldexp(1, -exponent / 2), ldexp(1, exponent / 2 - exponent)},
+        .limit = points->precision == NEARCELL_FLOAT
+                     ? ncell_limit_float((float)scaled, options->strict)
+                     : ncell_limit_double(scaled, options->strict),
+        .half = options->half,
+        .exclude_coincident = options->exclude_coincident,
+    };
+}
+
+// For distinct points i and j.
+static inline bool ncell_are_neighbors(const ncell_rule *rule, int32_t i, int32_t j) {
+    return rule->points.precision == NEARCELL_FLOAT ? ncell_are_neighbors_float(rule, i, j)
+                                                    : ncell_are_neighbors_double(rule, i, j);
+}
+
+#endif

@@ -1,0 +1,126 @@
+// The search handle: its lifetime, and the checks and the index build that start every query.
+#include "search/handle.h"
+#include "base/parallel.h"
+#include "base/status.h"
+
+#include <stdlib.h>
+
+// The points that keep a thread busy for longer than it takes to wake.
+enum { WORKER_GRAIN = 400 };
+
+nearcell_status nearcell_search_create(nearcell_search **search, nearcell_error *error) {
+    if (!search) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "search is NULL");
+    }
+    *search = NULL;
+    ncell_isa isa = NCELL_PORTABLE;
+    NCELL_TRY(ncell_choose_isa(&isa, error));
+    *search = ncell_allocate(1, sizeof **search);
+    if (!*search) {
+        return NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY, "out of memory for a search handle");
+    }
+    **search = (nearcell_search){.isa = isa, .pool = NCELL_EMPTY_POOL};
+    return NEARCELL_OK;
+}
+
+static void release_workers(nearcell_search *search) {
+    for (int thread = 0; thread < search->worker_count; thread++) {
+        ncell_worker *worker = &search->workers[thread];
+        ncell_walk_release(&worker->walk);
+        ncell_finisher_release(&worker->finisher);
+        ncell_release(&worker->raw_row);
+        ncell_release(&worker->finished_row);
+    }
+    free(search->workers);
+    search->workers = NULL;
+    search->worker_count = 0;
+}
+
+void nearcell_search_destroy(nearcell_search *search) {
+    if (search) {
+        release_workers(search);
+        ncell_index_release(&search->index);
+        ncell_pool_reset(&search->pool, 0);
+        ncell_pool_trim(&search->pool);
+        pthread_mutex_destroy(&search->pool.lock);
+        ncell_release(&search->spans);
+        free(search);
+    }
+}
+
+const char *nearcell_search_isa(const nearcell_search *search) {
+    return ncell_isa_name(search->isa);
+}
+
+static const ncell_kernels *kernels_for(ncell_isa isa) {
+    static const ncell_kernels *const tables[NCELL_ISAS] = {
+        [NCELL_PORTABLE] = &ncell_kernels_portable,
+#if defined(__x86_64__)
+        [NCELL_AVX2] = &ncell_kernels_avx2,
+        [NCELL_AVX512] = &ncell_kernels_avx512,
+#elif defined(__aarch64__)
+        [NCELL_NEON] = &ncell_kernels_neon,
+#endif
+    };
+    return tables[isa];
+}
+
+static nearcell_status ready_workers(nearcell_search *search) {
+    const nearcell_options *options = &search->options;
+    const nearcell_points *points = &search->rule.points;
+    search->threads = ncell_threads_for(options->threads, points->count, WORKER_GRAIN);
+    if (search->threads > search->worker_count) {
+        release_workers(search);
+        search->workers = ncell_allocate(search->threads, sizeof *search->workers);
+        if (!search->workers) {
+            return NEARCELL_OUT_OF_MEMORY;
+        }
+        memset(search->workers, 0, (size_t)search->threads * sizeof *search->workers);
+        search->worker_count = search->threads;
+    }
+    for (int thread = 0; thread < search->threads; thread++) {
+        ncell_worker *worker = &search->workers[thread];
+        worker->thread = thread;
+        worker->walk.index = &search->index;
+        worker->walk.rule = &search->rule;
+        worker->walk.kernels = kernels_for(search->isa);
+        worker->finisher.sort = options->sort;
+        worker->finisher.layout =
+            ncell_layout(points->precision, points->dim, options->distances, options->vectors);
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status check_options(const nearcell_options *options, nearcell_error *error) {
+    if (!options) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "options is NULL");
+    }
+    if ((unsigned)options->sort > NEARCELL_SORT_DISTANCE) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                          "options.sort is %d; use NEARCELL_SORT_NONE, _INDEX or _DISTANCE",
+                          (int)options->sort);
+    }
+    return ncell_check_threads(options->threads, error);
+}
+
+nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *points,
+                              const nearcell_options *options, nearcell_error *error) {
+    if (!search) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "search is NULL");
+    }
+    NCELL_TRY(ncell_check_points(points, error));
+    NCELL_TRY(check_options(options, error));
+    double radius = options->radius;
+    NCELL_TRY(ncell_round_radius(&radius, points->precision, error));
+    ncell_bounds bounds;
+    NCELL_TRY(ncell_find_bounds(points, options->threads, &bounds, error));
+
+    search->options = *options;
+    search->rule = ncell_make_rule(points, radius, options);
+    nearcell_status status =
+        ncell_index_build(&search->index, points, &bounds, radius, options->threads);
+    if (status == NEARCELL_OK) {
+        status = ready_workers(search);
+    }
+    return ncell_explain(status, points->count, error);
+}

@@ -1,0 +1,33 @@
+// The index: points sorted by cell, as integer coordinates in separate arrays.
+//
+// A key is (z cell, y cell, x slice), so each column of cells is one run of slots, ordered along
+// x. Only points are stored: there is no table of cells to grow with the volume.
+#ifndef NCELL_SEARCH_INDEX_H
+#define NCELL_SEARCH_INDEX_H
+
+#include "grid/sort.h"
+#include "search/frame.h"
+
+enum {
+    NCELL_PADDING = 32, // slots past the last that may be read; their keys are UINT64_MAX
+    NCELL_CROWD = 256,  // in a slice with more points, those at one position are adjacent
+};
+
+// Starts zeroed. Each build reuses the memory of the last.
+typedef struct ncell_index {
+    int64_t count;
+    uint64_t *keys;     // by slot, ascending
+    int32_t *ids;       // by slot, the caller's number for the point
+    int32_t *quanta[3]; // by slot, modulo 2^32: the difference between nearby points is exact
+    ncell_frame frame;
+
+    ncell_sorter sorter;
+    ncell_buffer key_memory, id_memory, quanta_memory, offset_memory;
+} ncell_index;
+
+// Fails only for lack of memory.
+nearcell_status ncell_index_build(ncell_index *index, const nearcell_points *points,
+                                  const ncell_bounds *bounds, double radius, int threads);
+void ncell_index_release(ncell_index *index);
+
+#endif

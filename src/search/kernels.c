@@ -1,0 +1,40 @@
+// The table of hot loops. This file is compiled once for each instruction set.
+#include "search/kernels.h"
+#include "base/util.h"
+#include "simd/simd.h"
+
+// A norm that puts a candidate beyond any radius; its negative puts one within.
+#define FAR 0x1p100F
+
+// The candidates are padded to a whole number of steps.
+enum { STEP = LANES > 8 ? LANES : 2 * LANES };
+
+#include "search/scan.inl"
+#include "search/stage.inl"
+
+// Quadratic, but with no branch to mispredict it beats a comparison sort on rows of usual length.
+static void rank(const int32_t *keys, int count, int32_t *ranks) {
+    for (int first = 0; first < count; first += 2 * LANES) {
+        const wide_int low = int_load(keys + first);
+        const wide_int high = int_load(keys + first + LANES);
+        wide_int below_low = int_splat(0);
+        wide_int below_high = int_splat(0);
+        for (int k = 0; k < count; k++) {
+            below_low = int_count_greater(below_low, low, int_splat(keys[k]));
+            below_high = int_count_greater(below_high, high, int_splat(keys[k]));
+        }
+        int_store(ranks + first, below_low);
+        int_store(ranks + first + LANES, below_high);
+    }
+}
+
+static void measure(const ncell_rule *rule, int32_t point, const int32_t *ids, int32_t count,
+                    void *distances, void *vectors) {
+    if (rule->points.precision == NEARCELL_FLOAT) {
+        ncell_measure_float(rule, point, ids, count, distances, vectors);
+    } else {
+        ncell_measure_double(rule, point, ids, count, distances, vectors);
+    }
+}
+
+const ncell_kernels ISA_SYMBOL(ncell_kernels) = {stage, scan, rank, measure};

@@ -1,0 +1,154 @@
+// Building the neighbour list, and refusing one that would not fit in memory.
+#include "base/status.h"
+#include "search/handle.h"
+
+static nearcell_status make_room(nearcell_search *search, ncell_worker *worker, int64_t bytes) {
+    return worker->room.next && worker->room.bytes >= bytes
+               ? NEARCELL_OK
+               : ncell_pool_take(&search->pool, bytes, &worker->room);
+}
+
+static void use_room(ncell_worker *worker, int64_t bytes) {
+    worker->room.next += bytes;
+    worker->room.bytes -= bytes;
+}
+
+// Plain rows are scanned straight into the list.
+static nearcell_status store_plain_block(void *context, ncell_worker *worker) {
+    nearcell_search *search = context;
+    nearcell_span *spans = search->spans.data;
+    ncell_walk *walk = &worker->walk;
+    const int32_t *points = ncell_walk_points(walk);
+    const int count = walk->block.count;
+    const int64_t row_bytes = ncell_walk_row_room(walk) * (int64_t)sizeof(int32_t);
+    for (int k = 0; k < count; k++) {
+        __builtin_prefetch(&spans[points[k]], 1);
+    }
+    for (int k = 0; k < count;) {
+        NCELL_TRY(make_room(search, worker, row_bytes));
+        const int end = worker->room.bytes >= (count - k) * row_bytes ? count : k + 1;
+        int32_t *row = (int32_t *)worker->room.next;
+        int32_t lengths[NCELL_BLOCK];
+        const int64_t entries = ncell_walk_rows(walk, k, end, row, lengths);
+        use_room(worker, entries * (int64_t)sizeof *row);
+        worker->entries += entries;
+        for (; k < end; k++) {
+            spans[points[k]] = (nearcell_span){row, lengths[k]};
+            row += lengths[k];
+        }
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status store_finished_block(void *context, ncell_worker *worker) {
+    nearcell_search *search = context;
+    nearcell_span *spans = search->spans.data;
+    for (int k = 0; k < worker->walk.block.count; k++) {
+        const int32_t point = ncell_walk_points(&worker->walk)[k];
+        nearcell_span raw;
+        NCELL_TRY(ncell_raw_row(worker, k, &raw));
+        const int64_t bytes = ncell_row_bytes(worker->finisher.layout, raw.count);
+        NCELL_TRY(make_room(search, worker, bytes));
+        int32_t *row = (int32_t *)worker->room.next;
+        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, point, raw, row));
+        use_room(worker, bytes);
+        spans[point] = (nearcell_span){row, raw.count};
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status store_rows(nearcell_search *search, size_t allowance, int64_t *entries,
+                                  nearcell_error *error) {
+    ncell_pool_reset(&search->pool, allowance);
+    nearcell_status status = NEARCELL_OUT_OF_MEMORY;
+    if (ncell_reserve(&search->spans, search->index.count, sizeof(nearcell_span))) {
+        const bool finish = ncell_rows_need_finishing(&search->options);
+        status = ncell_traverse(search, finish ? store_finished_block : store_plain_block, search,
+                                entries);
+    }
+    return ncell_explain(status, search->index.count, error);
+}
+
+typedef struct size_text {
+    char text[32];
+} size_text;
+
+static size_text format_size(double bytes) {
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB", "EB"};
+    int unit = 0;
+    for (; bytes >= 999.5 && unit < 6; unit++) {
+        bytes /= 1000;
+    }
+    size_text size;
+    snprintf(size.text, sizeof size.text, "%.3g %s", bytes, units[unit]);
+    return size;
+}
+
+// Counts the list, and refuses it if it is too large. `denied` says that an allocation has failed.
+static nearcell_status check_size(nearcell_search *search, bool denied, nearcell_error *error) {
+    const size_t limit = search->options.memory_limit;
+    const size_t spans = (size_t)search->index.count * sizeof(nearcell_span);
+    const size_t available = ncell_available_memory();
+    // The rest is for the spans, the chunks' unused tails and the caller.
+    const size_t budget = limit ? limit : (available > spans ? available - spans : 0) / 10 * 9;
+    const ncell_row_layout layout = search->workers[0].finisher.layout;
+    const size_t entry_bytes = (size_t)ncell_row_bytes(layout, 2) / 2;
+    const int64_t most = denied ? 0 : (int64_t)(budget / entry_bytes);
+
+    int64_t entries = 0;
+    bool exact = false;
+    NCELL_TRY(ncell_explain(ncell_count_entries(search, most, &entries, &exact),
+                            search->index.count, error));
+    if (entries <= most && !denied) {
+        return NEARCELL_OK;
+    }
+    char count[64];
+    if (exact) {
+        snprintf(count, sizeof count, "%lld", (long long)entries);
+    } else {
+        snprintf(count, sizeof count, "about %.2g", (double)entries);
+    }
+    return NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY,
+                      "the list has %s entries and needs %s, but %s%s; check the radius, or "
+                      "count or visit the rows without storing them",
+                      count, format_size((double)entries * (double)entry_bytes).text,
+                      denied ? "" : format_size((double)budget).text,
+                      denied  ? "the system refused the memory"
+                      : limit ? " is the limit"
+                              : " is available");
+}
+
+static void drop_rows(nearcell_search *search) {
+    ncell_pool_reset(&search->pool, 0);
+    ncell_pool_trim(&search->pool);
+}
+
+nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_points *points,
+                                     const nearcell_options *options, nearcell_list *list,
+                                     nearcell_error *error) {
+    if (!list) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "list is NULL");
+    }
+    *list = (nearcell_list){0};
+    NCELL_TRY(ncell_prepare(search, points, options, error));
+
+    // Most lists are made in one pass. One that outgrows its allowance is counted, then made anew.
+    int64_t entries = 0;
+    nearcell_status status = store_rows(search, options->memory_limit, &entries, error);
+    if (status == NEARCELL_OUT_OF_MEMORY) {
+        const bool denied = !search->pool.over_allowance;
+        drop_rows(search);
+        status = check_size(search, denied, error);
+        if (status == NEARCELL_OK) {
+            status = store_rows(search, SIZE_MAX, &entries, error);
+        }
+    }
+    if (status != NEARCELL_OK) {
+        drop_rows(search);
+        return status;
+    }
+    ncell_pool_trim(&search->pool);
+    *list = (nearcell_list){points->count, entries,           search->spans.data, search->index.ids,
+                            points->dim,   points->precision, options->distances, options->vectors};
+    return NEARCELL_OK;
+}

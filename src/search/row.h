@@ -1,0 +1,50 @@
+// Finishing a row: its order, distances and vectors, and where they lie in memory.
+#ifndef NCELL_SEARCH_ROW_H
+#define NCELL_SEARCH_ROW_H
+
+#include "base/util.h"
+#include "search/walk.h"
+
+// A stored row is its indices, then its distances, then its vectors.
+typedef struct ncell_row_layout {
+    int64_t alignment;                   // of the row, and of its distances
+    int64_t distance_size, vector_size; // bytes an entry; 0 if absent
+} ncell_row_layout;
+
+static inline ncell_row_layout ncell_layout(nearcell_precision precision, int dim, bool distances,
+                                            bool vectors) {
+    const int64_t real = (int64_t)ncell_real_size(precision);
+    return (ncell_row_layout){distances || vectors ? real : (int64_t)sizeof(int32_t),
+                              distances ? real : 0, vectors ? dim * real : 0};
+}
+
+static inline int64_t ncell_index_bytes(ncell_row_layout layout, int64_t count) {
+    return (count * (int64_t)sizeof(int32_t) + layout.alignment - 1) & -layout.alignment;
+}
+
+static inline int64_t ncell_row_bytes(ncell_row_layout layout, int64_t count) {
+    return ncell_index_bytes(layout, count) + count * (layout.distance_size + layout.vector_size);
+}
+
+static inline nearcell_row ncell_row_at(ncell_row_layout layout, nearcell_span span) {
+    const char *distances = (const char *)span.indices + ncell_index_bytes(layout, span.count);
+    const char *vectors = distances + span.count * layout.distance_size;
+    return (nearcell_row){span.count, span.indices, layout.distance_size ? distances : NULL,
+                          layout.vector_size ? vectors : NULL};
+}
+
+// One thread's memory for finishing rows. Starts zeroed.
+typedef struct ncell_finisher {
+    ncell_row_layout layout;
+    nearcell_sort sort;
+    ncell_buffer keys, scratch;
+} ncell_finisher;
+
+// Writes the stored form of `point`'s row to `to`, which has ncell_row_bytes of room. May read
+// NCELL_OVERRUN entries past the row. Fails only for lack of memory.
+nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int32_t point,
+                                 nearcell_span row, int32_t *to);
+
+void ncell_finisher_release(ncell_finisher *finisher);
+
+#endif

@@ -1,0 +1,88 @@
+// Shares the walk among threads, reports its progress, and stops it early.
+#include "base/parallel.h"
+#include "base/status.h"
+#include "search/handle.h"
+
+#include <stdatomic.h>
+
+enum {
+    // Enough tasks to even out a clustered cloud. Their number is capped because each one scans
+    // afresh for a run of coincident points.
+    TASKS_PER_THREAD = 64,
+    SMALLEST_TASK = 200,
+    CHECK_EVERY = 1 << 23, // candidate tests: a few milliseconds
+    ROW_COST = 100,        // of a row's fixed work, in candidate tests
+};
+
+typedef struct traversal {
+    nearcell_search *search;
+    ncell_consumer *consume;
+    void *context;
+    atomic_llong points_done;
+    atomic_bool stopped;
+} traversal;
+
+static nearcell_status report(const nearcell_search *search, double fraction) {
+    const nearcell_progress *progress = &search->options.progress;
+    return !progress->report || progress->report(progress->context, fraction) ? NEARCELL_OK
+                                                                              : NEARCELL_CANCELLED;
+}
+
+static nearcell_status walk_part(traversal *job, ncell_worker *worker, ncell_task task) {
+    ncell_walk *walk = &worker->walk;
+    ncell_walk_start(walk, task.begin, task.end);
+    while (!ncell_walk_done(walk) && !job->stopped) {
+        int64_t points = 0;
+        for (int64_t work = 0; work < CHECK_EVERY && !ncell_walk_done(walk);) {
+            NCELL_TRY(ncell_walk_next(walk));
+            NCELL_TRY(job->consume(job->context, worker));
+            points += walk->block.count;
+            work += walk->block.count * (ncell_walk_row_room(walk) + ROW_COST);
+        }
+        const long long done = points + atomic_fetch_add(&job->points_done, points);
+        if (task.thread == 0) {
+            NCELL_TRY(report(job->search, (double)done / (double)job->search->index.count));
+        }
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status walk_task(void *context, ncell_task task) {
+    traversal *job = context;
+    const nearcell_status status = walk_part(job, &job->search->workers[task.thread], task);
+    if (status != NEARCELL_OK) {
+        job->stopped = true;
+    }
+    return status;
+}
+
+nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume, void *context,
+                               int64_t *entries) {
+    const int threads = search->threads;
+    for (int thread = 0; thread < threads; thread++) {
+        search->workers[thread].entries = 0;
+        search->workers[thread].room = (ncell_room){0};
+    }
+    const int64_t count = search->index.count;
+    const int64_t rounds = ncell_clamp(count / SMALLEST_TASK / threads, 1, TASKS_PER_THREAD);
+    traversal job = {search, consume, context, 0, false};
+    const nearcell_status status = ncell_parallel_for(
+        threads, count, threads > 1 ? threads * (int)rounds : 1, walk_task, &job);
+    *entries = 0;
+    for (int thread = 0; thread < threads; thread++) {
+        *entries += search->workers[thread].entries;
+    }
+    return status == NEARCELL_OK ? report(search, 1) : status;
+}
+
+nearcell_status ncell_raw_row(ncell_worker *worker, int k, nearcell_span *row) {
+    int32_t lengths[NCELL_BLOCK];
+    int32_t *indices =
+        ncell_reserve(&worker->raw_row, ncell_walk_row_room(&worker->walk), sizeof *indices);
+    if (!indices) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    worker->entries += ncell_walk_rows(&worker->walk, k, k + 1, indices, lengths);
+    *row = (nearcell_span){indices, lengths[k]};
+    return NEARCELL_OK;
+}

@@ -1,0 +1,43 @@
+// The vocabulary of simd.h in AArch64 NEON.
+#ifndef NCELL_SIMD_NEON_H
+#define NCELL_SIMD_NEON_H
+
+#include <arm_neon.h>
+
+#define ISA_SYMBOL(name) name##_neon
+enum { LANES = 4 };
+typedef float32x4_t wide_float;
+typedef int32x4_t wide_int;
+
+extern __attribute__((visibility("hidden"))) const uint32_t ncell_compress_table[16][4];
+
+static inline wide_mask mask_of(uint32x4_t lanes) { const uint32x4_t bits = {1, 2, 4, 8}; return vaddvq_u32(vandq_u32(lanes, bits)); }
+
+static inline wide_float float_load(const float *from) { return vld1q_f32(from); }
+static inline void float_store(float *to, wide_float a) { vst1q_f32(to, a); }
+static inline wide_float float_splat(float a) { return vdupq_n_f32(a); }
+static inline wide_float float_add(wide_float a, wide_float b) { return vaddq_f32(a, b); }
+static inline wide_float float_sub(wide_float a, wide_float b) { return vsubq_f32(a, b); }
+static inline wide_float float_mul(wide_float a, wide_float b) { return vmulq_f32(a, b); }
+static inline wide_float float_mul_add(wide_float a, wide_float b, wide_float c) { return vfmaq_f32(c, a, b); }
+static inline wide_float float_min(wide_float a, wide_float b) { return vminq_f32(a, b); }
+static inline wide_float float_abs(wide_float a) { return vabsq_f32(a); }
+static inline wide_float float_from_int(wide_int a) { return vcvtq_f32_s32(a); }
+static inline wide_int float_bits(wide_float a) { return vreinterpretq_s32_f32(a); }
+
+static inline wide_int int_load(const int32_t *from) { return vld1q_s32(from); }
+static inline void int_store(int32_t *to, wide_int a) { vst1q_s32(to, a); }
+static inline wide_int int_splat(int32_t a) { return vdupq_n_s32(a); }
+static inline wide_int int_add(wide_int a, wide_int b) { return vreinterpretq_s32_u32(vaddq_u32(vreinterpretq_u32_s32(a), vreinterpretq_u32_s32(b))); }
+static inline wide_int int_sub(wide_int a, wide_int b) { return vreinterpretq_s32_u32(vsubq_u32(vreinterpretq_u32_s32(a), vreinterpretq_u32_s32(b))); }
+static inline wide_int int_min(wide_int a, wide_int b) { return vminq_s32(a, b); }
+static inline wide_int int_max(wide_int a, wide_int b) { return vmaxq_s32(a, b); }
+static inline int32_t int_lowest(wide_int a) { return vminvq_s32(a); }
+static inline int32_t int_highest(wide_int a) { return vmaxvq_s32(a); }
+static inline wide_mask int_negative(wide_int a) { return mask_of(vcltzq_s32(a)); }
+static inline wide_mask int_greater(wide_int a, wide_int b) { return mask_of(vcgtq_s32(a, b)); }
+static inline wide_int int_keep_greater(wide_int v, wide_int a, wide_int b) { return vandq_s32(v, vreinterpretq_s32_u32(vcgtq_s32(a, b))); }
+static inline wide_int int_count_greater(wide_int n, wide_int a, wide_int b) { return vsubq_s32(n, vreinterpretq_s32_u32(vcgtq_s32(a, b))); }
+static inline void int_compress(void *to, wide_int v, wide_mask mask) { const uint8x16_t shuffle = vreinterpretq_u8_u32(vld1q_u32(ncell_compress_table[mask])); vst1q_u8(to, vqtbl1q_u8(vreinterpretq_u8_s32(v), shuffle)); }
+
+#endif
