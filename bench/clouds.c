@@ -59,9 +59,8 @@ static shape_function *shape_named(const char *name) {
     static const struct {
         const char *name;
         shape_function *function;
-    } shapes[] = {{"uniform", uniform},   {"lattice", lattice},
-                  {"plummer", plummer},   {"sheet", sheet},
-                  {"outliers", outliers}, {"exact lattice", exact_lattice}};
+    } shapes[] = {{"uniform", uniform}, {"lattice", lattice},   {"plummer", plummer},
+                  {"sheet", sheet},     {"outliers", outliers}, {"exact lattice", exact_lattice}};
     for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
         if (strcmp(name, shapes[k].name) == 0) {
             return shapes[k].function;
@@ -116,11 +115,11 @@ cloud sorted_cloud(const cloud *source) {
     nearcell_error error;
     nearcell_search *search = NULL;
     nearcell_list list;
-    require(!nearcell_search_create(&search, &error) &&
-                !nearcell_search_list(search, &points, &options, &list, &error) &&
-                !nearcell_reorder(list.order, c.count, 3 * sizeof(float), source->xyz, c.xyz,
-                                  &error),
-            error.message);
+    require(
+        !nearcell_search_create(&search, &error) &&
+            !nearcell_search_list(search, &points, &options, &list, &error) &&
+            !nearcell_reorder(list.order, c.count, 3 * sizeof(float), source->xyz, c.xyz, &error),
+        error.message);
     nearcell_search_destroy(search);
     return c;
 }

@@ -31,9 +31,9 @@ static int64_t search_once(const contestant *who, nearcell_search *search,
     nearcell_error error;
     nearcell_list list = {0};
     if (who->count_only) {
-        require(!nearcell_search_count(search, points, &who->options, NULL, &list.entry_count,
-                                       &error),
-                error.message);
+        require(
+            !nearcell_search_count(search, points, &who->options, NULL, &list.entry_count, &error),
+            error.message);
         return list.entry_count;
     }
     require(!nearcell_search_list(search, points, &who->options, &list, &error), error.message);

@@ -90,12 +90,33 @@ static void scaling_table(const settings *s) {
 }
 
 static void options_table(const settings *s) {
-    enum { PLAIN, FIRST, CSR, COUNT, HALF, APART, DISTANCES, VECTORS, INDEX, NEAREST, FAR, EXACT, ALL };
-    static const char *const names[ALL] = {
-        "Full list",         "First call on a new handle", "With a copy to CSR",
-        "Counts alone",      "Half list",                  "`exclude_coincident`",
-        "Distances",         "Distances and vectors",      "Sorted by index",
-        "Sorted by distance", "Ten outliers at 10^30",     "Exact lattice, radius of 2 spacings"};
+    enum {
+        PLAIN,
+        FIRST,
+        CSR,
+        COUNT,
+        HALF,
+        APART,
+        DISTANCES,
+        VECTORS,
+        INDEX,
+        NEAREST,
+        FAR,
+        EXACT,
+        ALL
+    };
+    static const char *const names[ALL] = {"Full list",
+                                           "First call on a new handle",
+                                           "With a copy to CSR",
+                                           "Counts alone",
+                                           "Half list",
+                                           "`exclude_coincident`",
+                                           "Distances",
+                                           "Distances and vectors",
+                                           "Sorted by index",
+                                           "Sorted by distance",
+                                           "Ten outliers at 10^30",
+                                           "Exact lattice, radius of 2 spacings"};
     const cloud c = make_cloud("uniform", MILLION, NEIGHBORS);
     const cloud far = make_cloud("outliers", MILLION, NEIGHBORS);
     const cloud exact = make_cloud("exact lattice", MILLION, 0);
@@ -164,8 +185,11 @@ static void memory_table(const settings *s) {
 static const struct {
     const char *name;
     void (*print)(const settings *);
-} tables[] = {{"large", large_table},     {"small", small_table},  {"scaling", scaling_table},
-              {"options", options_table}, {"memory", memory_table}};
+} tables[] = {{"large", large_table},
+              {"small", small_table},
+              {"scaling", scaling_table},
+              {"options", options_table},
+              {"memory", memory_table}};
 enum { TABLES = sizeof tables / sizeof *tables };
 
 int main(int argc, char **argv) {
@@ -180,8 +204,9 @@ int main(int argc, char **argv) {
         } else if (strcmp(argv[k], "--no-nanoflann") == 0) {
             s.nanoflann = false;
         } else {
-            require(strcmp(argv[k], "--peer") == 0 && k + 1 < argc,
-                    "usage: [--peer COMMAND] [--no-nanoflann] [large|small|scaling|options|memory]...");
+            require(
+                strcmp(argv[k], "--peer") == 0 && k + 1 < argc,
+                "usage: [--peer COMMAND] [--no-nanoflann] [large|small|scaling|options|memory]...");
             s.peer = argv[++k];
         }
     }

@@ -29,7 +29,9 @@ typedef struct nearcell_options {
 
 // The defaults: a full, unsorted list of indices, on all threads.
 #define NEARCELL_OPTIONS(radius)                                                                   \
-    { (radius), false, false, false, false, false, NEARCELL_SORT_NONE, 0, 0, {NULL, NULL} }
+    {                                                                                              \
+        (radius), false, false, false, false, false, NEARCELL_SORT_NONE, 0, 0, { NULL, NULL }      \
+    }
 
 // The neighbours of one point. Distances and vectors have the points' precision.
 typedef struct nearcell_row {

@@ -39,10 +39,10 @@ nearcell_status ncell_choose_isa(ncell_isa *isa, nearcell_error *error) {
     for (int candidate = NCELL_ISAS - 1; candidate >= 0; candidate--) {
         *isa = (ncell_isa)candidate;
         if (forced ? strcasecmp(wanted, ncell_isa_name(*isa)) == 0 : runs(*isa)) {
-            return runs(*isa) ? NEARCELL_OK
-                              : NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
-                                           "NEARCELL_ISA is %s, which this CPU lacks; unset it",
-                                           wanted);
+            return runs(*isa)
+                       ? NEARCELL_OK
+                       : NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                                    "NEARCELL_ISA is %s, which this CPU lacks; unset it", wanted);
         }
     }
     return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,

@@ -5,7 +5,13 @@
 #include "nearcell/core.h"
 
 // From the slowest to the fastest.
-typedef enum ncell_isa { NCELL_PORTABLE, NCELL_NEON, NCELL_AVX2, NCELL_AVX512, NCELL_ISAS } ncell_isa;
+typedef enum ncell_isa {
+    NCELL_PORTABLE,
+    NCELL_NEON,
+    NCELL_AVX2,
+    NCELL_AVX512,
+    NCELL_ISAS
+} ncell_isa;
 
 const char *ncell_isa_name(ncell_isa isa);
 

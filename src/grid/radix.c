@@ -3,7 +3,8 @@
 #include "base/util.h"
 
 enum {
-    FEW = 24,          // up to here, insertion beats clearing a histogram
+    FEW = 24, // up to here, insertion beats clearing a histogram
+    STEP = 4,
     WIDEST_DIGIT = 13, // a wider histogram falls out of the first-level cache
 };
 
@@ -30,23 +31,56 @@ static uint64_t digit_of(digit d, uint64_t key) {
     return (key - d.lowest_key) >> d.shift & ((UINT64_C(1) << d.width) - 1);
 }
 
-static void counting_sort(ncell_pairs from, ncell_pairs to, digit d, uint32_t *restrict start) {
-    memset(start, 0, sizeof *start << d.width);
-    for (int64_t k = 0; k < from.count; k++) {
-        start[digit_of(d, from.keys[k])]++;
+// Each step loads several keys before it stores anything: many CPUs hold a load back until the
+// addresses of all earlier stores are known.
+NCELL_SPECIALISE void tally(const uint64_t *keys, int count, digit d, uint32_t *start) {
+    uint64_t digits[STEP];
+    for (int k = 0; k < count; k++) {
+        digits[k] = digit_of(d, keys[k]);
     }
+    for (int k = 0; k < count; k++) {
+        start[digits[k]]++;
+    }
+}
+
+NCELL_SPECIALISE void scatter(const uint64_t *keys, const int32_t *ids, int count, ncell_pairs to,
+                              digit d, uint32_t *start) {
+    uint64_t places[STEP];
+    uint64_t step_keys[STEP];
+    int32_t step_ids[STEP];
+    for (int k = 0; k < count; k++) {
+        step_keys[k] = keys[k];
+        step_ids[k] = ids[k];
+        places[k] = digit_of(d, keys[k]);
+    }
+    for (int k = 0; k < count; k++) {
+        places[k] = start[places[k]]++;
+    }
+    for (int k = 0; k < count; k++) {
+        to.keys[places[k]] = step_keys[k];
+        to.ids[places[k]] = step_ids[k];
+    }
+}
+
+static void counting_sort(ncell_pairs from, ncell_pairs to, digit d, uint32_t *start) {
+    const int rest = (int)(from.count % STEP);
+    const int64_t whole = from.count - rest;
+    memset(start, 0, sizeof *start << d.width);
+    for (int64_t k = 0; k < whole; k += STEP) {
+        tally(from.keys + k, STEP, d, start);
+    }
+    tally(from.keys + whole, rest, d, start);
     uint32_t sum = 0;
+#pragma GCC unroll 4
     for (int value = 0; value < 1 << d.width; value++) {
         const uint32_t count = start[value];
         start[value] = sum;
         sum += count;
     }
-    for (int64_t k = 0; k < from.count; k++) {
-        const uint64_t key = from.keys[k];
-        const uint32_t place = start[digit_of(d, key)]++;
-        to.keys[place] = key;
-        to.ids[place] = from.ids[k];
+    for (int64_t k = 0; k < whole; k += STEP) {
+        scatter(from.keys + k, from.ids + k, STEP, to, d, start);
     }
+    scatter(from.keys + whole, from.ids + whole, rest, to, d, start);
 }
 
 static bool is_sorted(ncell_pairs pairs) {

@@ -19,6 +19,7 @@ typedef struct sorting {
     ncell_buffer *scratch;
     int buckets, dealers;
     uint64_t *lowest;    // [buckets + 1] the least key that each bucket takes
+    uint64_t *tree;      // [buckets] the same keys as a heap from 1, for the binary search
     uint32_t *next;      // [dealers][buckets] first counts, then write positions
     uint16_t *bucket_of; // a point
 } sorting;
@@ -35,6 +36,8 @@ static nearcell_status choose_limits(const sorting *s, ncell_pairs sample) {
     s->lowest[0] = 0;
     for (int64_t bucket = 1; bucket < s->buckets; bucket++) {
         s->lowest[bucket] = sample.keys[bucket * OVERSAMPLING];
+        const int height = __builtin_ctzll((uint64_t)bucket) + 1;
+        s->tree[(s->buckets + bucket) >> height] = s->lowest[bucket];
     }
     s->lowest[s->buckets] = UINT64_MAX;
     return NEARCELL_OK;
@@ -42,27 +45,30 @@ static nearcell_status choose_limits(const sorting *s, ncell_pairs sample) {
 
 NCELL_SPECIALISE void classify(const sorting *s, int64_t first, int count, uint32_t *sizes) {
     const uint64_t *keys = s->job.keys + first;
-    size_t bucket[GROUP] = {0};
-    for (size_t step = (size_t)s->buckets / 2; step > 0; step /= 2) {
+    size_t node[GROUP];
+    for (int k = 0; k < GROUP; k++) {
+        node[k] = 1;
+    }
+    for (int width = 1; width < s->buckets; width *= 2) {
         for (int k = 0; k < count; k++) {
-            bucket[k] += step & -(size_t)(keys[k] >= s->lowest[bucket[k] + step]);
+            node[k] += node[k] + (s->tree[node[k]] <= keys[k]);
         }
     }
     for (int k = 0; k < count; k++) {
-        s->bucket_of[first + k] = (uint16_t)bucket[k];
-        sizes[bucket[k]]++;
+        const size_t bucket = node[k] - (size_t)s->buckets;
+        s->bucket_of[first + k] = (uint16_t)bucket;
+        sizes[bucket]++;
     }
 }
 
 static bool all_in_bucket(const sorting *s, int64_t first, int bucket) {
     const uint64_t lowest = s->lowest[bucket];
     const uint64_t span = s->lowest[bucket + 1] - lowest;
+    bool all = true;
     for (int k = 0; k < GROUP; k++) {
-        if (s->job.keys[first + k] - lowest >= span) {
-            return false;
-        }
+        all &= s->job.keys[first + k] - lowest < span;
     }
-    return true;
+    return all;
 }
 
 static nearcell_status count_task(void *context, ncell_task task) {
@@ -100,14 +106,31 @@ static void sizes_to_positions(const sorting *s) {
     }
 }
 
+NCELL_SPECIALISE void deal(const sorting *s, int64_t first, int count, uint32_t *next) {
+    // All loads come before the stores whose addresses they give, as in radix.c.
+    uint64_t keys[GROUP];
+    uint32_t places[GROUP];
+    for (int k = 0; k < count; k++) {
+        keys[k] = s->job.keys[first + k];
+        places[k] = s->bucket_of[first + k];
+    }
+    for (int k = 0; k < count; k++) {
+        places[k] = next[places[k]]++;
+    }
+    for (int k = 0; k < count; k++) {
+        s->job.sorted.keys[places[k]] = keys[k];
+        s->job.sorted.ids[places[k]] = (int32_t)(first + k);
+    }
+}
+
 static nearcell_status deal_task(void *context, ncell_task task) {
     const sorting s = *(const sorting *)context;
     uint32_t *next = s.next + (ptrdiff_t)task.number * s.buckets;
-    for (int64_t point = task.begin; point < task.end; point++) {
-        const uint32_t place = next[s.bucket_of[point]]++;
-        s.job.sorted.keys[place] = s.job.keys[point];
-        s.job.sorted.ids[place] = (int32_t)point;
+    int64_t point = task.begin;
+    for (; point + GROUP <= task.end; point += GROUP) {
+        deal(&s, point, GROUP, next);
     }
+    deal(&s, point, (int)(task.end - point), next);
     return NEARCELL_OK;
 }
 
@@ -151,16 +174,17 @@ nearcell_status ncell_sort(ncell_sorter *sorter, const ncell_sort_job *job, int 
         return sort_part(job, 0, count, sorter->scratch);
     }
 
-    sorting s = {*job, sorter->scratch, 1 << ncell_min(levels, MOST_LEVELS), threads, 0, 0, 0};
+    sorting s = {*job, sorter->scratch, 1 << ncell_min(levels, MOST_LEVELS), threads, 0, 0, 0, 0};
     const int64_t samples = (int64_t)s.buckets * OVERSAMPLING;
-    const int64_t wide = s.buckets + 1 + samples;
+    const int64_t wide = 2 * s.buckets + 1 + samples;
     const int64_t narrow = samples + (int64_t)threads * s.buckets;
     s.lowest = ncell_reserve(&sorter->tables, 2 * wide + narrow, sizeof(int32_t));
     s.bucket_of = ncell_reserve(&sorter->bucket_of, count, sizeof *s.bucket_of);
     if (!s.lowest || !s.bucket_of) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    const ncell_pairs sample = {s.lowest + s.buckets + 1, (int32_t *)(s.lowest + wide), samples};
+    s.tree = s.lowest + s.buckets + 1;
+    const ncell_pairs sample = {s.tree + s.buckets, (int32_t *)(s.lowest + wide), samples};
     s.next = (uint32_t *)(sample.ids + samples);
 
     NCELL_TRY(choose_limits(&s, sample));

@@ -7,13 +7,8 @@
 static nearcell_status count_block(void *context, ncell_worker *worker) {
     int32_t *counts = context;
     const int32_t *points = ncell_walk_points(&worker->walk);
-    int32_t lengths[NCELL_BLOCK];
-    NCELL_TRY(ncell_walk_counts(&worker->walk, lengths));
-    for (int k = 0; k < worker->walk.block.count; k++) {
-        worker->entries += lengths[k];
-        if (counts) {
-            counts[points[k]] = lengths[k];
-        }
+    for (int k = 0; counts && k < worker->walk.block.count; k++) {
+        counts[points[k]] = ncell_walk_lengths(&worker->walk)[k];
     }
     return NEARCELL_OK;
 }
@@ -43,7 +38,6 @@ typedef struct capped_count {
 
 static nearcell_status count_block_to_cap(void *context, ncell_worker *worker) {
     capped_count *job = context;
-    NCELL_TRY(count_block(NULL, worker));
     if (worker->entries < TALLY_EVERY) {
         return NEARCELL_OK;
     }
@@ -54,14 +48,14 @@ static nearcell_status count_block_to_cap(void *context, ncell_worker *worker) {
 
 static nearcell_status estimate_entries(nearcell_search *search, int64_t *entries) {
     ncell_worker *worker = &search->workers[0];
-    worker->entries = 0;
+    int64_t sum = 0;
     for (int64_t sample = 0; sample < SAMPLES; sample++) {
         const int64_t slot = search->index.count * (2 * sample + 1) / 2 / SAMPLES;
         ncell_walk_start(&worker->walk, slot, slot + 1);
         NCELL_TRY(ncell_walk_next(&worker->walk));
-        NCELL_TRY(count_block(NULL, worker));
+        sum += ncell_walk_lengths(&worker->walk)[0];
     }
-    *entries = worker->entries / SAMPLES * search->index.count;
+    *entries = sum / SAMPLES * search->index.count;
     return NEARCELL_OK;
 }
 

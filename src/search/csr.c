@@ -30,7 +30,8 @@ static nearcell_status copy_task(void *context, ncell_task task) {
     const ncell_row_layout layout = layout_of(job->list);
     for (int64_t point = task.begin; point < task.end; point++) {
         // Rows lie in cell order, so for shuffled points each one is a cache miss.
-        const nearcell_span ahead = job->list->rows[ncell_min(point + PREFETCH_AHEAD, task.end - 1)];
+        const nearcell_span ahead =
+            job->list->rows[ncell_min(point + PREFETCH_AHEAD, task.end - 1)];
         const int64_t lines = NCELL_CACHE_LINE / sizeof(int32_t);
         for (int64_t k = 0; k <= 3 * lines; k += lines) {
             __builtin_prefetch(ahead.indices + ncell_min(k, ahead.count));

@@ -32,7 +32,8 @@ static bool lay_out(ncell_frame *frame, const double extent[3]) {
     int total = 0;
     for (int axis = 0; axis < 3; axis++) {
         ncell_frame_axis *a = &frame->axes[axis];
-        const double quanta = extent[a->source] / (double)(INT64_C(1) << frame->coarsening);
+        const double quanta = extent[a->source] / (double)(INT64_C(1) << frame->coarsening) + 1;
+        // The 1 allows for rounding up.
         if (quanta >= (double)(INT64_C(1) << EXTENT_BITS)) {
             return false;
         }

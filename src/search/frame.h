@@ -51,22 +51,15 @@ typedef struct ncell_frame {
 nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *points,
                                 const ncell_bounds *bounds, double radius);
 
-// Frees the islands, which only ncell_frame_quantum needs.
+// Frees the islands, which only hashing needs.
 void ncell_frame_release(ncell_frame *frame);
 
 // Returns the axis's extent in quanta through `extent`.
 nearcell_status ncell_find_islands(ncell_islands *islands, const nearcell_points *points, int axis,
                                    ncell_unit unit, int64_t *extent);
-int64_t ncell_island_quantum(const ncell_islands *islands, ncell_unit unit, double x);
+void ncell_island_quanta(const ncell_islands *islands, ncell_unit unit, const double *x, int count,
+                         uint64_t *quanta);
 
 static inline int ncell_cell_bits(int axis) { return axis ? NCELL_CELL_BITS : NCELL_SLICE_BITS; }
-
-static inline uint64_t ncell_frame_quantum(const ncell_frame *frame, int axis, double x) {
-    const ncell_frame_axis *a = &frame->axes[axis];
-    const int64_t quantum = a->islands.count
-                                ? ncell_island_quantum(&a->islands, frame->unit, x)
-                                : (int64_t)ncell_quanta_between(frame->unit, a->origin, x);
-    return (uint64_t)((quantum >> frame->coarsening) + a->margin);
-}
 
 #endif

@@ -117,8 +117,8 @@ nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *po
 
     search->options = *options;
     search->rule = ncell_make_rule(points, radius, options);
-    nearcell_status status =
-        ncell_index_build(&search->index, points, &bounds, radius, options->threads);
+    nearcell_status status = ncell_index_build(&search->index, kernels_for(search->isa), points,
+                                               &bounds, radius, options->threads);
     if (status == NEARCELL_OK) {
         status = ready_workers(search);
     }

@@ -2,56 +2,20 @@
 #include "search/index.h"
 #include "base/parallel.h"
 #include "base/status.h"
-#include "base/util.h"
+#include "search/kernels.h"
 
 typedef struct building {
     ncell_index *index;
+    const ncell_kernels *kernels;
     const nearcell_points *points;
     uint64_t *keys;    // by point
     uint64_t *offsets; // by point: its quanta within its cell, NCELL_CELL_BITS for each axis
 } building;
 
-// `plain` promises three dimensions and nothing unusual in the frame.
-NCELL_SPECIALISE void hash_points(const building *job, ncell_task task,
-                                  nearcell_precision precision, bool plain) {
-    ncell_frame frame = job->index->frame;
-    nearcell_points points = *job->points;
-    points.precision = precision;
-    if (plain) {
-        frame.coarsening = 0;
-        frame.unit.shrink = frame.unit.grow = 1;
-        for (int axis = 0; axis < 3; axis++) {
-            frame.axes[axis].islands.count = 0;
-        }
-    }
-    for (int64_t point = task.begin; point < task.end; point++) {
-        uint64_t key = 0;
-        uint64_t offset = 0;
-        for (int axis = 2; axis >= 0; axis--) {
-            const double x = ncell_coordinate(&points, frame.axes[axis].source, point);
-            const uint64_t quantum = ncell_frame_quantum(&frame, axis, x);
-            const int bits = ncell_cell_bits(axis);
-            key = key << frame.axes[axis].key_bits | quantum >> bits;
-            offset = offset << NCELL_CELL_BITS | (quantum & ((1U << bits) - 1));
-        }
-        job->keys[point] = key;
-        job->offsets[point] = offset;
-    }
-}
-
 static nearcell_status hash_task(void *context, ncell_task task) {
     const building *job = context;
-    const ncell_frame *frame = &job->index->frame;
-    const bool plain = frame->unit.shrink == 1 && frame->unit.grow == 1 && !frame->coarsening &&
-                       !frame->axes[0].islands.count && !frame->axes[1].islands.count &&
-                       !frame->axes[2].islands.count;
-    if (!plain) {
-        hash_points(job, task, job->points->precision, false);
-    } else if (job->points->precision == NEARCELL_FLOAT) {
-        hash_points(job, task, NEARCELL_FLOAT, true);
-    } else {
-        hash_points(job, task, NEARCELL_DOUBLE, true);
-    }
+    job->kernels->hash(&job->index->frame, job->points, task.begin, task.end, job->keys,
+                       job->offsets);
     return NEARCELL_OK;
 }
 
@@ -95,36 +59,22 @@ static nearcell_status finish_part(void *context, int64_t begin, int64_t end,
                                    ncell_buffer *scratch) {
     const building *job = context;
     NCELL_TRY(sort_crowds(job, begin, end, scratch));
-
-    const ncell_index index = *job->index;
-    const uint64_t *offsets = job->offsets;
-    for (int64_t slot = begin; slot < end; slot++) {
-        uint64_t key = index.keys[slot];
-        uint64_t offset = offsets[index.ids[slot]];
-        for (int axis = 0; axis < 3; axis++) {
-            const int bits = index.frame.axes[axis].key_bits;
-            const uint64_t cell = key & ((UINT64_C(1) << bits) - 1);
-            const uint64_t within = offset & ((1U << NCELL_CELL_BITS) - 1);
-            index.quanta[axis][slot] = (int32_t)(uint32_t)(cell << ncell_cell_bits(axis) | within);
-            key >>= bits;
-            offset >>= NCELL_CELL_BITS;
-        }
-    }
+    job->kernels->place(job->index, job->offsets, begin, end);
     return NEARCELL_OK;
 }
 
 static nearcell_status reserve(ncell_index *index, building *job, int64_t count) {
-    const int64_t slots = count + NCELL_PADDING;
+    const int64_t slots = ncell_array_stride(count + NCELL_PADDING);
     index->count = count;
     index->keys = ncell_reserve(&index->key_memory, slots, sizeof *index->keys);
-    index->ids = ncell_reserve(&index->id_memory, slots, sizeof *index->ids);
     job->offsets = ncell_reserve(&index->offset_memory, count, sizeof *job->offsets);
     // The unsorted keys are finished with before the quanta are written, so they share memory.
-    void *shared = ncell_reserve(&index->quanta_memory, 3 * slots, sizeof(int32_t));
-    if (!index->keys || !index->ids || !job->offsets || !shared) {
+    void *shared = ncell_reserve(&index->quanta_memory, 4 * slots, sizeof(int32_t));
+    if (!index->keys || !job->offsets || !shared) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     job->keys = shared;
+    index->ids = (int32_t *)shared + 3 * slots;
     for (int axis = 0; axis < 3; axis++) {
         index->quanta[axis] = (int32_t *)shared + axis * slots;
     }
@@ -139,9 +89,10 @@ static void pad(ncell_index *index) {
     }
 }
 
-nearcell_status ncell_index_build(ncell_index *index, const nearcell_points *points,
-                                  const ncell_bounds *bounds, double radius, int threads) {
-    building job = {index, points, NULL, NULL};
+nearcell_status ncell_index_build(ncell_index *index, const ncell_kernels *kernels,
+                                  const nearcell_points *points, const ncell_bounds *bounds,
+                                  double radius, int threads) {
+    building job = {index, kernels, points, NULL, NULL};
     nearcell_status status = ncell_frame_fit(&index->frame, points, bounds, radius);
     if (status == NEARCELL_OK) {
         status = reserve(index, &job, points->count);
@@ -163,7 +114,6 @@ nearcell_status ncell_index_build(ncell_index *index, const nearcell_points *poi
 void ncell_index_release(ncell_index *index) {
     ncell_sorter_release(&index->sorter);
     ncell_release(&index->key_memory);
-    ncell_release(&index->id_memory);
     ncell_release(&index->quanta_memory);
     ncell_release(&index->offset_memory);
 }

@@ -85,15 +85,22 @@ nearcell_status ncell_find_islands(ncell_islands *islands, const nearcell_points
     return status;
 }
 
-int64_t ncell_island_quantum(const ncell_islands *islands, ncell_unit unit, double x) {
-    // The last island that starts at or below x, or else the next, whose shore x may be on.
-    int64_t island = 0;
-    for (int64_t count = islands->count; count > 1; count -= count / 2) {
-        island += islands->origin[island + count / 2] <= x ? count / 2 : 0;
+void ncell_island_quanta(const ncell_islands *islands, ncell_unit unit, const double *x, int count,
+                         uint64_t *quanta) {
+    // Find the last island that starts at or below each x. The searches overlap their loads.
+    const double *origin = islands->origin;
+    memset(quanta, 0, (size_t)count * sizeof *quanta);
+    for (uint64_t left = (uint64_t)islands->count; left > 1; left -= left / 2) {
+        for (int k = 0; k < count; k++) {
+            quanta[k] += left / 2 & -(uint64_t)(origin[quanta[k] + left / 2] <= x[k]);
+        }
     }
-    if (island + 1 < islands->count &&
-        ncell_quanta_between(unit, x, islands->origin[island + 1]) < 2 * REACH) {
-        island++;
+    for (int k = 0; k < count; k++) {
+        // A point may lie just below its island's first landmark.
+        int64_t island = (int64_t)quanta[k];
+        island += island + 1 < islands->count &&
+                  ncell_quanta_between(unit, x[k], origin[island + 1]) < 2 * REACH;
+        quanta[k] = (uint64_t)(islands->first_quantum[island] +
+                               quantum_on_island(unit, origin[island], x[k]));
     }
-    return islands->first_quantum[island] + quantum_on_island(unit, islands->origin[island], x);
 }

@@ -3,12 +3,12 @@
 #include "base/util.h"
 #include "simd/simd.h"
 
-// A norm that puts a candidate beyond any radius; its negative puts one within.
+// A norm that puts a candidate beyond any radius.
 #define FAR 0x1p100F
 
-// The candidates are padded to a whole number of steps.
-enum { STEP = LANES > 8 ? LANES : 2 * LANES };
+#define UNROLL _Pragma("GCC unroll 8")
 
+#include "search/hash.inl"
 #include "search/scan.inl"
 #include "search/stage.inl"
 
@@ -37,4 +37,5 @@ static void measure(const ncell_rule *rule, int32_t point, const int32_t *ids, i
     }
 }
 
-const ncell_kernels ISA_SYMBOL(ncell_kernels) = {stage, scan, rank, measure};
+const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place, stage,  mark,
+                                                 copy_rows, rank,  measure};

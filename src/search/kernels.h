@@ -8,48 +8,82 @@
 #include "search/index.h"
 
 enum {
-    NCELL_BLOCK = 16,    // the most points that share one set of candidates
-    NCELL_STENCIL = 9,   // the columns that a block can reach
-    NCELL_OVERRUN = 32,  // elements that a kernel may touch past the end of an array
+    NCELL_STENCIL = 9, // the columns that a strip can reach
+    // In slices, with the reach at both ends. The filter's error grows with its square.
+    NCELL_LONGEST_STRIP = 64 * NCELL_SLICES,
+    NCELL_BLOCK = 32,      // the most rows that are marked at once
+    NCELL_OVERRUN = 64,    // elements that a kernel may touch past the end of an array
     NCELL_SHORT_ROW = 256, // the most keys that `rank` takes
 };
 
 // Consecutive slots of one column, and the slots that they may reach.
+typedef struct ncell_strip {
+    int64_t first, end;
+    int slices;         // that the ranges span
+    int segment_slices; // that the merge takes at a time
+    int range_count;
+    nearcell_range ranges[NCELL_STENCIL]; // the first holds the strip itself
+} ncell_strip;
+
+// What the strip's points in one slice have in common.
+typedef struct ncell_slice {
+    int32_t start, end; // the window of candidates that they scan
+    int32_t own_shift;  // from a point's slot to its own place among the candidates
+} ncell_slice;
+
+// The points of a strip's ranges, by segment and then by range, in quanta from the strip's centre.
+// Each array has room for them all plus NCELL_OVERRUN.
+typedef struct ncell_candidates {
+    float *x, *y, *z;
+    int32_t *ids;    // evenly spaced after those three, like the index's arrays
+    float *norm;     // (x^2 + y^2 + z^2) / 2
+    uint32_t *marks; // for each row of a block, a bit for each candidate in its window
+    uint32_t *close; // scratch for settling a row
+
+    // The filter computes d^2 / 2 - threshold. From 0 up, a pair is out. Between -band and 0, it is
+    // too close to call. Below -zero_band, the two points may coincide.
+    float threshold, band, zero_band;
+
+    uint32_t low_x; // where the first slice starts, in quanta
+    ncell_slice slices[NCELL_LONGEST_STRIP + 2 * NCELL_SLICES]; // from a cell below low_x
+} ncell_candidates;
+
+// The candidates that one point scans.
+typedef struct ncell_window {
+    int32_t start, groups; // of 32
+    int32_t self;          // the point's own place
+    int32_t first_word;    // of its marks
+} ncell_window;
+
+// Consecutive slots of a strip, whose rows are found together.
 typedef struct ncell_block {
     int64_t first;
     int count;
-    int range_count; // the middle range holds the block itself
-    nearcell_range ranges[NCELL_STENCIL];
+    bool for_twins;  // leave the point in its own row, and do not halve it
+    bool on_lattice; // most rows of the last block had a close call
+    int64_t words;   // of marks
+    ncell_window windows[NCELL_BLOCK];
+    int32_t lengths[NCELL_BLOCK];
 } ncell_block;
 
-// The points near a block, in slot order, in quanta from the block's centre. Each array has room
-// for the block's ranges plus NCELL_OVERRUN.
-typedef struct ncell_candidates {
-    float *x, *y, *z;
-    float *norm; // x^2 + y^2 + z^2
-    int32_t *ids;
-    int32_t *close; // scratch
-    float *saved;   // scratch
-    int64_t count;
-    int64_t self; // the place of the block's first point; the others follow it
-
-    // The filter computes d^2 - threshold. From 0 up, a pair is out. Between -band and 0, it is too
-    // close to call. Below -zero_band, the two points may coincide.
-    float threshold, band, zero_band;
-
-    bool half, exclude_coincident;
-    bool keep_self;
-    int doubt; // how often recent rows had a close call
-} ncell_candidates;
-
 typedef struct ncell_kernels {
-    // Fills `candidates`, whose arrays and flags are set already.
-    void (*stage)(const ncell_index *index, const ncell_block *block, ncell_candidates *candidates);
+    // Sets the keys of the points from `begin` up to `end`, and their offsets within their cells.
+    void (*hash)(const ncell_frame *frame, const nearcell_points *points, int64_t begin,
+                 int64_t end, uint64_t *keys, uint64_t *offsets);
 
-    // Finds the rows of the block's points from `first` up to `end`, and sets lengths[first] and
-    // on. Unless `rows` is NULL, writes them there, one after another. Returns their total length.
-    int64_t (*scan)(ncell_candidates *candidates, const ncell_rule *rule, int first, int end,
-                    int32_t *rows, int32_t *lengths);
+    // Sets the quanta of the slots from `begin` up to `end`, from their keys and points' offsets.
+    void (*place)(const ncell_index *index, const uint64_t *offsets, int64_t begin, int64_t end);
+
+    // Fills `candidates`, whose arrays are allocated already.
+    void (*stage)(const ncell_index *index, const ncell_strip *strip, ncell_candidates *candidates);
+
+    // Sets the windows, marks and lengths of a block of the staged strip.
+    void (*mark)(const ncell_index *index, const ncell_candidates *candidates, ncell_block *block,
+                 const ncell_rule *rule);
+
+    // Writes the marked rows from `first` up to `end`, one after another.
+    void (*copy_rows)(const ncell_candidates *candidates, const ncell_block *block, int first,
+                      int end, int32_t *rows);
 
     // Sets ranks[k] to the number of keys below keys[k].
     void (*rank)(const int32_t *keys, int count, int32_t *ranks);

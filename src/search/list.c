@@ -13,28 +13,27 @@ static void use_room(ncell_worker *worker, int64_t bytes) {
     worker->room.bytes -= bytes;
 }
 
-// Plain rows are scanned straight into the list.
+// Plain rows are copied straight into the list.
 static nearcell_status store_plain_block(void *context, ncell_worker *worker) {
     nearcell_search *search = context;
     nearcell_span *spans = search->spans.data;
-    ncell_walk *walk = &worker->walk;
+    const ncell_walk *walk = &worker->walk;
     const int32_t *points = ncell_walk_points(walk);
-    const int count = walk->block.count;
-    const int64_t row_bytes = ncell_walk_row_room(walk) * (int64_t)sizeof(int32_t);
-    for (int k = 0; k < count; k++) {
-        __builtin_prefetch(&spans[points[k]], 1);
-    }
-    for (int k = 0; k < count;) {
-        NCELL_TRY(make_room(search, worker, row_bytes));
-        const int end = worker->room.bytes >= (count - k) * row_bytes ? count : k + 1;
-        int32_t *row = (int32_t *)worker->room.next;
-        int32_t lengths[NCELL_BLOCK];
-        const int64_t entries = ncell_walk_rows(walk, k, end, row, lengths);
-        use_room(worker, entries * (int64_t)sizeof *row);
-        worker->entries += entries;
-        for (; k < end; k++) {
-            spans[points[k]] = (nearcell_span){row, lengths[k]};
-            row += lengths[k];
+    const int32_t *lengths = ncell_walk_lengths(walk);
+    for (int first = 0, end = 0; first < walk->block.count; first = end) {
+        NCELL_TRY(make_room(search, worker,
+                            ((int64_t)lengths[first] + NCELL_OVERRUN) * (int64_t)sizeof(int32_t)));
+        int32_t *rows = (int32_t *)worker->room.next;
+        const int64_t most = worker->room.bytes / (int64_t)sizeof *rows - NCELL_OVERRUN;
+        int64_t entries = 0;
+        for (; end < walk->block.count && entries + lengths[end] <= most; end++) {
+            __builtin_prefetch(&spans[points[end]], 1);
+            entries += lengths[end];
+        }
+        ncell_walk_rows(walk, first, end, rows);
+        use_room(worker, entries * (int64_t)sizeof *rows);
+        for (int k = first; k < end; rows += lengths[k++]) {
+            spans[points[k]] = (nearcell_span){rows, lengths[k]};
         }
     }
     return NEARCELL_OK;

@@ -38,7 +38,8 @@ void ncell_pool_reset(ncell_pool *pool, size_t allowance) {
 }
 
 static size_t new_chunk_bytes(const ncell_pool *pool, int64_t needed) {
-    const int64_t doubling = ncell_clamp((int64_t)pool->held_bytes, SMALLEST_CHUNK, NCELL_HUGE_PAGE);
+    const int64_t doubling =
+        ncell_clamp((int64_t)pool->held_bytes, SMALLEST_CHUNK, NCELL_HUGE_PAGE);
     const int64_t bytes = ncell_max(doubling, ROWS_PER_CHUNK * needed + HEADER);
     return (size_t)(bytes > NCELL_HUGE_PAGE ? ncell_round_up(bytes, NCELL_HUGE_PAGE) : bytes);
 }

@@ -7,7 +7,7 @@
 
 // A stored row is its indices, then its distances, then its vectors.
 typedef struct ncell_row_layout {
-    int64_t alignment;                   // of the row, and of its distances
+    int64_t alignment;                  // of the row, and of its distances
     int64_t distance_size, vector_size; // bytes an entry; 0 if absent
 } ncell_row_layout;
 

@@ -1,41 +1,53 @@
-// The scan: one point against its block's candidates, with no branch on any of them.
+// The scan: one point against its window of candidates, with no branch on any of them.
 //
 // It is a filter in float, whatever the input. The few pairs that it cannot call are settled by the
 // definition in distance.h, so the result does not depend on how the filter rounds.
+//
+// One pass marks a block's neighbours, and another copies them out. Fused, each store's
+// address would wait for a distance, and many CPUs hold back later loads until it is known.
+
+// What the scan reads of the candidates, as a local that stores to the marks cannot alias.
+typedef struct view {
+    const float *x, *y, *z;
+    float *norm;
+    const int32_t *ids;
+    uint32_t *marks, *close;
+    float threshold, band, zero_band;
+} view;
 
 typedef struct scan_mode {
-    bool store, half, exclude_coincident;
+    bool half, exclude_coincident;
 } scan_mode;
 
-// |c - q|^2 - threshold = |c|^2 - 2 q.c + (|q|^2 - threshold): one add and three multiply-adds.
+// The excess, (|c - q|^2 - radius^2) / 2, is norm(c) + (norm(q) - threshold) - q.c: one add and
+// three multiply-adds.
 typedef struct query {
     wide_float x, y, z, constant;
     wide_int id;
 } query;
 
-static inline query query_at(const ncell_candidates *c, int64_t place) {
-    const wide_float minus_two = float_splat(-2);
-    return (query){float_mul(float_splat(c->x[place]), minus_two),
-                   float_mul(float_splat(c->y[place]), minus_two),
-                   float_mul(float_splat(c->z[place]), minus_two),
-                   float_splat(c->norm[place] - c->threshold), int_splat(c->ids[place])};
+static inline query query_at(const view *c, int64_t place) {
+    return (query){float_splat(c->x[place]), float_splat(c->y[place]), float_splat(c->z[place]),
+                   float_sub(float_splat(c->norm[place]), float_splat(c->threshold)),
+                   int_splat(c->ids[place])};
 }
 
-static inline wide_float excess_at(const ncell_candidates *c, const query *q, int64_t k) {
+static inline wide_float excess_at(const view *c, const query *q, int64_t k) {
     wide_float excess = float_add(float_load(c->norm + k), q->constant);
-    excess = float_mul_add(float_load(c->x + k), q->x, excess);
-    excess = float_mul_add(float_load(c->y + k), q->y, excess);
-    return float_mul_add(float_load(c->z + k), q->z, excess);
+    excess = float_mul_sub(float_load(c->x + k), q->x, excess);
+    excess = float_mul_sub(float_load(c->y + k), q->y, excess);
+    return float_mul_sub(float_load(c->z + k), q->z, excess);
 }
 
-NCELL_SPECIALISE wide_int verdict_at(const ncell_candidates *c, const query *q, int64_t k,
-                                     wide_float excess, scan_mode mode) {
+// Negative for a candidate that the filter accepts.
+NCELL_SPECIALISE wide_int verdict_at(const view *c, const query *q, int64_t k, wide_float excess,
+                                     scan_mode mode) {
     return mode.half ? int_keep_greater(float_bits(excess), int_load(c->ids + k), q->id)
                      : float_bits(excess);
 }
 
 // As integers, the negative floats nearest to zero are the lowest of all.
-NCELL_SPECIALISE wide_mask too_close(const ncell_candidates *c, wide_int verdict, wide_float excess,
+NCELL_SPECIALISE wide_mask too_close(const view *c, wide_int verdict, wide_float excess,
                                      scan_mode mode) {
     const wide_mask on_edge = int_greater(float_bits(float_splat(-c->band)), verdict);
     return mode.exclude_coincident
@@ -43,103 +55,151 @@ NCELL_SPECIALISE wide_mask too_close(const ncell_candidates *c, wide_int verdict
                : on_edge;
 }
 
-// Returns the length of the row that the filter accepts, and says whether any call was close.
-NCELL_SPECIALISE int64_t filter(const ncell_candidates *c, const query *q, int32_t *row,
-                                bool *doubtful, scan_mode mode) {
+// Marks the candidates that the filter accepts, and says whether any call was close. If
+// `carefully`, marks the close calls too.
+NCELL_SPECIALISE bool filter(const view *c, ncell_block *block, int row, const query *q,
+                             scan_mode mode, bool carefully) {
+    const ncell_window window = block->windows[row];
+    uint32_t *marks = c->marks + window.first_word;
     wide_int lowest_verdict = int_splat(0);
     wide_float lowest_excess = float_splat(0);
-    int64_t length = 0;
-    for (int64_t first = 0; first < c->count; first += STEP) {
-        for (int64_t k = first; k < first + STEP; k += LANES) {
+    int32_t accepted = 0;
+    for (int64_t group = 0; group < window.groups; group++) {
+        wide_int verdicts[GROUP_VECTORS];
+        uint32_t close = 0;
+        UNROLL
+        for (int v = 0; v < GROUP_VECTORS; v++) {
+            const int64_t k = window.start + group * GROUP + (int64_t)v * LANES;
             const wide_float excess = excess_at(c, q, k);
-            const wide_int verdict = verdict_at(c, q, k, excess, mode);
-            const wide_mask accepted = int_negative(verdict);
-            if (mode.store) {
-                int_compress(row + length, int_load(c->ids + k), accepted);
-            }
-            length += mask_count(accepted);
-            lowest_verdict = int_min(lowest_verdict, verdict);
-            if (mode.exclude_coincident) {
-                lowest_excess = float_min(lowest_excess, excess);
-            }
+            verdicts[v] = verdict_at(c, q, k, excess, mode);
+            lowest_verdict = int_min(lowest_verdict, verdicts[v]);
+            lowest_excess = float_min(lowest_excess, excess);
+            close |= too_close(c, verdicts[v], excess, mode) << v * LANES;
+        }
+        marks[group] = group_negative(verdicts);
+        accepted += __builtin_popcount(marks[group]);
+        if (carefully) {
+            c->close[group] = close;
         }
     }
-    *doubtful = too_close(c, lowest_verdict, lowest_excess, mode) != 0;
-    return length;
+    block->lengths[row] = accepted;
+    return carefully || too_close(c, lowest_verdict, lowest_excess, mode);
 }
 
-// Settles each close call, and forces the filter to agree by changing that candidate's norm.
-// Returns how many there were.
-NCELL_SPECIALISE int64_t settle(const ncell_candidates *c, const query *q, const ncell_rule *rule,
-                                int32_t point, scan_mode mode) {
-    int64_t count = 0;
-    wide_int places = int_lane_numbers();
-    for (int64_t k = 0; k < c->count; k += LANES) {
-        const wide_float excess = excess_at(c, q, k);
-        const wide_mask close = too_close(c, verdict_at(c, q, k, excess, mode), excess, mode);
-        int_compress(c->close + count, places, close);
-        count += mask_count(close);
-        places = int_add(places, int_splat(LANES));
+// Filters a row again, and unmarks the close calls that the definition rejects. Returns whether
+// there were any.
+NCELL_SPECIALISE bool settle(const view *c, ncell_block *block, int row, const ncell_rule *rule,
+                             scan_mode mode) {
+    const ncell_window window = block->windows[row];
+    const query q = query_at(c, window.self);
+    filter(c, block, row, &q, mode, true);
+    const int32_t point = c->ids[window.self];
+    uint32_t *marks = c->marks + window.first_word;
+    bool any = false;
+    for (int64_t group = 0; group < window.groups; group++) {
+        uint32_t rejected = 0;
+        for (uint32_t close = c->close[group]; close; close &= close - 1) {
+            const int bit = __builtin_ctz(close);
+            const int32_t other = c->ids[window.start + group * GROUP + bit];
+            rejected |= (uint32_t)!ncell_are_neighbors(rule, point, other) << bit;
+            any |= other != point;
+        }
+        block->lengths[row] -= __builtin_popcount(marks[group] & rejected);
+        marks[group] &= ~rejected;
     }
-    for (int64_t k = 0; k < count; k++) {
-        static const float forced[2] = {FAR, -FAR};
-        const int32_t place = c->close[k];
-        c->saved[k] = c->norm[place];
-        c->norm[place] = forced[ncell_are_neighbors(rule, point, c->ids[place])];
-    }
-    return count;
+    return any;
 }
 
-NCELL_SPECIALISE int64_t scan_row(ncell_candidates *c, const ncell_rule *rule, int64_t place,
-                                  int32_t *row, scan_mode mode) {
-    const query q = query_at(c, place);
-    const float own_norm = c->norm[place];
-    if (!c->keep_self) {
-        c->norm[place] = FAR;
-    }
+NCELL_SPECIALISE void mark_rows(const view *c, ncell_block *block, const ncell_rule *rule,
+                                scan_mode mode) {
+    const int count = block->count;
     // On a lattice with pairs exactly at the radius, every row is doubtful: skip the first try.
-    bool doubtful = c->doubt > 1;
-    int64_t length = doubtful ? 0 : filter(c, &q, row, &doubtful, mode);
-    if (__builtin_expect(doubtful, 0)) {
-        const int64_t settled = settle(c, &q, rule, c->ids[place], mode);
-        length = filter(c, &q, row, &doubtful, mode);
-        for (int64_t k = 0; k < settled; k++) {
-            c->norm[c->close[k]] = c->saved[k];
+    const int tries = block->on_lattice ? 0 : count;
+    uint32_t doubtful = block->on_lattice ? (uint32_t)((UINT64_C(1) << count) - 1) : 0;
+    for (int row = 0; row < tries; row++) {
+        // A point coincides with itself, which must not cast doubt on every row.
+        float *own = &c->norm[block->windows[row].self];
+        const float own_norm = *own;
+        const query q = query_at(c, block->windows[row].self);
+        if (mode.exclude_coincident) {
+            *own = FAR;
         }
-        c->doubt = settled ? 1 + (c->doubt > 0) : 0;
+        doubtful |= (uint32_t)filter(c, block, row, &q, mode, false) << row;
+        if (mode.exclude_coincident) {
+            *own = own_norm;
+        }
+    }
+    int settled = 0;
+    for (; doubtful; doubtful &= doubtful - 1) {
+        settled += settle(c, block, __builtin_ctz(doubtful), rule, mode);
+    }
+    block->on_lattice = 2 * settled > count;
+}
+
+static inline void find_windows(const ncell_index *index, const ncell_candidates *c,
+                                ncell_block *block) {
+    const int32_t *x = index->quanta[0] + block->first;
+    const int32_t first = (int32_t)block->first;
+    const uint32_t low_x = c->low_x - (1U << NCELL_CELL_BITS);
+    int32_t words = 0;
+    for (int row = 0, count = block->count; row < count; row++) {
+        const ncell_slice slice = c->slices[((uint32_t)x[row] - low_x) >> NCELL_SLICE_BITS];
+        const int32_t groups = (int32_t)(((uint32_t)(slice.end - slice.start) + GROUP - 1) / GROUP);
+        block->windows[row] =
+            (ncell_window){slice.start, groups, first + row + slice.own_shift, words};
+        words += groups;
+    }
+    block->words = words;
+}
+
+static inline void unmark_selves(const ncell_candidates *c, ncell_block *block) {
+    for (int row = 0; row < block->count; row++) {
+        const ncell_window window = block->windows[row];
+        const uint32_t place = (uint32_t)(window.self - window.start);
+        uint32_t *own = &c->marks[(uint32_t)window.first_word + place / GROUP];
+        block->lengths[row] -= (int32_t)(*own >> place % GROUP & 1);
+        *own &= ~(1U << place % GROUP);
+    }
+}
+
+static void mark(const ncell_index *index, const ncell_candidates *c, ncell_block *block,
+                 const ncell_rule *rule) {
+    find_windows(index, c, block);
+    const view v = {c->x,     c->y,     c->z,         c->norm, c->ids,
+                    c->marks, c->close, c->threshold, c->band, c->zero_band};
+    const bool half = rule->half && !block->for_twins;
+    if (rule->exclude_coincident && half) {
+        mark_rows(&v, block, rule, (scan_mode){true, true});
+    } else if (rule->exclude_coincident) {
+        mark_rows(&v, block, rule, (scan_mode){false, true});
+    } else if (half) {
+        mark_rows(&v, block, rule, (scan_mode){true, false});
     } else {
-        c->doubt = 0;
+        mark_rows(&v, block, rule, (scan_mode){false, false});
+        if (!block->for_twins) {
+            unmark_selves(c, block);
+        }
     }
-    c->norm[place] = own_norm;
-    return length;
 }
 
-NCELL_SPECIALISE int64_t scan_rows(ncell_candidates *candidates, const ncell_rule *rule, int first,
-                                   int end, int32_t *rows, int32_t *lengths, scan_mode mode) {
-    ncell_candidates c = *candidates; // a copy that stores to `rows` cannot alias
-    int64_t total = 0;
-    for (int k = first; k < end; k++) {
-        const int64_t length =
-            scan_row(&c, rule, c.self + k, mode.store ? rows + total : NULL, mode);
-        lengths[k] = (int32_t)length;
-        total += length;
+static void copy_rows(const ncell_candidates *c, const ncell_block *block, int first, int end,
+                      int32_t *rows) {
+    const int32_t *const all_ids = c->ids;
+    const uint32_t *next_marks = c->marks + block->windows[first].first_word;
+    for (int row = first; row < end; row++) {
+        const int32_t *ids = all_ids + block->windows[row].start;
+        for (int32_t groups = block->windows[row].groups; groups > 0; groups--, ids += GROUP) {
+            const uint32_t marks = *next_marks++;
+            wide_int kept[GROUP_VECTORS];
+            UNROLL
+            for (ptrdiff_t v = 0; v < GROUP_VECTORS; v++) {
+                kept[v] = int_compress(int_load(ids + v * LANES), mask_in_group(marks, (int)v));
+            }
+            UNROLL
+            for (int v = 0; v < GROUP_VECTORS; v++) {
+                int_store(rows, kept[v]);
+                rows += mask_count(mask_in_group(marks, v));
+            }
+        }
     }
-    candidates->doubt = c.doubt;
-    return total;
-}
-
-NCELL_SPECIALISE int64_t scan_by_rule(ncell_candidates *c, const ncell_rule *rule, int first,
-                                      int end, int32_t *rows, int32_t *lengths, bool store) {
-    if (c->exclude_coincident) {
-        return c->half ? scan_rows(c, rule, first, end, rows, lengths, (scan_mode){store, 1, 1})
-                       : scan_rows(c, rule, first, end, rows, lengths, (scan_mode){store, 0, 1});
-    }
-    return c->half ? scan_rows(c, rule, first, end, rows, lengths, (scan_mode){store, 1, 0})
-                   : scan_rows(c, rule, first, end, rows, lengths, (scan_mode){store, 0, 0});
-}
-
-static int64_t scan(ncell_candidates *c, const ncell_rule *rule, int first, int end, int32_t *rows,
-                    int32_t *lengths) {
-    return rows ? scan_by_rule(c, rule, first, end, rows, lengths, true)
-                : scan_by_rule(c, rule, first, end, rows, lengths, false);
 }

@@ -1,114 +1,129 @@
-// Staging: copies the points within reach of a block into arrays that stay in the L1 cache.
+// Staging: merges the ranges around a strip into one array, in rough order of x, so that each
+// point's candidates are one contiguous window of it.
+//
+// The merge cuts x into segments, and appends each range's part of a segment in turn.
 
-typedef struct box {
-    int32_t centre[3]; // in quanta, modulo 2^32
-    float half[3];
-    int32_t lowest_id;
-} box;
+// Values that the merge moves at a time. Its segments are sized so that most parts fit one move.
+enum { MOVE = LANES > 8 ? LANES : 8 };
 
-static inline box bound_block(const ncell_index *index, const ncell_block *block) {
-    const wide_int count = int_splat(block->count);
-    box b;
-    for (int axis = 0; axis < 4; axis++) {
-        const int32_t *values = (axis < 3 ? index->quanta[axis] : index->ids) + block->first;
-        wide_int low = int_splat(0);
-        wide_int high = low;
-        for (int k = 0; k < NCELL_BLOCK; k += LANES) {
-            const wide_int offset =
-                int_keep_greater(int_sub(int_load(values + k), int_splat(values[0])), count,
-                                 int_add(int_lane_numbers(), int_splat(k)));
-            low = int_min(low, offset);
-            high = int_max(high, offset);
-        }
-        const int32_t lowest = int_lowest(low);
-        if (axis < 3) {
-            const int32_t half = (int_highest(high) - lowest + 1) / 2;
-            b.centre[axis] = (int32_t)((uint32_t)values[0] + (uint32_t)(lowest + half));
-            b.half[axis] = (float)half;
-        } else {
-            b.lowest_id = values[0] + lowest;
-        }
-    }
-    return b;
-}
+// What is left of a range, in the index's array of x.
+typedef struct source {
+    const int32_t *x;
+    int64_t left;
+} source;
 
-static inline void set_thresholds(ncell_candidates *c, const ncell_frame *frame, const box *b) {
-    // No term of the filter exceeds span^2, and its roundings add up to under 13 * 2^-24 of that.
-    const float corner =
-        sqrtf(b->half[0] * b->half[0] + b->half[1] * b->half[1] + b->half[2] * b->half[2]);
-    const float span = 2 * corner + frame->outer;
-    const float error = 0x1p-20F * span * span;
-    c->threshold = frame->outer * frame->outer + error;
-    c->band = c->threshold - frame->inner * frame->inner + error;
-    c->zero_band = c->threshold - 2 * error;
-}
-
-// Keeps the points of the ranges that lie within reach of the box, and returns how many.
-NCELL_SPECIALISE int64_t gather(const ncell_index *index, const ncell_block *block, const box *b,
-                                ncell_candidates *c, bool half) {
-    const int32_t *const from[4] = {index->quanta[0], index->quanta[1], index->quanta[2],
-                                    index->ids};
-    float *const to[3] = {c->x, c->y, c->z};
-    int32_t *const ids = c->ids;
-    const wide_int centre[3] = {int_splat(b->centre[0]), int_splat(b->centre[1]),
-                                int_splat(b->centre[2])};
-    const wide_float extent[3] = {float_splat(b->half[0]), float_splat(b->half[1]),
-                                  float_splat(b->half[2])};
-    const wide_int below_ids = int_splat(b->lowest_id - 1);
-    const wide_float threshold = float_splat(-c->threshold);
-    int64_t count = 0;
-    for (int r = 0; r < block->range_count; r++) {
-        if (r == block->range_count / 2) {
-            c->self = count;
-        }
-        const int64_t end = block->ranges[r].end;
-        for (int64_t slot = block->ranges[r].begin; slot < end; slot += LANES) {
-            wide_float position[3];
-            wide_float excess = threshold;
-            for (int axis = 0; axis < 3; axis++) {
-                position[axis] = float_from_int(int_sub(int_load(from[axis] + slot), centre[axis]));
-                const wide_float gap =
-                    float_min(float_sub(extent[axis], float_abs(position[axis])), float_splat(0));
-                excess = float_mul_add(gap, gap, excess);
+// Appends the points of a range that lie below `bound`, and returns where they end. Both sides are
+// four arrays, of x, y, z and ids, a stride apart.
+static inline int32_t *append_part(source *range, int64_t from_stride, int32_t *to,
+                                   int64_t to_stride, int32_t bound) {
+    const int32_t *from = range->x;
+    for (int64_t left = range->left;; left -= MOVE, from += MOVE, to += MOVE) {
+        const int32_t beyond = (int32_t)((uint32_t)from[MOVE] - (uint32_t)bound);
+        uint32_t below = 0;
+        UNROLL
+        for (int k = 0; k < MOVE; k += LANES) {
+            wide_int values[4];
+            UNROLL
+            for (int array = 0; array < 4; array++) {
+                values[array] = int_load(from + array * from_stride + k);
             }
-            const wide_int id = int_load(from[3] + slot);
-            const wide_int verdict =
-                half ? int_keep_greater(float_bits(excess), id, below_ids) : float_bits(excess);
-            const wide_mask keep = int_negative(verdict) & mask_first(end - slot);
-            for (int axis = 0; axis < 3; axis++) {
-                int_compress(to[axis] + count, float_bits(position[axis]), keep);
+            below |= int_negative(int_sub(values[0], int_splat(bound))) << k;
+            UNROLL
+            for (int array = 0; array < 4; array++) {
+                int_store(to + array * to_stride + k, values[array]);
             }
-            int_compress(ids + count, id, keep);
-            count += mask_count(keep);
+        }
+        // One branch for both tests: the part goes on only if both numbers are negative.
+        if (__builtin_expect((beyond & (MOVE - left)) >= 0, 1)) {
+            const int64_t taken = ncell_min((uint32_t)__builtin_ctz(~below), left);
+            *range = (source){from + taken, left - taken};
+            return to + taken;
         }
     }
-    return count;
 }
 
-static void stage(const ncell_index *index, const ncell_block *block, ncell_candidates *c) {
-    const box b = bound_block(index, block);
-    set_thresholds(c, &index->frame, &b);
-    const int64_t count =
-        c->half ? gather(index, block, &b, c, true) : gather(index, block, &b, c, false);
-    c->count = count;
-
-    const ncell_candidates to = *c;
-    for (int64_t k = count; k < count + STEP; k += LANES) {
-        float_store(to.x + k, float_splat(0));
-        float_store(to.y + k, float_splat(0));
-        float_store(to.z + k, float_splat(0));
-        int_store(to.ids + k, int_splat(0));
+// Copies the points, still as integers, and returns how many. A slice's window runs from the
+// segment a cell before it to the segment a cell after it, widened to whole aligned vectors.
+static inline int64_t merge(const ncell_index *index, const ncell_strip *strip,
+                            ncell_candidates *c) {
+    const int64_t from_stride = index->quanta[1] - index->quanta[0];
+    const int64_t to_stride = c->y - c->x;
+    const uint32_t segment_quanta = (uint32_t)strip->segment_slices << NCELL_SLICE_BITS;
+    uint32_t bound = c->low_x;
+    source ranges[NCELL_STENCIL];
+    source *ranges_end = ranges;
+    for (int r = 0; r < strip->range_count; r++) {
+        const nearcell_range range = strip->ranges[r];
+        *ranges_end = (source){index->quanta[0] + range.begin, range.end - range.begin};
+        ranges_end += range.begin < range.end;
     }
+    int32_t *const first = (int32_t *)c->x;
+    int32_t *to = first;
+    for (int slice = 0; slice < strip->slices;) {
+        const int32_t begin = (int32_t)(to - first);
+        const int32_t own_shift = begin - (int32_t)(ranges[0].x - index->quanta[0]);
+        bound += segment_quanta;
+        for (source *range = ranges; range < ranges_end; range++) {
+            to = append_part(range, from_stride, to, to_stride, (int32_t)bound);
+        }
+        const int end = (int)ncell_min(slice + strip->segment_slices, strip->slices);
+        for (ncell_slice *s = c->slices + NCELL_SLICES; slice < end; slice++) {
+            s[slice + NCELL_SLICES].start = begin & -LANES;
+            s[slice].own_shift = own_shift;
+            s[slice - NCELL_SLICES].end = (int32_t)(to - first);
+        }
+    }
+    return to - first;
+}
+
+// Turns the copied integers into floats about `centre`, and pads them with points that no scan
+// accepts.
+static inline void convert(const ncell_candidates *c, int64_t count, const int32_t centre[3]) {
+    float *const arrays[3] = {c->x, c->y, c->z};
+    float *const norms = c->norm;
+#pragma GCC unroll 2
     for (int64_t k = 0; k < count; k += LANES) {
-        const wide_float x = float_load(to.x + k);
-        const wide_float y = float_load(to.y + k);
-        const wide_float z = float_load(to.z + k);
-        float_store(to.norm + k, float_mul_add(x, x, float_mul_add(y, y, float_mul(z, z))));
+        wide_float norm = float_splat(0);
+        UNROLL
+        for (int axis = 2; axis >= 0; axis--) { // x is the large term, so it is rounded only once
+            const wide_float x = float_from_int(
+                int_sub(int_load((int32_t *)arrays[axis] + k), int_splat(centre[axis])));
+            float_store(arrays[axis] + k, x);
+            norm = float_mul_add(x, x, norm);
+        }
+        float_store(norms + k, float_mul(norm, float_splat(0.5F)));
     }
-    for (int64_t k = count; k < count + STEP; k += LANES) {
-        float_store(to.norm + k, float_splat(FAR));
+    for (int k = 0; k < GROUP; k += LANES) {
+        for (int axis = 0; axis < 3; axis++) {
+            float_store(arrays[axis] + count + k, float_splat(0));
+        }
+        float_store(norms + count + k, float_splat(FAR));
+        int_store(c->ids + count + k, int_splat(0));
     }
-    while (to.ids[c->self] != index->ids[block->first]) {
-        c->self++;
-    }
+}
+
+static inline void set_thresholds(ncell_candidates *c, const ncell_frame *frame, float reach_x) {
+    // A bound on the filter's error for a pair near the radius, in units of 2^-24. The terms in x
+    // take at most ten roundings of reach_x^2, and cancel in the first multiply-add. Those in y and
+    // z, which lie within 1.5 cells of the centre, and x's conversion to float make up the rest.
+    const float cell = 1 << NCELL_CELL_BITS;
+    const float error = 0x1p-24F * (11 * reach_x * reach_x + 100 * cell * cell);
+    c->threshold = (frame->outer * frame->outer + error) / 2;
+    c->band = c->threshold - (frame->inner * frame->inner - error) / 2;
+    c->zero_band = c->threshold - error;
+}
+
+static void stage(const ncell_index *index, const ncell_strip *strip, ncell_candidates *c) {
+    const uint32_t slice = 1U << NCELL_SLICE_BITS;
+    const uint32_t cell = 1U << NCELL_CELL_BITS;
+    const uint32_t half_length = (uint32_t)strip->slices * slice / 2;
+    c->low_x = ((uint32_t)index->quanta[0][strip->first] & -slice) - cell;
+    const int64_t count = merge(index, strip, c);
+
+    const int32_t centre[3] = {
+        (int32_t)(c->low_x + half_length),
+        (int32_t)(((uint32_t)index->quanta[1][strip->first] & -cell) + cell / 2),
+        (int32_t)(((uint32_t)index->quanta[2][strip->first] & -cell) + cell / 2)};
+    convert(c, count, centre);
+    set_thresholds(c, &index->frame, (float)half_length);
 }

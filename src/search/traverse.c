@@ -6,12 +6,11 @@
 #include <stdatomic.h>
 
 enum {
-    // Enough tasks to even out a clustered cloud. Their number is capped because each one scans
-    // afresh for a run of coincident points.
-    TASKS_PER_THREAD = 64,
-    SMALLEST_TASK = 200,
-    CHECK_EVERY = 1 << 23, // candidate tests: a few milliseconds
-    ROW_COST = 100,        // of a row's fixed work, in candidate tests
+    // Where tasks begin decides the order within rows, so it must not depend on the threads.
+    SMALLEST_TASK = 250,
+    LARGEST_TASK = 8192,
+    ENOUGH_TASKS = 64,
+    CHECK_EVERY = 1 << 18, // words of marks: a few milliseconds
 };
 
 typedef struct traversal {
@@ -30,14 +29,18 @@ static nearcell_status report(const nearcell_search *search, double fraction) {
 
 static nearcell_status walk_part(traversal *job, ncell_worker *worker, ncell_task task) {
     ncell_walk *walk = &worker->walk;
-    ncell_walk_start(walk, task.begin, task.end);
+    ncell_walk_start(walk, ncell_walk_boundary(walk, task.begin),
+                     ncell_walk_boundary(walk, task.end));
     while (!ncell_walk_done(walk) && !job->stopped) {
         int64_t points = 0;
         for (int64_t work = 0; work < CHECK_EVERY && !ncell_walk_done(walk);) {
             NCELL_TRY(ncell_walk_next(walk));
+            for (int k = 0; k < walk->block.count; k++) {
+                worker->entries += ncell_walk_lengths(walk)[k];
+            }
             NCELL_TRY(job->consume(job->context, worker));
             points += walk->block.count;
-            work += walk->block.count * (ncell_walk_row_room(walk) + ROW_COST);
+            work += walk->block.words;
         }
         const long long done = points + atomic_fetch_add(&job->points_done, points);
         if (task.thread == 0) {
@@ -64,10 +67,10 @@ nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume,
         search->workers[thread].room = (ncell_room){0};
     }
     const int64_t count = search->index.count;
-    const int64_t rounds = ncell_clamp(count / SMALLEST_TASK / threads, 1, TASKS_PER_THREAD);
+    const int64_t tasks = count / ncell_clamp(count / ENOUGH_TASKS, SMALLEST_TASK, LARGEST_TASK);
     traversal job = {search, consume, context, 0, false};
-    const nearcell_status status = ncell_parallel_for(
-        threads, count, threads > 1 ? threads * (int)rounds : 1, walk_task, &job);
+    const nearcell_status status =
+        ncell_parallel_for(threads, count, (int)ncell_max(tasks, 1), walk_task, &job);
     *entries = 0;
     for (int thread = 0; thread < threads; thread++) {
         *entries += search->workers[thread].entries;
@@ -76,13 +79,13 @@ nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume,
 }
 
 nearcell_status ncell_raw_row(ncell_worker *worker, int k, nearcell_span *row) {
-    int32_t lengths[NCELL_BLOCK];
+    const int32_t length = ncell_walk_lengths(&worker->walk)[k];
     int32_t *indices =
-        ncell_reserve(&worker->raw_row, ncell_walk_row_room(&worker->walk), sizeof *indices);
+        ncell_reserve(&worker->raw_row, (int64_t)length + NCELL_OVERRUN, sizeof *indices);
     if (!indices) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    worker->entries += ncell_walk_rows(&worker->walk, k, k + 1, indices, lengths);
-    *row = (nearcell_span){indices, lengths[k]};
+    ncell_walk_rows(&worker->walk, k, k + 1, indices);
+    *row = (nearcell_span){indices, length};
     return NEARCELL_OK;
 }

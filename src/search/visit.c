@@ -16,7 +16,8 @@ static nearcell_status visit_block(void *context, ncell_worker *worker) {
         nearcell_span span;
         NCELL_TRY(ncell_raw_row(worker, k, &span));
         if (job->finish) {
-            int32_t *to = ncell_reserve(&worker->finished_row, ncell_row_bytes(layout, span.count), 1);
+            int32_t *to =
+                ncell_reserve(&worker->finished_row, ncell_row_bytes(layout, span.count), 1);
             if (!to) {
                 return NEARCELL_OUT_OF_MEMORY;
             }

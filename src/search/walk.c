@@ -4,85 +4,153 @@
 #include "base/util.h"
 
 enum {
-    // The filter's error grows with the square of a block's length.
-    LONGEST_BLOCK = 32 * NCELL_SLICES,
+    STRIP_POINTS = 128, // more would restage less at the ends, but overflow the cache
     FEWEST_TWINS = 32,
+    IDS_A_LINE = NCELL_CACHE_LINE / sizeof(int32_t),
 };
 
+// The points that a range should have in a segment. Fewer make tighter windows and a slower merge.
+static const float part_size = 4.5F;
+
 void ncell_walk_start(ncell_walk *walk, int64_t begin, int64_t end) {
+    static const int steps[3] = {0, -1, 1};
     const ncell_frame_axis *axes = walk->index->frame.axes;
     const int64_t y_step = INT64_C(1) << axes[0].key_bits;
-    const int y_reach = axes[1].key_bits > 0;
-    const int z_reach = axes[2].key_bits > 0;
-    const int64_t z_step = z_reach ? y_step << axes[1].key_bits : 0;
-    walk->block = (ncell_block){.first = begin};
-    for (int z = -z_reach; z <= z_reach; z++) {
-        for (int y = -y_reach; y <= y_reach; y++) {
-            walk->key_offsets[walk->block.range_count++] = z * z_step + y * y_step;
+    const int64_t z_step = axes[2].key_bits ? y_step << axes[1].key_bits : 0;
+    walk->strip = (ncell_strip){.first = begin, .end = begin};
+    for (int z = 0; z < (axes[2].key_bits ? 3 : 1); z++) {
+        for (int y = 0; y < (axes[1].key_bits ? 3 : 1); y++) {
+            walk->key_offsets[walk->strip.range_count++] = steps[z] * z_step + steps[y] * y_step;
         }
     }
+    walk->block.first = begin;
+    walk->block.count = 0;
     walk->end = end;
     walk->twins.end = 0;
-    walk->candidates.exclude_coincident = walk->rule->exclude_coincident;
 }
 
-// The first slot, from `slot` on, whose key is at least `key`. It is usually just ahead.
-static inline int32_t seek(const ncell_index *index, int64_t slot, uint64_t key) {
-    const uint64_t *keys = index->keys;
-    if (__builtin_expect(keys[slot + NCELL_PADDING - 1] < key, 0)) {
-        int64_t step = NCELL_PADDING;
-        for (; slot + 2 * step < index->count && keys[slot + 2 * step] < key; step *= 2) {
-        }
+// The first slot, from `slot` on, whose key is at least `key`.
+static int32_t gallop(const ncell_index *index, int64_t slot, uint64_t key) {
+    int64_t step = 8;
+    for (; slot + step < index->count && index->keys[slot + step] < key; step *= 2) {
         slot += step;
-        return (int32_t)(slot +
-                         ncell_lower_bound(keys + slot, ncell_min(step, index->count - slot), key));
     }
-    for (int64_t step = NCELL_PADDING / 2; step > 0; step /= 2) {
-        slot += step & -(int64_t)(keys[slot + step - 1] < key);
-    }
-    return (int32_t)slot;
+    step = ncell_min(step, index->count - slot);
+    return (int32_t)(slot + ncell_lower_bound(index->keys + slot, step, key));
 }
 
-// Keys only grow along the walk, so each range moves forward from where it last was.
-static int64_t find_ranges(ncell_walk *walk) {
-    ncell_block *block = &walk->block;
-    const uint64_t low = walk->index->keys[block->first] - NCELL_SLICES;
-    const uint64_t high = walk->index->keys[block->first + block->count - 1] + NCELL_SLICES + 1;
+// Moves a cursor `step` forward if all the keys that it passes are below `key`.
+static inline int32_t advance(const uint64_t *keys, int64_t count, int32_t slot, int64_t step,
+                              uint64_t key) {
+    const int64_t probe = ncell_min(slot + step - 1, count);
+    return slot + (int32_t)(step & -(int64_t)(keys[probe] < key));
+}
+
+// Keys only grow along the walk, so each range moves forward, by about `expected` slots. The binary
+// searches take their steps in turn, so that their loads overlap. Returns the points in the ranges.
+static int64_t find_ranges(ncell_walk *walk, int64_t expected) {
+    ncell_strip *strip = &walk->strip;
+    const uint64_t *keys = walk->index->keys;
+    const int64_t count = walk->index->count;
+    const uint64_t low = keys[strip->first] - NCELL_SLICES;
+    const uint64_t high = keys[strip->end - 1] + NCELL_SLICES + 1;
+    const int range_count = strip->range_count;
+    strip->slices = (int)(high - low);
+    for (int64_t step = INT64_C(1) << ncell_bit_width((uint64_t)(expected * 3 / 4)); step > 0;
+         step /= 2) {
+        for (int r = 0; r < range_count; r++) {
+            nearcell_range *range = &strip->ranges[r];
+            const uint64_t offset = (uint64_t)walk->key_offsets[r];
+            range->begin = advance(keys, count, range->begin, step, low + offset);
+            range->end = advance(keys, count, range->end, step, high + offset);
+        }
+    }
     int64_t total = 0;
-    for (int r = 0; r < block->range_count; r++) {
-        nearcell_range *range = &block->ranges[r];
-        range->begin = seek(walk->index, range->begin, low + (uint64_t)walk->key_offsets[r]);
-        range->end = seek(walk->index, range->end, high + (uint64_t)walk->key_offsets[r]);
+    for (int r = 0; r < range_count; r++) {
+        nearcell_range *range = &strip->ranges[r];
+        const uint64_t offset = (uint64_t)walk->key_offsets[r];
+        if (keys[range->begin] < low + offset) {
+            range->begin = gallop(walk->index, range->begin, low + offset);
+        }
+        if (keys[range->end] < high + offset) {
+            range->end = gallop(walk->index, range->end, high + offset);
+        }
         total += range->end - range->begin;
     }
     return total;
 }
 
-static nearcell_status stage(ncell_walk *walk) {
-    // An odd number of cache lines, so that the arrays do not compete for the same cache sets.
-    const int64_t line = NCELL_CACHE_LINE / sizeof(float);
-    const int64_t room = (ncell_round_up(find_ranges(walk) + NCELL_OVERRUN, line) / line | 1) * line;
+// A strip takes an even share of what is left of its column, so that the last is not a stub.
+static int64_t end_of_strip(const ncell_walk *walk, int64_t first) {
+    const ncell_index *index = walk->index;
+    const uint64_t key = index->keys[first];
+    const uint64_t column_end = key | ((UINT64_C(1) << index->frame.axes[0].key_bits) - 1);
+    const uint64_t longest = NCELL_LONGEST_STRIP - 2 * NCELL_SLICES - 1;
+    const uint64_t last = column_end - key < longest ? column_end : key + longest;
+    const int64_t most = ncell_min(3 * STRIP_POINTS / 2, walk->end - first);
+    if (index->keys[first + most - 1] > last) {
+        return gallop(index, first, last + 1);
+    }
+    return first + (first + most == walk->end ? most : STRIP_POINTS);
+}
+
+static nearcell_status reserve_candidates(ncell_walk *walk, int64_t count) {
+    const int64_t room = ncell_array_stride(count + NCELL_OVERRUN);
+    const int64_t words = room / 32 + 1;
     ncell_candidates *c = &walk->candidates;
-    c->x = ncell_reserve(&walk->candidate_memory, 7 * room, sizeof(float));
+    c->x =
+        ncell_reserve(&walk->candidate_memory, 5 * room + (NCELL_BLOCK + 1) * words, sizeof(float));
     if (!c->x) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     c->y = c->x + room;
     c->z = c->y + room;
-    c->norm = c->z + room;
-    c->ids = (int32_t *)(c->norm + room);
-    c->close = c->ids + room;
-    c->saved = (float *)(c->close + room);
-    walk->kernels->stage(walk->index, &walk->block, c);
+    c->ids = (int32_t *)(c->z + room);
+    c->norm = (float *)(c->ids + room);
+    c->close = (uint32_t *)(c->norm + room);
+    c->marks = c->close + words;
     return NEARCELL_OK;
 }
 
-static int block_length(const ncell_walk *walk) {
-    const uint64_t *keys = walk->index->keys + walk->block.first;
-    const uint64_t column_end = keys[0] | ((UINT64_C(1) << walk->index->frame.axes[0].key_bits) - 1);
-    const uint64_t last = column_end - keys[0] < LONGEST_BLOCK ? column_end : keys[0] + LONGEST_BLOCK;
-    const int64_t most = ncell_min(NCELL_BLOCK, walk->end - walk->block.first);
-    return (int)(keys[most - 1] <= last ? most : ncell_lower_bound(keys, most, last + 1));
+static nearcell_status next_strip(ncell_walk *walk) {
+    ncell_strip *strip = &walk->strip;
+    const int64_t end = end_of_strip(walk, walk->block.first);
+    const int64_t expected = ncell_max(strip->end - strip->first, end - walk->block.first);
+    strip->first = walk->block.first;
+    strip->end = end;
+    const int64_t total = find_ranges(walk, expected);
+    const float slices_a_part =
+        part_size * (float)(strip->slices * strip->range_count) / (float)total;
+    strip->segment_slices = (int)ncell_clamp((int64_t)(slices_a_part + 0.5F), 1, strip->slices);
+    NCELL_TRY(reserve_candidates(walk, total));
+    walk->kernels->stage(walk->index, strip, &walk->candidates);
+    return NEARCELL_OK;
+}
+
+// The next strip reads on from the ends of this one's ranges. In each layer, the column furthest
+// in y is not in the cache yet: fetch a block's worth of it while this block is scanned.
+NCELL_SPECIALISE void prefetch_next_strip(const ncell_walk *walk) {
+    const ncell_index *index = walk->index;
+    const int64_t done = walk->block.first - walk->strip.first;
+    for (int r = walk->strip.range_count - 1; r >= 0; r -= 3) {
+        const int64_t first = walk->strip.ranges[r].end + done;
+        const int64_t end = ncell_min(first + NCELL_BLOCK, index->count);
+        for (int64_t slot = first; slot < end; slot += IDS_A_LINE) {
+            __builtin_prefetch(index->keys + slot, 0, 2);
+            __builtin_prefetch(index->keys + slot + IDS_A_LINE / 2, 0, 2);
+            __builtin_prefetch(index->ids + slot, 0, 2);
+            for (int axis = 0; axis < 3; axis++) {
+                __builtin_prefetch(index->quanta[axis] + slot, 0, 2);
+            }
+        }
+    }
+}
+
+static void mark(ncell_walk *walk, int count, bool for_twins) {
+    prefetch_next_strip(walk);
+    walk->block.count = count;
+    walk->block.for_twins = for_twins;
+    walk->kernels->mark(walk->index, &walk->candidates, &walk->block, walk->rule);
 }
 
 static bool coincide(const ncell_walk *walk, int64_t a, int64_t b) {
@@ -93,6 +161,19 @@ static bool coincide(const ncell_walk *walk, int64_t a, int64_t b) {
                ncell_coordinate(&walk->rule->points, axis, index->ids[b]);
     }
     return same;
+}
+
+int64_t ncell_walk_boundary(const ncell_walk *walk, int64_t slot) {
+    const ncell_index *index = walk->index;
+    if (slot < NCELL_CROWD || index->keys[slot - NCELL_CROWD] != index->keys[slot]) {
+        return slot;
+    }
+    // A crowd is sorted by position, so the end of the run can be found by bisection.
+    int64_t last = slot - 1;
+    for (int64_t step = INT64_C(1) << ncell_bit_width((uint64_t)index->count); step; step /= 2) {
+        last += last + step < index->count && coincide(walk, slot - 1, last + step) ? step : 0;
+    }
+    return last + 1;
 }
 
 // The slot after the run of points at the position of the block's first, or 0 if they are few.
@@ -109,92 +190,79 @@ static int64_t end_of_twins(const ncell_walk *walk) {
 }
 
 static nearcell_status scan_for_twins(ncell_walk *walk) {
-    walk->block.count = 1;
-    walk->candidates.half = false;
-    walk->candidates.keep_self = true;
-    NCELL_TRY(stage(walk));
+    mark(walk, 1, true);
     ncell_twins *twins = &walk->twins;
-    twins->sorted = false;
+    twins->length = walk->block.lengths[0];
     twins->row =
-        ncell_reserve(&walk->twin_memory, walk->candidates.count + NCELL_OVERRUN, sizeof(int32_t));
+        ncell_reserve(&walk->twin_memory, (int64_t)twins->length + NCELL_OVERRUN, sizeof(int32_t));
     if (!twins->row) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    walk->kernels->scan(&walk->candidates, walk->rule, 0, 1, twins->row, &twins->length);
-    return NEARCELL_OK;
+    walk->kernels->copy_rows(&walk->candidates, &walk->block, 0, 1, twins->row);
+    if (!walk->rule->half) {
+        return NEARCELL_OK;
+    }
+    twins->ascending =
+        ncell_reserve(&walk->ascending_memory, twins->length, sizeof(uint64_t) + sizeof(int32_t));
+    if (!twins->ascending) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    const ncell_pairs pairs = {twins->ascending, (int32_t *)(twins->ascending + twins->length),
+                               twins->length};
+    for (int32_t entry = 0; entry < twins->length; entry++) {
+        pairs.keys[entry] = (uint64_t)twins->row[entry];
+    }
+    return ncell_radix_sort(pairs, &walk->sort_memory);
+}
+
+static int32_t twin_row_length(const ncell_walk *walk, int32_t point) {
+    const ncell_twins *twins = &walk->twins;
+    const int64_t left_out =
+        walk->rule->half ? ncell_lower_bound(twins->ascending, twins->length, (uint64_t)point + 1)
+                         : !walk->rule->exclude_coincident;
+    return twins->length - (int32_t)left_out;
 }
 
 nearcell_status ncell_walk_next(ncell_walk *walk) {
     ncell_block *block = &walk->block;
     block->first += block->count;
     if (block->first >= walk->twins.end) {
+        if (block->first >= walk->strip.end) {
+            NCELL_TRY(next_strip(walk));
+        }
         walk->twins.end = end_of_twins(walk);
         if (!walk->twins.end) {
-            block->count = block_length(walk);
-            walk->candidates.half = walk->rule->half;
-            walk->candidates.keep_self = false;
-            return stage(walk);
+            mark(walk, (int)ncell_min(NCELL_BLOCK, walk->strip.end - block->first), false);
+            return NEARCELL_OK;
         }
         NCELL_TRY(scan_for_twins(walk));
     }
     block->count = (int)ncell_min(NCELL_BLOCK, walk->twins.end - block->first);
+    for (int k = 0; k < block->count; k++) {
+        walk->block.lengths[k] = twin_row_length(walk, ncell_walk_points(walk)[k]);
+    }
     return NEARCELL_OK;
 }
 
-int64_t ncell_walk_rows(ncell_walk *walk, int first, int end, int32_t *rows, int32_t *lengths) {
+void ncell_walk_rows(const ncell_walk *walk, int first, int end, int32_t *rows) {
     if (walk->block.first >= walk->twins.end) {
-        return walk->kernels->scan(&walk->candidates, walk->rule, first, end, rows, lengths);
+        walk->kernels->copy_rows(&walk->candidates, &walk->block, first, end, rows);
+        return;
     }
     const ncell_twins twins = walk->twins;
-    int64_t total = 0;
     for (int k = first; k < end; k++) {
         const int32_t point = ncell_walk_points(walk)[k];
         const int32_t floor = walk->rule->half ? point : -1;
-        const int64_t start = total;
         for (int32_t entry = 0; entry < twins.length; entry++) {
-            rows[total] = twins.row[entry];
-            total += (twins.row[entry] != point) & (twins.row[entry] > floor);
-        }
-        lengths[k] = (int32_t)(total - start);
-    }
-    return total;
-}
-
-// A twin's half row is the part of the shared row above it, which a binary search can count.
-static nearcell_status count_half_twins(ncell_walk *walk, int32_t *lengths) {
-    ncell_twins *twins = &walk->twins;
-    // The candidates are done with, and have room for a key each.
-    uint64_t *keys = walk->candidate_memory.data;
-    if (!twins->sorted) {
-        for (int32_t entry = 0; entry < twins->length; entry++) {
-            keys[entry] = (uint64_t)twins->row[entry];
-        }
-        NCELL_TRY(
-            ncell_radix_sort((ncell_pairs){keys, twins->row, twins->length}, &walk->sort_memory));
-        twins->sorted = true;
-    }
-    for (int k = 0; k < walk->block.count; k++) {
-        const uint64_t above = (uint64_t)ncell_walk_points(walk)[k] + 1;
-        lengths[k] = twins->length - (int32_t)ncell_lower_bound(keys, twins->length, above);
-    }
-    return NEARCELL_OK;
-}
-
-nearcell_status ncell_walk_counts(ncell_walk *walk, int32_t *lengths) {
-    if (walk->block.first >= walk->twins.end) {
-        walk->kernels->scan(&walk->candidates, walk->rule, 0, walk->block.count, NULL, lengths);
-    } else if (walk->rule->half) {
-        return count_half_twins(walk, lengths);
-    } else {
-        for (int k = 0; k < walk->block.count; k++) {
-            lengths[k] = walk->twins.length - !walk->rule->exclude_coincident;
+            *rows = twins.row[entry];
+            rows += (twins.row[entry] != point) & (twins.row[entry] > floor);
         }
     }
-    return NEARCELL_OK;
 }
 
 void ncell_walk_release(ncell_walk *walk) {
     ncell_release(&walk->candidate_memory);
     ncell_release(&walk->twin_memory);
+    ncell_release(&walk->ascending_memory);
     ncell_release(&walk->sort_memory);
 }

@@ -9,7 +9,7 @@ typedef struct ncell_twins {
     int64_t end; // the slot after the last of them
     int32_t *row;
     int32_t length;
-    bool sorted;
+    uint64_t *ascending; // for half lists: the row, sorted
 } ncell_twins;
 
 // One thread's state. Starts zeroed, and keeps its memory from walk to walk.
@@ -18,14 +18,18 @@ typedef struct ncell_walk {
     const ncell_rule *rule;
     const ncell_kernels *kernels;
 
+    ncell_strip strip;
     ncell_block block;
     int64_t end;
     int64_t key_offsets[NCELL_STENCIL]; // from a column's keys to those of each in its stencil
     ncell_candidates candidates;
     ncell_twins twins;
 
-    ncell_buffer candidate_memory, twin_memory, sort_memory;
+    ncell_buffer candidate_memory, twin_memory, ascending_memory, sort_memory;
 } ncell_walk;
+
+// Moves a boundary between tasks past a long run of twins, so that only one task scans for it.
+int64_t ncell_walk_boundary(const ncell_walk *walk, int64_t slot);
 
 // Prepares to walk slots `begin` up to `end`. The index, rule and kernels must be set.
 void ncell_walk_start(ncell_walk *walk, int64_t begin, int64_t end);
@@ -42,18 +46,14 @@ static inline const int32_t *ncell_walk_points(const ncell_walk *walk) {
     return walk->index->ids + walk->block.first;
 }
 
-// The room, in entries, that ncell_walk_rows needs for each row of this block.
-static inline int64_t ncell_walk_row_room(const ncell_walk *walk) {
-    const bool twins = walk->block.first < walk->twins.end;
-    return (twins ? walk->twins.length : walk->candidates.count) + NCELL_OVERRUN;
+// The length of each of the block's rows.
+static inline const int32_t *ncell_walk_lengths(const ncell_walk *walk) {
+    return walk->block.lengths;
 }
 
-// Writes the rows of the block's points from `first` up to `end`, one after another, and sets
-// lengths[first] and on. Returns their total length.
-int64_t ncell_walk_rows(ncell_walk *walk, int first, int end, int32_t *rows, int32_t *lengths);
-
-// Sets the length of each of the block's rows. Fails only for lack of memory.
-nearcell_status ncell_walk_counts(ncell_walk *walk, int32_t *lengths);
+// Writes the rows of the block's points from `first` up to `end`, one after another. `rows` has
+// room for NCELL_OVERRUN entries more.
+void ncell_walk_rows(const ncell_walk *walk, int first, int end, int32_t *rows);
 
 void ncell_walk_release(ncell_walk *walk);
 

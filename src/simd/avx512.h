@@ -14,7 +14,7 @@ enum { LANES = 16 };
 typedef __m512 wide_float;
 typedef __m512i wide_int;
 
-// SIMDe 0.7 lacks the conversion and reduction intrinsics, so those three words are plain C.
+// SIMDe 0.7 lacks the intrinsic that converts to float, so that word uses the compiler's builtin.
 typedef int32_t lanes_of_int __attribute__((vector_size(64)));
 
 static inline wide_float float_load(const float *from) { return _mm512_loadu_ps(from); }
@@ -23,27 +23,38 @@ static inline wide_float float_splat(float a) { return _mm512_set1_ps(a); }
 static inline wide_float float_add(wide_float a, wide_float b) { return _mm512_add_ps(a, b); }
 static inline wide_float float_sub(wide_float a, wide_float b) { return _mm512_sub_ps(a, b); }
 static inline wide_float float_mul(wide_float a, wide_float b) { return _mm512_mul_ps(a, b); }
-static inline wide_float float_mul_add(wide_float a, wide_float b, wide_float c) { return _mm512_fmadd_ps(a, b, c); }
+static inline wide_float float_mul_add(wide_float a, wide_float b, wide_float c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+static inline wide_float float_mul_sub(wide_float a, wide_float b, wide_float c) {
+    return _mm512_fnmadd_ps(a, b, c);
+}
 static inline wide_float float_min(wide_float a, wide_float b) { return _mm512_min_ps(a, b); }
-static inline wide_float float_abs(wide_float a) { return _mm512_abs_ps(a); }
-static inline wide_float float_from_int(wide_int a) { return __builtin_convertvector((lanes_of_int)a, wide_float); }
+static inline wide_float float_from_int(wide_int a) {
+    return __builtin_convertvector((lanes_of_int)a, wide_float);
+}
 static inline wide_int float_bits(wide_float a) { return _mm512_castps_si512(a); }
 
 static inline wide_int int_load(const int32_t *from) { return _mm512_loadu_si512(from); }
 static inline void int_store(int32_t *to, wide_int a) { _mm512_storeu_si512(to, a); }
 static inline wide_int int_splat(int32_t a) { return _mm512_set1_epi32(a); }
-static inline wide_int int_add(wide_int a, wide_int b) { return _mm512_add_epi32(a, b); }
 static inline wide_int int_sub(wide_int a, wide_int b) { return _mm512_sub_epi32(a, b); }
 static inline wide_int int_min(wide_int a, wide_int b) { return _mm512_min_epi32(a, b); }
-static inline wide_int int_max(wide_int a, wide_int b) { return _mm512_max_epi32(a, b); }
-static inline int32_t int_lowest(wide_int a) { int32_t lanes[LANES]; int_store(lanes, a); int32_t best = lanes[0]; for (int lane = 1; lane < LANES; lane++) { best = lanes[lane] < best ? lanes[lane] : best; } return best; }
-static inline int32_t int_highest(wide_int a) { int32_t lanes[LANES]; int_store(lanes, a); int32_t best = lanes[0]; for (int lane = 1; lane < LANES; lane++) { best = lanes[lane] > best ? lanes[lane] : best; } return best; }
 static inline wide_mask int_negative(wide_int a) { return _mm512_movepi32_mask(a); }
-static inline wide_mask int_greater(wide_int a, wide_int b) { return _mm512_cmpgt_epi32_mask(a, b); }
-static inline wide_int int_keep_greater(wide_int v, wide_int a, wide_int b) { return _mm512_maskz_mov_epi32((uint16_t)int_greater(a, b), v); }
-static inline wide_int int_count_greater(wide_int n, wide_int a, wide_int b) { return _mm512_mask_add_epi32(n, (uint16_t)int_greater(a, b), n, int_splat(1)); }
-static inline void int_compress(void *to, wide_int v, wide_mask mask) { 
-// In a register: the form that compresses to memory is microcoded on Zen 4.
-int_store(to, _mm512_maskz_compress_epi32((uint16_t)mask, v)); }
+static inline wide_mask int_greater(wide_int a, wide_int b) {
+    return _mm512_cmpgt_epi32_mask(a, b);
+}
+static inline wide_int int_keep_greater(wide_int v, wide_int a, wide_int b) {
+    return _mm512_maskz_mov_epi32((uint16_t)int_greater(a, b), v);
+}
+static inline wide_int int_count_greater(wide_int n, wide_int a, wide_int b) {
+    return _mm512_mask_add_epi32(n, (uint16_t)int_greater(a, b), n, int_splat(1));
+}
+static inline wide_int int_compress(wide_int v, wide_mask mask) {
+    return _mm512_maskz_compress_epi32((uint16_t)mask, v);
+}
+static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
+    return int_negative(v[0]) | int_negative(v[1]) << LANES;
+}
 
 #endif
