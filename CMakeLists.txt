@@ -31,7 +31,7 @@ add_compile_definitions(_DEFAULT_SOURCE _XOPEN_SOURCE=700)
 # The distance rule needs every operation rounded, whatever flags an enclosing project sets.
 add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
 
-if(NEARCELL_IO OR NEARCELL_TESTS OR NEARCELL_BENCH)
+if(NEARCELL_IO OR NEARCELL_BENCH)
   enable_language(CXX)
 endif()
 include(GNUInstallDirs)

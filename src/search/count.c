@@ -16,7 +16,7 @@ static nearcell_status count_block(void *context, ncell_worker *worker) {
 nearcell_status nearcell_search_count(nearcell_search *search, const nearcell_points *points,
                                       const nearcell_options *options, int32_t *counts,
                                       int64_t *total, nearcell_error *error) {
-    NCELL_TRY(ncell_prepare(search, points, options, error));
+    NCELL_TRY(ncell_prepare(search, points, options, true, error));
     int64_t entries = 0;
     const nearcell_status status = ncell_traverse(search, count_block, counts, &entries);
     if (total && status == NEARCELL_OK) {

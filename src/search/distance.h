@@ -13,31 +13,24 @@ typedef struct ncell_rule {
     double radius; // rounded to the points' precision
     // Powers of two whose product brings the radius near 1, where squares stay in range. There are
     // two because that product may itself be out of range.
-    double scale[2];
+    double scale[2], unscale[2];
     double limit; // the largest scaled square that passes
     bool half, exclude_coincident;
 } ncell_rule;
 
-#define REAL float
-#define TYPED(name) name##_float
-#define MATH(name) name##f
-#define LIMIT(name) FLT_##name
-#include "search/distance.inl"
-
-#define REAL double
-#define TYPED(name) name##_double
-#define MATH(name) name
-#define LIMIT(name) DBL_##name
-#include "search/distance.inl"
+#define NCELL_TEMPLATE "search/distance.inl"
+#include "search/both_precisions.inl"
 
 static inline ncell_rule ncell_make_rule(const nearcell_points *points, double radius,
                                          const nearcell_options *options) {
     int exponent = 0;
     const double scaled = frexp(radius, &exponent);
+    const double scale[2] = {ldexp(1, -exponent / 2), ldexp(1, exponent / 2 - exponent)};
     return (ncell_rule){
         .points = *points,
         .radius = radius,
-        .scale = {ldexp(1, -exponent / 2), ldexp(1, exponent / 2 - exponent)},
+        .scale = {scale[0], scale[1]},
+        .unscale = {1 / scale[0], 1 / scale[1]},
         .limit = points->precision == NEARCELL_FLOAT
                      ? ncell_limit_float((float)scaled, options->strict)
                      : ncell_limit_double(scaled, options->strict),

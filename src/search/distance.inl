@@ -1,9 +1,8 @@
-// The distance rule in one precision. distance.h includes this for float and for double.
+// The distance rule in one precision.
 
 typedef struct TYPED(ncell_vector) {
     REAL x, y, z;
 } TYPED(ncell_vector);
-#define VECTOR TYPED(ncell_vector)
 
 static inline VECTOR TYPED(ncell_position)(const nearcell_points *points, int32_t point) {
     VECTOR position = {0, 0, 0};
@@ -25,7 +24,7 @@ static inline VECTOR TYPED(ncell_times)(VECTOR v, REAL first, REAL second) {
     return (VECTOR){v.x * first * second, v.y * first * second, v.z * first * second};
 }
 
-// Each operation is rounded: the library is built with -ffp-contract=off.
+// Each operation is rounded: the build sets -ffp-contract=off.
 static inline REAL TYPED(ncell_square)(VECTOR v) { return (v.x * v.x + v.y * v.y) + v.z * v.z; }
 
 // The largest square whose rounded root is within the radius, so that a test needs no root.
@@ -61,60 +60,9 @@ static inline REAL TYPED(ncell_length)(VECTOR v) {
     return MATH(ldexp)(length, -exponent) < root ? MATH(nextafter)(length, 1) : length;
 }
 
-// Writes the distances and the vectors, where not NULL, from point i to `count` neighbours.
-static inline void TYPED(ncell_measure)(const ncell_rule *rule, int32_t i, const int32_t *ids,
-                                        int32_t count, REAL *restrict distances,
-                                        REAL *restrict vectors) {
-    enum { BATCH = 128 };
-    const nearcell_points points = rule->points;
-    const VECTOR from = TYPED(ncell_position)(&points, i);
-    const REAL up[2] = {(REAL)rule->scale[0], (REAL)rule->scale[1]};
-    const REAL down[2] = {1 / up[0], 1 / up[1]};
-    // Below this, a square may have lost bits to underflow.
-    const REAL least_square = LIMIT(MIN) / (LIMIT(EPSILON) * LIMIT(EPSILON) * LIMIT(EPSILON));
-
-    for (int64_t first = 0; first < count; first += BATCH) {
-        const int size = count - first < BATCH ? (int)(count - first) : BATCH;
-        REAL x[BATCH];
-        REAL y[BATCH];
-        REAL z[BATCH];
-        for (int k = 0; k < size; k++) {
-            const VECTOR v =
-                TYPED(ncell_between)(from, TYPED(ncell_position)(&points, ids[first + k]));
-            x[k] = v.x;
-            y[k] = v.y;
-            z[k] = v.z;
-            if (vectors) {
-                *vectors++ = v.x;
-                if (points.dim > 1) {
-                    *vectors++ = v.y;
-                }
-                if (points.dim > 2) {
-                    *vectors++ = v.z;
-                }
-            }
-        }
-        if (!distances) {
-            continue;
-        }
-        // Branch-free, for the compiler to vectorise.
-        int underflow = 0;
-        for (int k = 0; k < size; k++) {
-            const VECTOR v = {x[k], y[k], z[k]};
-            const REAL square = TYPED(ncell_square)(TYPED(ncell_times)(v, up[0], up[1]));
-            const REAL length = MATH(sqrt)(square) * down[0] * down[1];
-            distances[first + k] = length;
-            underflow |= ((square < least_square) | (length <= LIMIT(MIN))) &
-                         ((v.x != 0) | (v.y != 0) | (v.z != 0));
-        }
-        for (int k = 0; underflow && k < size; k++) {
-            distances[first + k] = TYPED(ncell_length)((VECTOR){x[k], y[k], z[k]});
-        }
+static inline void TYPED(ncell_copy_positions)(const nearcell_points *points, const int32_t *ids,
+                                               int64_t count, VECTOR *positions) {
+    for (int64_t k = 0; k < count; k++) {
+        positions[k] = TYPED(ncell_position)(points, ids[k]);
     }
 }
-
-#undef VECTOR
-#undef REAL
-#undef TYPED
-#undef MATH
-#undef LIMIT

@@ -28,7 +28,6 @@ static void release_workers(nearcell_search *search) {
         ncell_worker *worker = &search->workers[thread];
         ncell_walk_release(&worker->walk);
         ncell_finisher_release(&worker->finisher);
-        ncell_release(&worker->raw_row);
         ncell_release(&worker->finished_row);
     }
     free(search->workers);
@@ -104,21 +103,27 @@ static nearcell_status check_options(const nearcell_options *options, nearcell_e
 }
 
 nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *points,
-                              const nearcell_options *options, nearcell_error *error) {
+                              const nearcell_options *options, bool counting,
+                              nearcell_error *error) {
     if (!search) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "search is NULL");
     }
     NCELL_TRY(ncell_check_points(points, error));
     NCELL_TRY(check_options(options, error));
-    double radius = options->radius;
-    NCELL_TRY(ncell_round_radius(&radius, points->precision, error));
-    ncell_bounds bounds;
-    NCELL_TRY(ncell_find_bounds(points, options->threads, &bounds, error));
+    ncell_index_request request = {
+        .kernels = kernels_for(search->isa),
+        .points = points,
+        .radius = options->radius,
+        .with_positions = !counting && (options->distances || options->vectors ||
+                                        options->sort == NEARCELL_SORT_DISTANCE),
+        .threads = options->threads,
+    };
+    NCELL_TRY(ncell_round_radius(&request.radius, points->precision, error));
+    NCELL_TRY(ncell_find_bounds(points, options->threads, &request.bounds, error));
 
     search->options = *options;
-    search->rule = ncell_make_rule(points, radius, options);
-    nearcell_status status = ncell_index_build(&search->index, kernels_for(search->isa), points,
-                                               &bounds, radius, options->threads);
+    search->rule = ncell_make_rule(points, request.radius, options);
+    nearcell_status status = ncell_index_build(&search->index, &request);
     if (status == NEARCELL_OK) {
         status = ready_workers(search);
     }

@@ -10,7 +10,7 @@ typedef struct ncell_worker {
     _Alignas(NCELL_CACHE_LINE) ncell_walk walk;
     ncell_finisher finisher;
     ncell_room room;
-    ncell_buffer raw_row, finished_row;
+    ncell_buffer finished_row;
     int64_t entries; // found in this traversal
     int thread;
 } ncell_worker;
@@ -29,7 +29,8 @@ struct nearcell_search {
 
 // Checks the arguments, builds the index and readies the workers.
 nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *points,
-                              const nearcell_options *options, nearcell_error *error);
+                              const nearcell_options *options, bool counting,
+                              nearcell_error *error);
 
 // Takes the rows of the block that the worker's walk is on.
 typedef nearcell_status ncell_consumer(void *context, ncell_worker *worker);
@@ -37,13 +38,6 @@ typedef nearcell_status ncell_consumer(void *context, ncell_worker *worker);
 // Runs `consume` on every block, in parallel, and sums the workers' entries.
 nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume, void *context,
                                int64_t *entries);
-
-// Finds row `k` of the worker's block, unsorted, in memory that the worker's next row reuses.
-nearcell_status ncell_raw_row(ncell_worker *worker, int k, nearcell_span *row);
-
-static inline bool ncell_rows_need_finishing(const nearcell_options *options) {
-    return options->sort != NEARCELL_SORT_NONE || options->distances || options->vectors;
-}
 
 // Counts the list's entries. Once they are known to exceed `enough`, it may estimate the rest,
 // and then clears `exact`.

@@ -1,8 +1,6 @@
 // From coordinates to keys and offsets, and from those to the index's quanta. These are plain loops
 // over small batches, for the compiler to vectorise.
 
-enum { BATCH = 128 };
-
 NCELL_SPECIALISE void load_axis(const nearcell_points *points, int axis, int64_t first, int count,
                                 nearcell_precision precision, double *restrict x) {
     const char *address = ncell_address(points, axis, first);

@@ -60,17 +60,31 @@ static nearcell_status finish_part(void *context, int64_t begin, int64_t end,
     const building *job = context;
     NCELL_TRY(sort_crowds(job, begin, end, scratch));
     job->kernels->place(job->index, job->offsets, begin, end);
+
+    const int32_t *ids = job->index->ids + begin;
+    void *positions = job->index->positions;
+    if (positions && job->points->precision == NEARCELL_FLOAT) {
+        ncell_copy_positions_float(job->points, ids, end - begin,
+                                   (ncell_vector_float *)positions + begin);
+    } else if (positions) {
+        ncell_copy_positions_double(job->points, ids, end - begin,
+                                    (ncell_vector_double *)positions + begin);
+    }
     return NEARCELL_OK;
 }
 
-static nearcell_status reserve(ncell_index *index, building *job, int64_t count) {
+static nearcell_status reserve(ncell_index *index, building *job, bool with_positions) {
+    const int64_t count = job->points->count;
     const int64_t slots = ncell_array_stride(count + NCELL_PADDING);
     index->count = count;
     index->keys = ncell_reserve(&index->key_memory, slots, sizeof *index->keys);
     job->offsets = ncell_reserve(&index->offset_memory, count, sizeof *job->offsets);
     // The unsorted keys are finished with before the quanta are written, so they share memory.
     void *shared = ncell_reserve(&index->quanta_memory, 4 * slots, sizeof(int32_t));
-    if (!index->keys || !job->offsets || !shared) {
+    index->positions = with_positions ? ncell_reserve(&index->position_memory, 3 * count,
+                                                      ncell_real_size(job->points->precision))
+                                      : NULL;
+    if (!index->keys || !job->offsets || !shared || (with_positions && !index->positions)) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     job->keys = shared;
@@ -89,13 +103,14 @@ static void pad(ncell_index *index) {
     }
 }
 
-nearcell_status ncell_index_build(ncell_index *index, const ncell_kernels *kernels,
-                                  const nearcell_points *points, const ncell_bounds *bounds,
-                                  double radius, int threads) {
-    building job = {index, kernels, points, NULL, NULL};
-    nearcell_status status = ncell_frame_fit(&index->frame, points, bounds, radius);
+nearcell_status ncell_index_build(ncell_index *index, const ncell_index_request *request) {
+    const nearcell_points *points = request->points;
+    const int threads = request->threads;
+    building job = {index, request->kernels, points, NULL, NULL};
+    nearcell_status status =
+        ncell_frame_fit(&index->frame, points, &request->bounds, request->radius);
     if (status == NEARCELL_OK) {
-        status = reserve(index, &job, points->count);
+        status = reserve(index, &job, request->with_positions);
     }
     if (status == NEARCELL_OK) {
         const int hashers = ncell_threads_for(threads, points->count, NCELL_LIGHT_GRAIN);
@@ -116,4 +131,5 @@ void ncell_index_release(ncell_index *index) {
     ncell_release(&index->key_memory);
     ncell_release(&index->quanta_memory);
     ncell_release(&index->offset_memory);
+    ncell_release(&index->position_memory);
 }

@@ -19,22 +19,30 @@ typedef struct ncell_index {
     uint64_t *keys;     // by slot, ascending
     int32_t *quanta[3]; // by slot, modulo 2^32: the difference between nearby points is exact
     int32_t *ids; // by slot, the caller's number for the point; evenly spaced after the quanta
+    // By slot, the caller's coordinates as x, y, z, so that measuring stays in the cache whatever
+    // the caller's order. NULL unless asked for.
+    void *positions;
     ncell_frame frame;
 
     ncell_sorter sorter;
-    ncell_buffer key_memory, quanta_memory, offset_memory;
+    ncell_buffer key_memory, quanta_memory, offset_memory, position_memory;
 } ncell_index;
 
 // Room for `count` 32-bit values. It is an odd number of cache lines, so that arrays laid side by
 // side do not compete for the same cache sets.
 static inline int64_t ncell_array_stride(int64_t count) { return ((count + 15) >> 4 | 1) << 4; }
 
-struct ncell_kernels;
+typedef struct ncell_index_request {
+    const struct ncell_kernels *kernels;
+    const nearcell_points *points;
+    ncell_bounds bounds;
+    double radius;
+    bool with_positions;
+    int threads;
+} ncell_index_request;
 
 // Fails only for lack of memory.
-nearcell_status ncell_index_build(ncell_index *index, const struct ncell_kernels *kernels,
-                                  const nearcell_points *points, const ncell_bounds *bounds,
-                                  double radius, int threads);
+nearcell_status ncell_index_build(ncell_index *index, const ncell_index_request *request);
 void ncell_index_release(ncell_index *index);
 
 #endif

@@ -25,7 +25,8 @@ static int64_t pick_landmarks(const nearcell_points *points, int axis, ncell_uni
     int64_t count = 0;
     for (int64_t point = 0; point < points->count; point++) {
         const double x = ncell_coordinate(points, axis, point);
-        const uint64_t bin = ncell_key_of_real(floor(ncell_quanta_between(unit, 0, x) / REACH));
+        // Adding 1.5 * 2^52 rounds to a whole number.
+        const uint64_t bin = ncell_key_of_real(ncell_quanta_between(unit, 0, x) / REACH + 0x1.8p52);
         double *last = &recent[bin * UINT64_C(0x9E3779B97F4A7C15) >> (64 - RECENT_BITS)];
         if (fabs(ncell_quanta_between(unit, *last, x)) > REACH) {
             *last = x;

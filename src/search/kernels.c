@@ -8,9 +8,15 @@
 
 #define UNROLL _Pragma("GCC unroll 8")
 
+// Items that a plain loop takes at a time, through arrays on the stack.
+enum { BATCH = 128 };
+
 #include "search/hash.inl"
 #include "search/scan.inl"
 #include "search/stage.inl"
+
+#define NCELL_TEMPLATE "search/measure.inl"
+#include "search/both_precisions.inl"
 
 // Quadratic, but with no branch to mispredict it beats a comparison sort on rows of usual length.
 static void rank(const int32_t *keys, int count, int32_t *ranks) {
@@ -28,12 +34,12 @@ static void rank(const int32_t *keys, int count, int32_t *ranks) {
     }
 }
 
-static void measure(const ncell_rule *rule, int32_t point, const int32_t *ids, int32_t count,
-                    void *distances, void *vectors) {
+static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
+                    const int32_t *others, int32_t count, void *distances, void *vectors) {
     if (rule->points.precision == NEARCELL_FLOAT) {
-        ncell_measure_float(rule, point, ids, count, distances, vectors);
+        measure_float(rule, positions, slot, others, count, distances, vectors);
     } else {
-        ncell_measure_double(rule, point, ids, count, distances, vectors);
+        measure_double(rule, positions, slot, others, count, distances, vectors);
     }
 }
 

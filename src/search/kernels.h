@@ -11,8 +11,9 @@ enum {
     NCELL_STENCIL = 9, // the columns that a strip can reach
     // In slices, with the reach at both ends. The filter's error grows with its square.
     NCELL_LONGEST_STRIP = 64 * NCELL_SLICES,
-    NCELL_BLOCK = 32,      // the most rows that are marked at once
-    NCELL_OVERRUN = 64,    // elements that a kernel may touch past the end of an array
+    NCELL_BLOCK = 32,   // the most rows that are marked at once
+    NCELL_OVERRUN = 64, // elements that a kernel may touch past the end of an array
+    NCELL_MEASURE_STEP = 8,
     NCELL_SHORT_ROW = 256, // the most keys that `rank` takes
 };
 
@@ -37,6 +38,7 @@ typedef struct ncell_candidates {
     float *x, *y, *z;
     int32_t *ids;    // evenly spaced after those three, like the index's arrays
     float *norm;     // (x^2 + y^2 + z^2) / 2
+    int32_t *slots;  // staged only if the index has positions
     uint32_t *marks; // for each row of a block, a bit for each candidate in its window
     uint32_t *close; // scratch for settling a row
 
@@ -81,16 +83,18 @@ typedef struct ncell_kernels {
     void (*mark)(const ncell_index *index, const ncell_candidates *candidates, ncell_block *block,
                  const ncell_rule *rule);
 
-    // Writes the marked rows from `first` up to `end`, one after another.
-    void (*copy_rows)(const ncell_candidates *candidates, const ncell_block *block, int first,
-                      int end, int32_t *rows);
+    // Writes the marked rows from `first` up to `end`, one after another, as the candidates'
+    // `values`: their ids or their slots.
+    void (*copy_rows)(const ncell_candidates *candidates, const int32_t *values,
+                      const ncell_block *block, int first, int end, int32_t *rows);
 
     // Sets ranks[k] to the number of keys below keys[k].
     void (*rank)(const int32_t *keys, int count, int32_t *ranks);
 
-    // Writes the distances and the vectors, where not NULL, from a point to its neighbours.
-    void (*measure)(const ncell_rule *rule, int32_t point, const int32_t *ids, int32_t count,
-                    void *distances, void *vectors);
+    // Writes the distances and the vectors, where not NULL, from one slot of the index's positions
+    // to others. Overruns each array by up to NCELL_MEASURE_STEP elements.
+    void (*measure)(const ncell_rule *rule, const void *positions, int64_t slot,
+                    const int32_t *others, int32_t count, void *distances, void *vectors);
 } ncell_kernels;
 
 extern const ncell_kernels ncell_kernels_portable, ncell_kernels_neon, ncell_kernels_avx2,

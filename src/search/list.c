@@ -3,9 +3,8 @@
 #include "search/handle.h"
 
 static nearcell_status make_room(nearcell_search *search, ncell_worker *worker, int64_t bytes) {
-    return worker->room.next && worker->room.bytes >= bytes
-               ? NEARCELL_OK
-               : ncell_pool_take(&search->pool, bytes, &worker->room);
+    return worker->room.bytes >= bytes ? NEARCELL_OK
+                                       : ncell_pool_take(&search->pool, bytes, &worker->room);
 }
 
 static void use_room(ncell_worker *worker, int64_t bytes) {
@@ -42,16 +41,16 @@ static nearcell_status store_plain_block(void *context, ncell_worker *worker) {
 static nearcell_status store_finished_block(void *context, ncell_worker *worker) {
     nearcell_search *search = context;
     nearcell_span *spans = search->spans.data;
+    const int32_t *points = ncell_walk_points(&worker->walk);
+    const int32_t *lengths = ncell_walk_lengths(&worker->walk);
     for (int k = 0; k < worker->walk.block.count; k++) {
-        const int32_t point = ncell_walk_points(&worker->walk)[k];
-        nearcell_span raw;
-        NCELL_TRY(ncell_raw_row(worker, k, &raw));
-        const int64_t bytes = ncell_row_bytes(worker->finisher.layout, raw.count);
-        NCELL_TRY(make_room(search, worker, bytes));
+        __builtin_prefetch(&spans[points[k]], 1);
+        const int64_t bytes = ncell_row_bytes(worker->finisher.layout, lengths[k]);
+        NCELL_TRY(make_room(search, worker, bytes + NCELL_ROW_SLACK));
         int32_t *row = (int32_t *)worker->room.next;
-        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, point, raw, row));
+        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, k, row));
         use_room(worker, bytes);
-        spans[point] = (nearcell_span){row, raw.count};
+        spans[points[k]] = (nearcell_span){row, lengths[k]};
     }
     return NEARCELL_OK;
 }
@@ -61,7 +60,7 @@ static nearcell_status store_rows(nearcell_search *search, size_t allowance, int
     ncell_pool_reset(&search->pool, allowance);
     nearcell_status status = NEARCELL_OUT_OF_MEMORY;
     if (ncell_reserve(&search->spans, search->index.count, sizeof(nearcell_span))) {
-        const bool finish = ncell_rows_need_finishing(&search->options);
+        const bool finish = search->index.positions || search->options.sort != NEARCELL_SORT_NONE;
         status = ncell_traverse(search, finish ? store_finished_block : store_plain_block, search,
                                 entries);
     }
@@ -129,7 +128,7 @@ nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_poi
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "list is NULL");
     }
     *list = (nearcell_list){0};
-    NCELL_TRY(ncell_prepare(search, points, options, error));
+    NCELL_TRY(ncell_prepare(search, points, options, false, error));
 
     // Most lists are made in one pass. One that outgrows its allowance is counted, then made anew.
     int64_t entries = 0;

@@ -2,107 +2,178 @@
 #include "search/row.h"
 #include "base/status.h"
 
-static nearcell_status sort_long_row(ncell_finisher *finisher, const ncell_walk *walk,
-                                     int32_t point, nearcell_span row, int32_t *to) {
-    uint64_t *keys = ncell_reserve(&finisher->keys, 2 * (int64_t)row.count, sizeof *keys);
+// A row on its way. Its entries are slots if the index has positions, and otherwise ids.
+typedef struct draft {
+    const ncell_walk *walk;
+    int64_t slot; // of the row's own point
+    int32_t count;
+    int32_t *entries;
+} draft;
+
+// Measuring works in whole steps. Repeating an entry fills the last without raising a false alarm.
+static void measure(draft row, void *distances, void *vectors) {
+    const int32_t filler = row.count ? row.entries[0] : 0;
+    for (int k = 0; k < NCELL_MEASURE_STEP; k++) {
+        row.entries[row.count + (int64_t)k] = filler;
+    }
+    row.walk->kernels->measure(row.walk->rule, row.walk->index->positions, row.slot, row.entries,
+                               row.count, distances, vectors);
+}
+
+static void look_up_ids(draft row, int32_t *restrict ids) {
+    const int32_t *by_slot = row.walk->index->ids;
+#pragma GCC unroll 4
+    for (int32_t k = 0; k < row.count; k++) {
+        ids[k] = by_slot[row.entries[k]];
+    }
+}
+
+// The bits of a distance order as it does.
+static uint64_t distance_bits(const void *distances, int32_t k, nearcell_precision precision) {
+    uint32_t narrow = 0;
+    uint64_t wide = 0;
+    if (precision == NEARCELL_FLOAT) {
+        memcpy(&narrow, (const float *)distances + k, sizeof narrow);
+    } else {
+        memcpy(&wide, (const double *)distances + k, sizeof wide);
+    }
+    return wide | narrow;
+}
+
+static nearcell_status sort_long_row(ncell_finisher *finisher, draft row, const int32_t *ids,
+                                     int32_t *sorted) {
+    uint64_t *keys =
+        ncell_reserve(&finisher->keys, 2 * (int64_t)row.count + NCELL_OVERRUN, sizeof *keys);
     if (!keys) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     for (int32_t k = 0; k < row.count; k++) {
-        to[k] = row.indices[k];
-        keys[k] = (uint64_t)to[k];
+        keys[k] = (uint64_t)ids[k];
+        sorted[k] = row.entries[k];
     }
-    const ncell_pairs pairs = {keys, to, row.count};
+    const ncell_pairs pairs = {keys, sorted, row.count};
     NCELL_TRY(ncell_radix_sort(pairs, &finisher->scratch));
     if (finisher->sort == NEARCELL_SORT_INDEX) {
         return NEARCELL_OK;
     }
-    // The bits of a distance order as it does, and the sort is stable.
-    if (walk->rule->points.precision == NEARCELL_DOUBLE) {
-        walk->kernels->measure(walk->rule, point, to, row.count, keys + row.count, NULL);
-        memcpy(keys, keys + row.count, (size_t)row.count * sizeof *keys);
-    } else {
-        float *distances = (float *)(keys + row.count);
-        walk->kernels->measure(walk->rule, point, to, row.count, distances, NULL);
-        for (int32_t k = 0; k < row.count; k++) {
-            uint32_t bits;
-            memcpy(&bits, &distances[k], sizeof bits);
-            keys[k] = bits;
-        }
+    row.entries = sorted;
+    measure(row, keys + row.count, NULL);
+    for (int32_t k = 0; k < row.count; k++) {
+        keys[k] = distance_bits(keys + row.count, k, row.walk->rule->points.precision);
     }
-    return ncell_radix_sort(pairs, &finisher->scratch);
+    return ncell_radix_sort(pairs, &finisher->scratch); // stable, so ties stay by index
 }
 
-static void sort_short_row_by_index(const ncell_walk *walk, nearcell_span row, int32_t *to) {
+static void sort_short_row_by_index(draft row, const int32_t *ids, int32_t *sorted) {
     int32_t ranks[NCELL_SHORT_ROW + NCELL_OVERRUN];
-    walk->kernels->rank(row.indices, row.count, ranks);
+    row.walk->kernels->rank(ids, row.count, ranks);
+#pragma GCC unroll 4
     for (int32_t k = 0; k < row.count; k++) {
-        to[ranks[k]] = row.indices[k];
+        sorted[ranks[k]] = row.entries[k];
     }
 }
 
 // Ranks by a coarse distance that is made unique by the entry's place, then mends near ties.
-static void sort_short_row_by_distance(const ncell_walk *walk, int32_t point, nearcell_span row,
-                                       int32_t *to) {
-    const ncell_rule *rule = walk->rule;
+NCELL_SPECIALISE void sort_short_row_by_distance(draft row, int32_t *sorted,
+                                                 nearcell_precision precision) {
+    enum { ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN };
+    const ncell_rule *rule = row.walk->rule;
     union {
-        float narrow[NCELL_SHORT_ROW];
-        double wide[NCELL_SHORT_ROW];
-    } measured;
-    walk->kernels->measure(rule, point, row.indices, row.count, &measured, NULL);
+        float narrow[ROOM];
+        double wide[ROOM];
+    } distances;
+    measure(row, &distances, NULL);
 
-    double distances[NCELL_SHORT_ROW];
-    int32_t keys[NCELL_SHORT_ROW + NCELL_OVERRUN];
-    int32_t ranks[NCELL_SHORT_ROW + NCELL_OVERRUN];
+    int32_t keys[ROOM];
+    int32_t ranks[ROOM];
     for (int32_t k = 0; k < row.count; k++) {
-        distances[k] =
-            rule->points.precision == NEARCELL_FLOAT ? measured.narrow[k] : measured.wide[k];
-        const double below_one = distances[k] * rule->scale[0] * rule->scale[1];
+        const double distance =
+            precision == NEARCELL_FLOAT ? distances.narrow[k] : distances.wide[k];
+        const double below_one = distance * rule->scale[0] * rule->scale[1];
         keys[k] = (int32_t)(below_one * 0x1p22) * NCELL_SHORT_ROW + k;
     }
     memset(keys + row.count, 0, NCELL_OVERRUN * sizeof *keys);
-    walk->kernels->rank(keys, row.count, ranks);
+    row.walk->kernels->rank(keys, row.count, ranks);
 
-    double sorted[NCELL_SHORT_ROW];
+    uint64_t bits[NCELL_SHORT_ROW];
     for (int32_t k = 0; k < row.count; k++) {
-        sorted[ranks[k]] = distances[k];
-        to[ranks[k]] = row.indices[k];
+        bits[ranks[k]] = distance_bits(&distances, k, precision);
+        sorted[ranks[k]] = row.entries[k];
     }
+    const int32_t *ids = row.walk->index->ids;
     for (int32_t next = 1; next < row.count; next++) {
-        const double distance = sorted[next];
-        const int32_t id = to[next];
-        int32_t place = next;
-        for (; place > 0 && sorted[place - 1] >= distance &&
-               (sorted[place - 1] > distance || to[place - 1] > id);
-             place--) {
-            sorted[place] = sorted[place - 1];
-            to[place] = to[place - 1];
+        if (bits[next - 1] < bits[next]) {
+            continue;
         }
-        sorted[place] = distance;
-        to[place] = id;
+        const uint64_t own = bits[next];
+        const int32_t slot = sorted[next];
+        int32_t place = next;
+        for (; place > 0 && bits[place - 1] >= own &&
+               (bits[place - 1] > own || ids[sorted[place - 1]] > ids[slot]);
+             place--) {
+            bits[place] = bits[place - 1];
+            sorted[place] = sorted[place - 1];
+        }
+        bits[place] = own;
+        sorted[place] = slot;
     }
 }
 
-nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int32_t point,
-                                 nearcell_span row, int32_t *to) {
-    if (finisher->sort == NEARCELL_SORT_NONE) {
-        memcpy(to, row.indices, (size_t)row.count * sizeof *to);
-    } else if (row.count > NCELL_SHORT_ROW) {
-        NCELL_TRY(sort_long_row(finisher, walk, point, row, to));
-    } else if (finisher->sort == NEARCELL_SORT_INDEX) {
-        sort_short_row_by_index(walk, row, to);
-    } else {
-        sort_short_row_by_distance(walk, point, row, to);
+// `spare` has room for the row.
+static nearcell_status sort_row(ncell_finisher *finisher, draft row, int32_t *spare,
+                                int32_t *sorted) {
+    if (row.count <= NCELL_SHORT_ROW && finisher->sort == NEARCELL_SORT_DISTANCE) {
+        if (row.walk->rule->points.precision == NEARCELL_FLOAT) {
+            sort_short_row_by_distance(row, sorted, NEARCELL_FLOAT);
+        } else {
+            sort_short_row_by_distance(row, sorted, NEARCELL_DOUBLE);
+        }
+        return NEARCELL_OK;
     }
-    const nearcell_row stored = ncell_row_at(finisher->layout, (nearcell_span){to, row.count});
+    const int32_t *ids = row.entries;
+    if (row.walk->index->positions) {
+        look_up_ids(row, spare);
+        ids = spare;
+    }
+    if (row.count > NCELL_SHORT_ROW) {
+        return sort_long_row(finisher, row, ids, sorted);
+    }
+    sort_short_row_by_index(row, ids, sorted);
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
+                                 int32_t *to) {
+    const bool as_slots = walk->index->positions != NULL;
+    if (!as_slots && finisher->sort == NEARCELL_SORT_NONE) {
+        ncell_walk_rows(walk, k, k + 1, to);
+        return NEARCELL_OK;
+    }
+    const int32_t count = ncell_walk_lengths(walk)[k];
+    const int64_t room = (int64_t)count + NCELL_OVERRUN;
+    draft row = {walk, walk->block.first + k, count,
+                 ncell_reserve(&finisher->raw, 2 * room, sizeof *to)};
+    if (!row.entries) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    ncell_walk_rows(walk, k, k + 1, row.entries);
+    if (finisher->sort != NEARCELL_SORT_NONE) {
+        int32_t *sorted = as_slots ? row.entries + room : to;
+        NCELL_TRY(sort_row(finisher, row, to, sorted));
+        row.entries = sorted;
+    }
+    if (as_slots) {
+        look_up_ids(row, to);
+    }
+    const nearcell_row stored = ncell_row_at(finisher->layout, (nearcell_span){to, count});
     if (stored.distances || stored.vectors) {
-        walk->kernels->measure(walk->rule, point, to, row.count, (void *)stored.distances,
-                               (void *)stored.vectors);
+        measure(row, (void *)stored.distances, (void *)stored.vectors);
     }
     return NEARCELL_OK;
 }
 
 void ncell_finisher_release(ncell_finisher *finisher) {
+    ncell_release(&finisher->raw);
     ncell_release(&finisher->keys);
     ncell_release(&finisher->scratch);
 }

@@ -37,13 +37,15 @@ static inline nearcell_row ncell_row_at(ncell_row_layout layout, nearcell_span s
 typedef struct ncell_finisher {
     ncell_row_layout layout;
     nearcell_sort sort;
-    ncell_buffer keys, scratch;
+    ncell_buffer raw, keys, scratch;
 } ncell_finisher;
 
-// Writes the stored form of `point`'s row to `to`, which has ncell_row_bytes of room. May read
-// NCELL_OVERRUN entries past the row. Fails only for lack of memory.
-nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int32_t point,
-                                 nearcell_span row, int32_t *to);
+enum { NCELL_ROW_SLACK = NCELL_OVERRUN * sizeof(int32_t) };
+
+// Writes row `k` of the walk's block to `to`, which has room for ncell_row_bytes plus
+// NCELL_ROW_SLACK. Fails only for lack of memory.
+nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
+                                 int32_t *to);
 
 void ncell_finisher_release(ncell_finisher *finisher);
 

@@ -182,18 +182,17 @@ static void mark(const ncell_index *index, const ncell_candidates *c, ncell_bloc
     }
 }
 
-static void copy_rows(const ncell_candidates *c, const ncell_block *block, int first, int end,
-                      int32_t *rows) {
-    const int32_t *const all_ids = c->ids;
+static void copy_rows(const ncell_candidates *c, const int32_t *values, const ncell_block *block,
+                      int first, int end, int32_t *rows) {
     const uint32_t *next_marks = c->marks + block->windows[first].first_word;
     for (int row = first; row < end; row++) {
-        const int32_t *ids = all_ids + block->windows[row].start;
-        for (int32_t groups = block->windows[row].groups; groups > 0; groups--, ids += GROUP) {
+        const int32_t *from = values + block->windows[row].start;
+        for (int32_t groups = block->windows[row].groups; groups > 0; groups--, from += GROUP) {
             const uint32_t marks = *next_marks++;
             wide_int kept[GROUP_VECTORS];
             UNROLL
             for (ptrdiff_t v = 0; v < GROUP_VECTORS; v++) {
-                kept[v] = int_compress(int_load(ids + v * LANES), mask_in_group(marks, (int)v));
+                kept[v] = int_compress(int_load(from + v * LANES), mask_in_group(marks, (int)v));
             }
             UNROLL
             for (int v = 0; v < GROUP_VECTORS; v++) {

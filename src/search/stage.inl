@@ -42,10 +42,20 @@ static inline int32_t *append_part(source *range, int64_t from_stride, int32_t *
     }
 }
 
+static inline void count_up(int32_t *to, int32_t first, int64_t count) {
+    static const int32_t countdown[16] = {0,  -1, -2,  -3,  -4,  -5,  -6,  -7,
+                                          -8, -9, -10, -11, -12, -13, -14, -15};
+    int64_t k = 0;
+    do {
+        int_store(to + k, int_sub(int_splat((int32_t)(first + k)), int_load(countdown)));
+        k += LANES;
+    } while (k < count);
+}
+
 // Copies the points, still as integers, and returns how many. A slice's window runs from the
 // segment a cell before it to the segment a cell after it, widened to whole aligned vectors.
-static inline int64_t merge(const ncell_index *index, const ncell_strip *strip,
-                            ncell_candidates *c) {
+NCELL_SPECIALISE int64_t merge(const ncell_index *index, const ncell_strip *strip,
+                               ncell_candidates *c, bool with_slots) {
     const int64_t from_stride = index->quanta[1] - index->quanta[0];
     const int64_t to_stride = c->y - c->x;
     const uint32_t segment_quanta = (uint32_t)strip->segment_slices << NCELL_SLICE_BITS;
@@ -64,7 +74,12 @@ static inline int64_t merge(const ncell_index *index, const ncell_strip *strip,
         const int32_t own_shift = begin - (int32_t)(ranges[0].x - index->quanta[0]);
         bound += segment_quanta;
         for (source *range = ranges; range < ranges_end; range++) {
+            const int32_t slot = (int32_t)(range->x - index->quanta[0]);
+            const int64_t place = to - first;
             to = append_part(range, from_stride, to, to_stride, (int32_t)bound);
+            if (with_slots) {
+                count_up(c->slots + place, slot, to - first - place);
+            }
         }
         const int end = (int)ncell_min(slice + strip->segment_slices, strip->slices);
         for (ncell_slice *s = c->slices + NCELL_SLICES; slice < end; slice++) {
@@ -118,7 +133,8 @@ static void stage(const ncell_index *index, const ncell_strip *strip, ncell_cand
     const uint32_t cell = 1U << NCELL_CELL_BITS;
     const uint32_t half_length = (uint32_t)strip->slices * slice / 2;
     c->low_x = ((uint32_t)index->quanta[0][strip->first] & -slice) - cell;
-    const int64_t count = merge(index, strip, c);
+    const int64_t count =
+        index->positions ? merge(index, strip, c, true) : merge(index, strip, c, false);
 
     const int32_t centre[3] = {
         (int32_t)(c->low_x + half_length),

@@ -77,15 +77,3 @@ nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume,
     }
     return status == NEARCELL_OK ? report(search, 1) : status;
 }
-
-nearcell_status ncell_raw_row(ncell_worker *worker, int k, nearcell_span *row) {
-    const int32_t length = ncell_walk_lengths(&worker->walk)[k];
-    int32_t *indices =
-        ncell_reserve(&worker->raw_row, (int64_t)length + NCELL_OVERRUN, sizeof *indices);
-    if (!indices) {
-        return NEARCELL_OUT_OF_MEMORY;
-    }
-    ncell_walk_rows(&worker->walk, k, k + 1, indices);
-    *row = (nearcell_span){indices, length};
-    return NEARCELL_OK;
-}

@@ -5,7 +5,6 @@
 typedef struct visit {
     nearcell_visitor *visitor;
     void *context;
-    bool finish;
 } visit;
 
 static nearcell_status visit_block(void *context, ncell_worker *worker) {
@@ -13,18 +12,14 @@ static nearcell_status visit_block(void *context, ncell_worker *worker) {
     const ncell_row_layout layout = worker->finisher.layout;
     for (int k = 0; k < worker->walk.block.count; k++) {
         const int32_t point = ncell_walk_points(&worker->walk)[k];
-        nearcell_span span;
-        NCELL_TRY(ncell_raw_row(worker, k, &span));
-        if (job->finish) {
-            int32_t *to =
-                ncell_reserve(&worker->finished_row, ncell_row_bytes(layout, span.count), 1);
-            if (!to) {
-                return NEARCELL_OUT_OF_MEMORY;
-            }
-            NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, point, span, to));
-            span.indices = to;
+        const int32_t length = ncell_walk_lengths(&worker->walk)[k];
+        int32_t *to = ncell_reserve(&worker->finished_row,
+                                    ncell_row_bytes(layout, length) + NCELL_ROW_SLACK, 1);
+        if (!to) {
+            return NEARCELL_OUT_OF_MEMORY;
         }
-        const nearcell_row row = ncell_row_at(layout, span);
+        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, k, to));
+        const nearcell_row row = ncell_row_at(layout, (nearcell_span){to, length});
         if (!job->visitor(job->context, point, &row, worker->thread)) {
             return NEARCELL_CANCELLED;
         }
@@ -38,8 +33,8 @@ nearcell_status nearcell_search_visit(nearcell_search *search, const nearcell_po
     if (!visitor) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "visitor is NULL");
     }
-    NCELL_TRY(ncell_prepare(search, points, options, error));
-    visit job = {visitor, context, ncell_rows_need_finishing(options)};
+    NCELL_TRY(ncell_prepare(search, points, options, false, error));
+    visit job = {visitor, context};
     int64_t entries = 0;
     return ncell_explain(ncell_traverse(search, visit_block, &job, &entries), points->count, error);
 }

@@ -99,7 +99,7 @@ static nearcell_status reserve_candidates(ncell_walk *walk, int64_t count) {
     const int64_t words = room / 32 + 1;
     ncell_candidates *c = &walk->candidates;
     c->x =
-        ncell_reserve(&walk->candidate_memory, 5 * room + (NCELL_BLOCK + 1) * words, sizeof(float));
+        ncell_reserve(&walk->candidate_memory, 6 * room + (NCELL_BLOCK + 1) * words, sizeof(float));
     if (!c->x) {
         return NEARCELL_OUT_OF_MEMORY;
     }
@@ -107,7 +107,8 @@ static nearcell_status reserve_candidates(ncell_walk *walk, int64_t count) {
     c->z = c->y + room;
     c->ids = (int32_t *)(c->z + room);
     c->norm = (float *)(c->ids + room);
-    c->close = (uint32_t *)(c->norm + room);
+    c->slots = (int32_t *)(c->norm + room);
+    c->close = (uint32_t *)(c->slots + room);
     c->marks = c->close + words;
     return NEARCELL_OK;
 }
@@ -151,6 +152,17 @@ static void mark(ncell_walk *walk, int count, bool for_twins) {
     walk->block.count = count;
     walk->block.for_twins = for_twins;
     walk->kernels->mark(walk->index, &walk->candidates, &walk->block, walk->rule);
+}
+
+static void copy_rows(const ncell_walk *walk, int first, int end, int32_t *rows) {
+    const ncell_candidates *c = &walk->candidates;
+    walk->kernels->copy_rows(c, walk->index->positions ? c->slots : c->ids, &walk->block, first,
+                             end, rows);
+}
+
+static int32_t twin_id(const ncell_walk *walk, int32_t entry) {
+    const int32_t value = walk->twins.row[entry];
+    return walk->index->positions ? walk->index->ids[value] : value;
 }
 
 static bool coincide(const ncell_walk *walk, int64_t a, int64_t b) {
@@ -198,7 +210,7 @@ static nearcell_status scan_for_twins(ncell_walk *walk) {
     if (!twins->row) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    walk->kernels->copy_rows(&walk->candidates, &walk->block, 0, 1, twins->row);
+    copy_rows(walk, 0, 1, twins->row);
     if (!walk->rule->half) {
         return NEARCELL_OK;
     }
@@ -210,7 +222,7 @@ static nearcell_status scan_for_twins(ncell_walk *walk) {
     const ncell_pairs pairs = {twins->ascending, (int32_t *)(twins->ascending + twins->length),
                                twins->length};
     for (int32_t entry = 0; entry < twins->length; entry++) {
-        pairs.keys[entry] = (uint64_t)twins->row[entry];
+        pairs.keys[entry] = (uint64_t)twin_id(walk, entry);
     }
     return ncell_radix_sort(pairs, &walk->sort_memory);
 }
@@ -246,7 +258,7 @@ nearcell_status ncell_walk_next(ncell_walk *walk) {
 
 void ncell_walk_rows(const ncell_walk *walk, int first, int end, int32_t *rows) {
     if (walk->block.first >= walk->twins.end) {
-        walk->kernels->copy_rows(&walk->candidates, &walk->block, first, end, rows);
+        copy_rows(walk, first, end, rows);
         return;
     }
     const ncell_twins twins = walk->twins;
@@ -255,7 +267,8 @@ void ncell_walk_rows(const ncell_walk *walk, int first, int end, int32_t *rows) 
         const int32_t floor = walk->rule->half ? point : -1;
         for (int32_t entry = 0; entry < twins.length; entry++) {
             *rows = twins.row[entry];
-            rows += (twins.row[entry] != point) & (twins.row[entry] > floor);
+            const int32_t id = twin_id(walk, entry);
+            rows += (id != point) & (id > floor);
         }
     }
 }

@@ -6,8 +6,8 @@
 
 // Many points at one position share one scan. Each of their rows is this one, less some points.
 typedef struct ncell_twins {
-    int64_t end; // the slot after the last of them
-    int32_t *row;
+    int64_t end;  // the slot after the last of them
+    int32_t *row; // as ncell_walk_rows gives it
     int32_t length;
     uint64_t *ascending; // for half lists: the row, sorted
 } ncell_twins;
@@ -51,8 +51,8 @@ static inline const int32_t *ncell_walk_lengths(const ncell_walk *walk) {
     return walk->block.lengths;
 }
 
-// Writes the rows of the block's points from `first` up to `end`, one after another. `rows` has
-// room for NCELL_OVERRUN entries more.
+// Writes the rows of the block's points from `first` up to `end`, one after another: as slots
+// if the index has positions, and otherwise as ids. `rows` has room for NCELL_OVERRUN entries more.
 void ncell_walk_rows(const ncell_walk *walk, int first, int end, int32_t *rows);
 
 void ncell_walk_release(ncell_walk *walk);

@@ -1,0 +1,183 @@
+// Property tests: on random scenes, the list equals the brute force, and every instruction set,
+// thread count and way of asking gives the same bytes.
+//
+// Usage: properties SCENES [ISA]. It fails if ISA is not among those run. It uses no test
+// framework, so that it cross-compiles with nothing but libc.
+#include "oracle.h"
+#include "scenes.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SMALL = 1200,
+    // Large enough for the sort to use buckets and threads. One scene in LARGE_EVERY is this size,
+    // and only a sample of its rows is put to the brute force.
+    LARGE = 70000,
+    LARGE_EVERY = 23,
+    SAMPLED_ROWS = 200,
+    MOST_ENTRIES = 4000000, // some scenes collapse to one spot; those are only counted
+};
+
+static const char *const isa_names[] = {"portable", "avx2", "avx512", "neon"};
+enum { ISAS = sizeof isa_names / sizeof *isa_names };
+
+typedef struct trial {
+    scene scene;
+    nearcell_list reference; // from the portable code on one thread
+    bool listed;
+    int32_t *counts;
+    atomic_int *visits;
+    nearcell_error error;
+} trial;
+
+static bool same_row(const nearcell_list *list, int64_t point, nearcell_row row) {
+    const nearcell_row own = nearcell_list_row(list, point);
+    const size_t count = (size_t)own.count;
+    const size_t size = list->precision == NEARCELL_FLOAT ? sizeof(float) : sizeof(double);
+    return own.count == row.count && !memcmp(own.indices, row.indices, count * sizeof(int32_t)) &&
+           (!own.distances || !memcmp(own.distances, row.distances, count * size)) &&
+           (!own.vectors || !memcmp(own.vectors, row.vectors, count * size * (size_t)list->dim));
+}
+
+static const char *check_against_oracle(trial *t, nearcell_search *search) {
+    const nearcell_points *points = &t->scene.points;
+    const nearcell_options *options = &t->scene.options;
+    int64_t total = 0;
+    if (nearcell_search_count(search, points, options, t->counts, &total, &t->error)) {
+        return t->error.message;
+    }
+    t->listed = total <= MOST_ENTRIES;
+    if (t->listed && nearcell_search_list(search, points, options, &t->reference, &t->error)) {
+        return t->error.message;
+    }
+    oracle_entry *expected = malloc(((size_t)points->count + 1) * sizeof *expected);
+    const char *fault = t->listed && t->reference.entry_count != total ? "a wrong total" : NULL;
+    const int32_t step = points->count > SMALL ? 1 + (int32_t)points->count / SAMPLED_ROWS : 1;
+    for (int32_t point = 0; !fault && point < points->count; point += t->listed ? step : 9 * step) {
+        const int32_t count = oracle_row(points, options, point, expected);
+        if (count != t->counts[point]) {
+            fault = "a wrong count";
+        } else if (t->listed) {
+            fault = oracle_compare(points, options, expected, count,
+                                   nearcell_list_row(&t->reference, point));
+        }
+    }
+    free(expected);
+    return fault;
+}
+
+static const char *check_counts(trial *t, nearcell_search *search) {
+    const size_t count = (size_t)t->scene.points.count;
+    int32_t *counts = malloc((count + 1) * sizeof *counts);
+    int64_t total = 0;
+    const char *fault = NULL;
+    if (nearcell_search_count(search, &t->scene.points, &t->scene.options, counts, &total,
+                              &t->error)) {
+        fault = t->error.message;
+    }
+    for (size_t point = 0; !fault && point < count; point++) {
+        total -= counts[point];
+        fault = counts[point] == t->counts[point] ? NULL : "other counts";
+    }
+    free(counts);
+    return fault ? fault : total ? "a total that is not the sum of the counts" : NULL;
+}
+
+static const char *check_list(trial *t, nearcell_search *search) {
+    nearcell_list list;
+    if (nearcell_search_list(search, &t->scene.points, &t->scene.options, &list, &t->error)) {
+        return t->error.message;
+    }
+    for (int64_t point = 0; point < list.point_count; point++) {
+        if (!same_row(&t->reference, point, nearcell_list_row(&list, point)) ||
+            list.order[point] != t->reference.order[point]) {
+            return "other bytes";
+        }
+    }
+    return list.entry_count == t->reference.entry_count ? NULL : "another total";
+}
+
+static bool check_row(void *context, int32_t point, const nearcell_row *row, int thread) {
+    trial *t = context;
+    t->visits[point]++;
+    return thread < t->scene.options.threads && same_row(&t->reference, point, *row);
+}
+
+static const char *check_visits(trial *t, nearcell_search *search) {
+    if (nearcell_search_visit(search, &t->scene.points, &t->scene.options, check_row, t,
+                              &t->error)) {
+        return "other bytes in a visit";
+    }
+    for (int64_t point = 0; point < t->scene.points.count; point++) {
+        if (atomic_exchange(&t->visits[point], 0) != 1) {
+            return "a point that is not visited once";
+        }
+    }
+    return NULL;
+}
+
+static const char *check_handle(trial *t, nearcell_search *search) {
+    const char *fault = check_counts(t, search);
+    fault = fault || !t->listed ? fault : check_list(t, search);
+    return fault || !t->listed ? fault : check_visits(t, search);
+}
+
+// The handles live through all the scenes, which tests their reuse too.
+static bool run_scene(uint64_t seed, nearcell_search *reference, nearcell_search **handles) {
+    trial t = {.scene = make_scene(seed, seed % LARGE_EVERY ? SMALL : LARGE)};
+    t.counts = calloc((size_t)t.scene.points.count + 1, sizeof *t.counts);
+    t.visits = calloc((size_t)t.scene.points.count + 1, sizeof *t.visits);
+    t.scene.options.threads = 1;
+    const char *isa = "portable";
+    const char *fault = check_against_oracle(&t, reference);
+    for (int k = 0; !fault && k < ISAS; k++) {
+        static const int thread_counts[] = {1, 2, 3, 7};
+        if (handles[k]) {
+            isa = isa_names[k];
+            t.scene.options.threads = thread_counts[(seed / 60 + seed + (uint64_t)k) % 4];
+            fault = check_handle(&t, handles[k]);
+        }
+    }
+    if (fault) {
+        printf("seed %llu (%s, %lld points, %s, %d threads): %s\n", (unsigned long long)seed,
+               t.scene.shape, (long long)t.scene.points.count, isa, t.scene.options.threads, fault);
+    }
+    free(t.scene.memory);
+    free(t.counts);
+    free(t.visits);
+    return !fault;
+}
+
+static nearcell_search *handle_for(const char *isa) {
+    nearcell_search *search = NULL;
+    setenv("NEARCELL_ISA", isa, 1);
+    nearcell_search_create(&search, NULL);
+    return search;
+}
+
+int main(int argc, char **argv) {
+    const long scenes = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+    nearcell_search *reference = handle_for("portable");
+    nearcell_search *handles[ISAS];
+    bool has_required = argc < 3;
+    for (int k = 0; k < ISAS; k++) {
+        handles[k] = handle_for(isa_names[k]);
+        if (handles[k]) {
+            printf("testing %s\n", nearcell_search_isa(handles[k]));
+            has_required = has_required || !strcmp(argv[2], nearcell_search_isa(handles[k]));
+        }
+    }
+    long failed = 0;
+    for (long seed = 0; seed < scenes; seed++) {
+        failed += !run_scene((uint64_t)seed, reference, handles);
+    }
+    for (int k = 0; k < ISAS; k++) {
+        nearcell_search_destroy(handles[k]);
+    }
+    nearcell_search_destroy(reference);
+    printf("%ld passed, %ld failed\n", scenes - failed, failed);
+    return failed || scenes < 1 || !has_required;
+}
