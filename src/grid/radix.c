@@ -71,8 +71,9 @@ static void counting_sort(ncell_pairs from, ncell_pairs to, digit d, uint32_t *s
     }
     tally(from.keys + whole, rest, d, start);
     uint32_t sum = 0;
+    const int values = 1 << d.width;
 #pragma GCC unroll 4
-    for (int value = 0; value < 1 << d.width; value++) {
+    for (int value = 0; value < values; value++) {
         const uint32_t count = start[value];
         start[value] = sum;
         sum += count;

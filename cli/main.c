@@ -1,0 +1,60 @@
+// The nearcell command: picks a subcommand.
+#include "cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: nearcell COMMAND [OPTION]...\n"
+    "Finds exactly which particles are near which.\n"
+    "\n"
+    "Commands:\n"
+    "  neighbors FILE --radius R   find every pair of points within a radius\n"
+    "\n"
+    "Options:\n"
+    "  -h, --help      show this help; 'nearcell COMMAND --help' shows a command's\n"
+    "      --version   show the version\n";
+
+int complain(int code, const char *format, ...) {
+    char message[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    // It may quote a file or an argument, and must stay one line that cannot drive a terminal.
+    for (char *c = message; *c; c++) {
+        *c = (char)((unsigned char)*c < ' ' || *c == 0x7F ? '?' : *c);
+    }
+    fprintf(stderr, "nearcell: %s\n", message);
+    return code;
+}
+
+static int run(int argc, char **argv) {
+    if (argc < 2) {
+        fputs(help, stderr);
+        return EXIT_USAGE;
+    }
+    const char *command = argv[1];
+    if (!strcmp(command, "neighbors") || !strcmp(command, "neighbours")) {
+        return run_neighbors(argc - 1, argv + 1);
+    }
+    if (!strcmp(command, "--help") || !strcmp(command, "-h") || !strcmp(command, "help")) {
+        fputs(help, stdout);
+        return 0;
+    }
+    if (!strcmp(command, "--version")) {
+        printf("nearcell %s\n", nearcell_version());
+        return 0;
+    }
+    return complain(EXIT_USAGE, "'%s' is not a command; see 'nearcell --help'", command);
+}
+
+int main(int argc, char **argv) {
+    const int code = run(argc, argv);
+    if (fflush(stdout) || ferror(stdout)) {
+        return complain(EXIT_BAD_INPUT, "cannot write to standard output: %s", strerror(errno));
+    }
+    return code;
+}

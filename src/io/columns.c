@@ -1,0 +1,252 @@
+// Deciding which columns hold the coordinates. Where that is not clear, it asks and does not guess.
+#include "io/reader.h"
+
+static const char units[] =
+    "m cm mm um \xC2\xB5m \xCE\xBCm nm pm km in ft au pc kpc mpc a ang \xC3\x85 "
+    "angstrom bohr px meter meters metre metres";
+static const char position_words[] =
+    "pos position positions coord coords coordinate coordinates point points";
+static const char height_words[] = "height depth elevation elev altitude alt";
+
+// A name cut at its punctuation, up to the bracket that opens a unit.
+typedef struct name_parts {
+    ncell_text words[4];
+    int count;
+    ncell_text unit;
+} name_parts;
+
+static bool is_punctuation(char c) { return c && strchr(" \t_-.:/'[]()", c); }
+
+static name_parts parts_of(ncell_text name) {
+    name_parts parts = {.unit = {name.end, name.end}};
+    for (const char *at = name.begin; at < name.end && parts.count < 4;) {
+        ncell_text word = {at, at};
+        while (word.end < name.end && !is_punctuation(*word.end)) {
+            word.end++;
+        }
+        const bool bracketed = at > name.begin && (at[-1] == '[' || at[-1] == '(');
+        if (parts.count > 0 && !ncell_is_empty(word) &&
+            (ncell_is_among(word, units) || (bracketed && !ncell_is_among(word, "0 1 2 x y z")))) {
+            // "m/s" and the like make it some other quantity.
+            parts.unit = word;
+            parts.count = word.end < name.end && *word.end == '/' ? 4 : parts.count;
+            break;
+        }
+        if (!ncell_is_empty(word)) {
+            parts.words[parts.count++] = word;
+        }
+        at = word.end + (word.end < name.end);
+    }
+    return parts;
+}
+
+// x, X (m), pos_x, xcoord, PositionX, Points:0 and the like. -1 for any other name.
+static int axis_named(ncell_text name) {
+    const name_parts parts = parts_of(name);
+    if (parts.count == 0 || parts.count > 2) {
+        return -1;
+    }
+    const ncell_text first = parts.words[0];
+    const ncell_text last = parts.words[parts.count - 1];
+    const bool joined = parts.count == 1;
+    const ncell_text head = {first.begin, joined ? first.end - 1 : first.end};
+    const ncell_text tail = {joined ? last.begin + 1 : last.begin, last.end};
+    for (int axis = 0; axis < 3; axis++) {
+        const bool leads =
+            ncell_lower(*first.begin) == "xyz"[axis] && (joined || ncell_text_length(first) == 1);
+        const bool ends =
+            (ncell_lower(last.end[-1]) == "xyz"[axis] || last.end[-1] == "012"[axis]) &&
+            (joined || ncell_text_length(last) == 1);
+        if ((leads && (ncell_is_empty(tail) || ncell_is_among(tail, position_words))) ||
+            (ends && ncell_is_among(head, position_words))) {
+            return axis;
+        }
+    }
+    return -1;
+}
+
+bool ncell_is_length_unit(ncell_text text) {
+    if (ncell_text_length(text) > 2 && is_punctuation(*text.begin)) {
+        text = (ncell_text){text.begin + 1, text.end - 1};
+    }
+    return ncell_is_among(text, units);
+}
+
+// The items of the `columns` option. Returns how many there are, up to 4.
+static int wanted_columns(const ncell_reader *reader, ncell_text wanted[4]) {
+    int count = 0;
+    for (const char *at = reader->options.columns; at && count < 4; count++) {
+        const char *end = at + strcspn(at, ",");
+        wanted[count] = ncell_trim((ncell_text){at, end});
+        at = *end ? end + 1 : NULL;
+    }
+    return count;
+}
+
+static bool same_name(ncell_text a, ncell_text b, bool any_case) {
+    const size_t length = ncell_text_length(a);
+    return length == ncell_text_length(b) &&
+           !(any_case ? strncasecmp(a.begin, b.begin, length) : memcmp(a.begin, b.begin, length));
+}
+
+bool ncell_names_a_coordinate(const ncell_reader *reader, ncell_text name) {
+    ncell_text wanted[4];
+    bool found = axis_named(name) >= 0;
+    for (int k = wanted_columns(reader, wanted) - 1; k >= 0; k--) {
+        found = found || (ncell_parse_count(wanted[k]) < 0 && same_name(name, wanted[k], true));
+    }
+    return found;
+}
+
+typedef struct header {
+    const ncell_text *names; // NULL if the columns have none
+    int64_t count;
+    int64_t line;
+    char listing[200]; // for messages
+} header;
+
+static header header_of(const ncell_text *names, int64_t count, int64_t line) {
+    header h = {names, count, line, ""};
+    if (!names) {
+        snprintf(h.listing, sizeof h.listing, "numbered 1 to %lld, and have no names",
+                 (long long)count);
+    }
+    size_t used = 0;
+    for (int64_t k = 0; names && k < count && used < sizeof h.listing; k++) {
+        const bool fits = used + 50 < sizeof h.listing;
+        used += (size_t)snprintf(h.listing + used, sizeof h.listing - used,
+                                 fits ? "%s'%.*s'" : "%s...", k ? ", " : "", NCELL_QUOTE(names[k]));
+        used = fits ? used : sizeof h.listing;
+    }
+    return h;
+}
+
+// Finds a name as written, or else in any case, or else as an axis with a unit. A number is always
+// a position.
+static nearcell_status find_column(const ncell_reader *reader, const header *h, ncell_text wanted,
+                                   int *column) {
+    const int64_t number = ncell_parse_count(wanted);
+    int found = number >= 1 && number <= h->count && number <= INT32_MAX;
+    *column = found ? (int)number - 1 : 0;
+    for (int pass = 0; number < 0 && h->names && !found && pass < 3; pass++) {
+        for (int k = 0; k < h->count; k++) {
+            const bool as_axis = ncell_text_length(wanted) == 1 && axis_named(wanted) >= 0 &&
+                                 axis_named(wanted) == axis_named(h->names[k]);
+            if (pass < 2 ? same_name(h->names[k], wanted, pass) : as_axis) {
+                *column = k;
+                found++;
+            }
+        }
+    }
+    return found == 1
+               ? NEARCELL_OK
+               : NCELL_MALFORMED(reader, h->line, "%s column is '%.*s'; the columns are %s",
+                                 found ? "more than one" : "no", NCELL_QUOTE(wanted), h->listing);
+}
+
+static nearcell_status choose_wanted(ncell_reader *reader, const header *h) {
+    ncell_text wanted[4];
+    const int dim = wanted_columns(reader, wanted);
+    if (dim > 3 || (reader->options.dim && reader->options.dim != dim)) {
+        return NCELL_FAIL(reader->error, NEARCELL_BAD_ARGUMENT, "--columns must list %s",
+                          dim > 3 ? "one to three columns" : "as many columns as --dim says");
+    }
+    reader->dim = dim;
+    for (int axis = 0; axis < dim; axis++) {
+        NCELL_TRY(find_column(reader, h, wanted[axis], &reader->columns[axis]));
+        for (int earlier = 0; earlier < axis; earlier++) {
+            if (reader->columns[earlier] == reader->columns[axis]) {
+                return NCELL_FAIL(reader->error, NEARCELL_BAD_ARGUMENT,
+                                  "--columns lists column %d twice", reader->columns[axis] + 1);
+            }
+        }
+    }
+    return NEARCELL_OK;
+}
+
+// With fewer than three axes found, another may be there under a name that was not recognised.
+static nearcell_status check_no_axis_is_missed(const ncell_reader *reader, const header *h) {
+    for (int k = 0; k < h->count && reader->dim < 3 && !reader->options.dim; k++) {
+        const name_parts parts = parts_of(h->names[k]);
+        const ncell_text word = parts.words[0];
+        const bool like_axis = parts.count > 0 && ncell_lower(*word.begin) == "xyz"[reader->dim] &&
+                               ncell_text_length(word) <= 2;
+        if (like_axis || axis_named(h->names[k]) >= reader->dim ||
+            (parts.count > 0 && ncell_is_among(word, height_words))) {
+            return NCELL_MALFORMED(
+                reader, h->line,
+                "column '%.*s' may be a coordinate too; list the coordinates with "
+                "--columns, or give --dim %d to leave it out",
+                NCELL_QUOTE(h->names[k]), reader->dim);
+        }
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status check_units_agree(const ncell_reader *reader, const header *h) {
+    const ncell_text x = h->names[reader->columns[0]];
+    for (int axis = 1; axis < reader->dim; axis++) {
+        const ncell_text other = h->names[reader->columns[axis]];
+        const ncell_text pair[2] = {parts_of(x).unit, parts_of(other).unit};
+        if (!ncell_is_empty(pair[0]) && !ncell_is_empty(pair[1]) &&
+            !same_name(pair[0], pair[1], true)) {
+            return NCELL_MALFORMED(
+                reader, h->line,
+                "columns '%.*s' and '%.*s' have different units; convert them to one",
+                NCELL_QUOTE(x), NCELL_QUOTE(other));
+        }
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names, int count,
+                                   int64_t line) {
+    const header h = header_of(names, count, line);
+    if (reader->options.columns) {
+        return choose_wanted(reader, &h);
+    }
+    int found[3] = {0};
+    for (int k = 0; k < count; k++) {
+        const int axis = axis_named(names[k]);
+        if (axis >= 0) {
+            reader->columns[axis] = k;
+            found[axis]++;
+        }
+    }
+    if (!found[0] && !found[1] && !found[2] && reader->options.dim == count) {
+        return ncell_choose_unnamed(reader, count, (const int[]){0, 1, 2}, count, line);
+    }
+    reader->dim = reader->options.dim ? reader->options.dim : found[2] ? 3 : found[1] ? 2 : 1;
+    for (int axis = 0; axis < reader->dim; axis++) {
+        if (found[axis] != 1) {
+            return NCELL_MALFORMED(reader, line,
+                                   "%s column is named %c; choose with --columns from %s",
+                                   found[axis] ? "more than one" : "no", "xyz"[axis], h.listing);
+        }
+    }
+    NCELL_TRY(check_no_axis_is_missed(reader, &h));
+    return check_units_agree(reader, &h);
+}
+
+nearcell_status ncell_choose_unnamed(ncell_reader *reader, int64_t count, const int usual[3],
+                                     int64_t usual_count, int64_t line) {
+    if (reader->options.columns) {
+        const header h = header_of(NULL, count, line);
+        return choose_wanted(reader, &h);
+    }
+    const int dim = reader->options.dim;
+    if (!dim && usual_count > 3) {
+        return NCELL_MALFORMED(reader, line,
+                               "there are %lld columns of numbers and no names; say which are the "
+                               "coordinates, as in --columns 1,2,3",
+                               (long long)usual_count);
+    }
+    if (dim > usual_count || usual_count < 1) {
+        return NCELL_MALFORMED(reader, line,
+                               "there are only %lld columns of numbers, and %d are needed",
+                               (long long)usual_count, dim ? dim : 1);
+    }
+    reader->dim = dim ? dim : (int)usual_count;
+    memcpy(reader->columns, usual, sizeof reader->columns);
+    return NEARCELL_OK;
+}

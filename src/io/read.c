@@ -1,0 +1,161 @@
+// Loads a point file, tells its format, and hands it to that format's reader.
+#include "io/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct format {
+    const char *name;
+    const char *magic; // its first bytes
+    nearcell_status (*read)(ncell_reader *);
+} format;
+
+static const format marked_formats[] = {{"npy", "\x93NUMPY", ncell_read_npy},
+                                        {"ply", "ply", ncell_read_ply},
+                                        {"vtk", "# vtk DataFile", ncell_read_vtk}};
+static const format xyz_format = {"xyz", "", ncell_read_xyz};
+static const format table_format = {"table", "", ncell_read_table};
+
+// Formats that could pass for a table, and then give wrong points.
+static const char foreign[] =
+    "pdb gro cif mol2 sdf obj off pcd stl vtu vtp vti json npz xlsx xls ods "
+    "h5 hdf5 las laz gz bz2 xz zst zip";
+static const char advice[] =
+    "nearcell reads CSV, TSV, plain columns, XYZ, .npy, PLY and legacy VTK";
+
+// Reads to the end, so that pipes work too. Returns 0, or an errno.
+static int read_all(int descriptor, char **bytes, size_t *size) {
+    struct stat status;
+    if (fstat(descriptor, &status)) {
+        return errno;
+    }
+    for (size_t capacity = 0;;) {
+        if (*size == capacity) {
+            capacity = capacity ? 2 * capacity : (size_t)status.st_size + 4096;
+            char *grown = realloc(*bytes, capacity);
+            if (!grown) {
+                return ENOMEM;
+            }
+            *bytes = grown;
+        }
+        const ssize_t count = read(descriptor, *bytes + *size, capacity - *size);
+        if (count <= 0) {
+            return count ? errno : 0;
+        }
+        *size += (size_t)count;
+    }
+}
+
+static nearcell_status load(ncell_reader *reader, char **bytes) {
+    const bool standard_input = strcmp(reader->path, "-") == 0;
+    const int descriptor = standard_input ? STDIN_FILENO : open(reader->path, O_RDONLY | O_CLOEXEC);
+    size_t size = 0;
+    const int failure = descriptor < 0 ? errno : read_all(descriptor, bytes, &size);
+    if (descriptor >= 0 && !standard_input) {
+        close(descriptor);
+    }
+    if (failure || !*bytes) {
+        ncell_blame(reader, 0, "cannot read: %s", strerror(failure));
+        return failure == ENOMEM ? NEARCELL_OUT_OF_MEMORY : NEARCELL_FILE_ERROR;
+    }
+    reader->contents = (ncell_text){*bytes, *bytes + size};
+    reader->cursor = ncell_cursor_over(reader->contents);
+    reader->cursor.at += ncell_starts_with(reader->contents, "\xEF\xBB\xBF") ? 3 : 0;
+    return NEARCELL_OK;
+}
+
+static nearcell_status refuse_lammps(ncell_reader *reader) {
+    for (int k = 0; k < 16; k++) {
+        const int64_t line = reader->cursor.line;
+        const ncell_text bounds = ncell_after(ncell_take_line(&reader->cursor), "BOX BOUNDS");
+        if (bounds.begin && ncell_after(bounds, "pp").begin) {
+            return ncell_refuse_box(reader, line);
+        }
+    }
+    return NCELL_MALFORMED(reader, 0, "this is a LAMMPS dump; %s", advice);
+}
+
+static nearcell_status identify(ncell_reader *reader, const format **found) {
+    ncell_cursor start = reader->cursor;
+    ncell_skip_space(&start);
+    const ncell_text text = {start.at, start.end};
+    if (ncell_is_empty(text)) {
+        return NCELL_MALFORMED(reader, 0, "the file is empty");
+    }
+    for (*found = marked_formats; *found < marked_formats + 3; ++*found) {
+        ncell_cursor first = start;
+        const bool is_ply = (*found)->read == ncell_read_ply; // "ply" could begin a title too
+        if (is_ply ? ncell_text_is(ncell_trim(ncell_take_line(&first)), "ply")
+                   : ncell_starts_with(text, (*found)->magic)) {
+            reader->cursor = start;
+            return NEARCELL_OK;
+        }
+    }
+    if (ncell_has_extension(reader->path, "npy ply vtk")) {
+        return NCELL_MALFORMED(reader, 0, "the file does not begin as a %s file must",
+                               strrchr(reader->path, '.'));
+    }
+    if (ncell_starts_with(text, "ITEM:")) {
+        return refuse_lammps(reader);
+    }
+    if (ncell_has_extension(reader->path, foreign)) {
+        return NCELL_MALFORMED(reader, 0, "cannot read %s files; %s", strrchr(reader->path, '.'),
+                               advice);
+    }
+    if (memchr(text.begin, 0, ncell_text_length(text))) {
+        return NCELL_MALFORMED(
+            reader, 0, "the file has NUL bytes, so it is UTF-16 or binary; save text as UTF-8");
+    }
+    *found = ncell_looks_like_xyz(reader) ? &xyz_format : &table_format;
+    return NEARCELL_OK;
+}
+
+static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_point_file *file) {
+    const format *found = NULL;
+    NCELL_TRY(load(reader, bytes));
+    NCELL_TRY(identify(reader, &found));
+    NCELL_TRY(found->read(reader));
+    file->points = reader->precision == NEARCELL_FLOAT
+                       ? nearcell_points_float(reader->xyz, reader->count, reader->dim)
+                       : nearcell_points_double(reader->xyz, reader->count, reader->dim);
+    file->format = found->name;
+    for (int axis = 0; axis < reader->dim; axis++) {
+        file->columns[axis] = reader->columns[axis] + 1;
+    }
+    file->more_frames = reader->more_frames;
+    file->memory = reader->xyz;
+    reader->xyz = NULL;
+    return NEARCELL_OK;
+}
+
+nearcell_status nearcell_read_points(const char *path, const nearcell_read_options *options,
+                                     nearcell_point_file *file, nearcell_error *error) {
+    if (!path || !file) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "path or file is NULL");
+    }
+    *file = (nearcell_point_file){0};
+    ncell_reader reader = {.path = path, .error = error, .precision = NEARCELL_DOUBLE};
+    reader.options = options ? *options : reader.options;
+    if (reader.options.dim < 0 || reader.options.dim > 3) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "dim is %d; it must be 1, 2 or 3",
+                          reader.options.dim);
+    }
+    char *bytes = NULL;
+    reader.fields = malloc(sizeof *reader.fields);
+    const nearcell_status status = reader.fields ? read_file(&reader, &bytes, file)
+                                                 : ncell_explain(NEARCELL_OUT_OF_MEMORY, 0, error);
+    free(reader.fields);
+    free(reader.xyz);
+    free(bytes);
+    return status;
+}
+
+void nearcell_point_file_free(nearcell_point_file *file) {
+    if (file) {
+        free(file->memory);
+        *file = (nearcell_point_file){0};
+    }
+}

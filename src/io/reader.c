@@ -1,0 +1,110 @@
+// Gathering a file's points, and wording its faults.
+#include "io/reader.h"
+#include "base/points.h"
+#include "base/util.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { REPORT_EVERY = 1 << 16 };
+
+void ncell_blame(const ncell_reader *reader, int64_t line, const char *format, ...) {
+    if (!reader->error) {
+        return;
+    }
+    char cause[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    char place[32] = "";
+    if (line > 0) {
+        snprintf(place, sizeof place, ":%lld", (long long)line);
+    }
+    ncell_describe(reader->error, "%.400s%s: %s", reader->path, place, cause);
+}
+
+nearcell_status ncell_refuse_box(const ncell_reader *reader, int64_t line) {
+    return NCELL_MALFORMED(reader, line,
+                           "the file declares a periodic box, and nearcell searches only with open "
+                           "boundaries; pairs across the box's faces would be missed");
+}
+
+bool ncell_has_extension(const char *path, const char *list) {
+    const char *dot = strrchr(path, '.');
+    return dot && ncell_is_among((ncell_text){dot + 1, dot + strlen(dot)}, list);
+}
+
+nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count) {
+    if (count > NEARCELL_MAX_POINTS) {
+        return NCELL_MALFORMED(reader, 0, "more points than the limit of %d", NEARCELL_MAX_POINTS);
+    }
+    if (count <= reader->capacity) {
+        return NEARCELL_OK;
+    }
+    const int64_t capacity = ncell_clamp(2 * reader->capacity, count, NEARCELL_MAX_POINTS);
+    void *xyz =
+        realloc(reader->xyz, (size_t)(capacity * reader->dim) * ncell_real_size(reader->precision));
+    if (!xyz) {
+        ncell_blame(reader, 0, "out of memory for %lld points", (long long)count);
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    reader->xyz = xyz;
+    reader->capacity = capacity;
+    return NEARCELL_OK;
+}
+
+static nearcell_status report_progress(const ncell_reader *reader) {
+    const nearcell_progress *progress = &reader->options.progress;
+    const double done = (double)(reader->cursor.at - reader->contents.begin);
+    return !progress->report || progress->report(progress->context,
+                                                 done / (double)ncell_text_length(reader->contents))
+               ? NEARCELL_OK
+               : ncell_explain(NEARCELL_CANCELLED, reader->count, reader->error);
+}
+
+nearcell_status ncell_add_point(ncell_reader *reader, const ncell_text *row, int64_t line) {
+    NCELL_TRY(ncell_reserve_points(reader, reader->count + 1));
+    double *point = (double *)reader->xyz + reader->count * reader->dim;
+    for (int axis = 0; axis < reader->dim; axis++) {
+        const ncell_text text = row[reader->columns[axis]];
+        const ncell_spelling spelling = ncell_parse_number(text, &point[axis]);
+        if (ncell_is_empty(text)) {
+            return NCELL_MALFORMED(reader, line, "%c (column %d) is empty", "xyz"[axis],
+                                   reader -> columns[axis] + 1);
+        }
+        if (spelling == NCELL_NOT_A_NUMBER || !isfinite(point[axis])) {
+            return NCELL_MALFORMED(
+                reader, line, "%c (column %d) is '%.*s', which is not a %s", "xyz"[axis],
+                reader -> columns[axis] + 1, NCELL_QUOTE(text),
+                spelling == NCELL_NOT_A_NUMBER ? "number" : "finite number within double's range");
+        }
+        if (!reader->spelt_line[spelling]) {
+            reader->spelt[spelling] = text;
+            reader->spelt_line[spelling] = line;
+        }
+    }
+    return ++reader->count % REPORT_EVERY ? NEARCELL_OK : report_progress(reader);
+}
+
+nearcell_status ncell_check_spelling(const ncell_reader *reader, bool commas_expected) {
+    const int64_t *lines = reader->spelt_line;
+    const ncell_spelling comma =
+        lines[NCELL_DECIMAL_COMMA] ? NCELL_DECIMAL_COMMA : NCELL_UNSURE_COMMA;
+    if (lines[comma] && lines[NCELL_DECIMAL_POINT]) {
+        return NCELL_MALFORMED(reader, lines[comma],
+                               "'%.*s' has a comma, but '%.*s' on line %lld has a point; use one "
+                               "decimal mark and no thousands separators",
+                               NCELL_QUOTE(reader->spelt[comma]),
+                               NCELL_QUOTE(reader->spelt[NCELL_DECIMAL_POINT]),
+                               (long long)lines[NCELL_DECIMAL_POINT]);
+    }
+    if (lines[comma] && comma == NCELL_UNSURE_COMMA && !commas_expected) {
+        return NCELL_MALFORMED(
+            reader, lines[comma],
+            "the comma in '%.*s' may be a decimal mark or a thousands separator; "
+            "save the file with decimal points",
+            NCELL_QUOTE(reader->spelt[comma]));
+    }
+    return NEARCELL_OK;
+}

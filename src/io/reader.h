@@ -1,0 +1,97 @@
+// What the readers of every format share.
+#ifndef NCELL_IO_READER_H
+#define NCELL_IO_READER_H
+
+#include "base/status.h"
+#include "io/text.h"
+#include "nearcell/io.h"
+
+typedef struct ncell_reader {
+    const char *path;
+    nearcell_read_options options;
+    nearcell_error *error;
+    ncell_text contents;
+    ncell_cursor cursor;
+    ncell_fields *fields; // room for one row
+
+    int dim;
+    int columns[3]; // of the coordinates, from 0
+    nearcell_precision precision;
+    void *xyz;
+    int64_t count, capacity;
+    bool more_frames;
+    // For each way of writing a number, the first coordinate that used it, and its line.
+    ncell_text spelt[NCELL_UNSURE_COMMA + 1];
+    int64_t spelt_line[NCELL_UNSURE_COMMA + 1];
+} ncell_reader;
+
+nearcell_status ncell_read_table(ncell_reader *reader);
+nearcell_status ncell_read_xyz(ncell_reader *reader);
+nearcell_status ncell_read_npy(ncell_reader *reader);
+nearcell_status ncell_read_ply(ncell_reader *reader);
+nearcell_status ncell_read_vtk(ncell_reader *reader);
+bool ncell_looks_like_xyz(const ncell_reader *reader);
+
+bool ncell_has_extension(const char *path, const char *list);
+
+// Words a fault of the file as "path:line: message". Line 0 is left out.
+__attribute__((format(printf, 3, 4))) void ncell_blame(const ncell_reader *reader, int64_t line,
+                                                       const char *format, ...);
+#define NCELL_MALFORMED(reader, line, ...)                                                         \
+    (ncell_blame((reader), (line), __VA_ARGS__), NEARCELL_BAD_DATA)
+
+// The arguments of "%.*s" for a piece of the file, cut short if it is long.
+#define NCELL_QUOTE(text)                                                                          \
+    (int)(ncell_text_length(text) < 40 ? ncell_text_length(text) : 40), (text).begin
+
+nearcell_status ncell_refuse_box(const ncell_reader *reader, int64_t line);
+
+// Makes room for `count` points in all.
+nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count);
+
+// Adds the point whose coordinates are in the chosen columns of a row of text.
+nearcell_status ncell_add_point(ncell_reader *reader, const ncell_text *row, int64_t line);
+
+// After the last point: refuses decimal marks that are mixed, or that may be thousands separators.
+nearcell_status ncell_check_spelling(const ncell_reader *reader, bool commas_expected);
+
+// Choosing columns: columns.c
+
+// Whether a header with this name among its columns says where the coordinates are.
+bool ncell_names_a_coordinate(const ncell_reader *reader, ncell_text name);
+bool ncell_is_length_unit(ncell_text text);
+
+// Sets the reader's columns, from its options or else from the names.
+nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names, int count,
+                                   int64_t line);
+
+// The same for `count` columns without names. Unless the options say otherwise, the coordinates are
+// the first of `usual`, which has `usual_count` columns; more than three is ambiguous.
+nearcell_status ncell_choose_unnamed(ncell_reader *reader, int64_t count, const int usual[3],
+                                     int64_t usual_count, int64_t line);
+
+// Binary numbers: binary.c
+
+typedef struct ncell_number_type {
+    char kind; // 'f', 'i' or 'u'
+    int size;  // in bytes
+    bool big_endian;
+} ncell_number_type;
+
+typedef struct ncell_binary_column {
+    ncell_number_type type;
+    const char *first;
+    int64_t stride;
+} ncell_binary_column;
+
+double ncell_load_number(const char *bytes, ncell_number_type type);
+
+// Steps over `count` items of `size` bytes, or says that the file is truncated within `what`.
+nearcell_status ncell_skip_bytes(ncell_reader *reader, int64_t count, int64_t size,
+                                 const char *what);
+
+// Adds `count` points from one column for each axis. They are float if all the columns are.
+nearcell_status ncell_add_binary_points(ncell_reader *reader, const ncell_binary_column *columns,
+                                        int64_t count);
+
+#endif
