@@ -15,7 +15,7 @@ typedef struct histogram {
 } histogram;
 
 static histogram histogram_of(const int32_t *counts, int64_t count) {
-    histogram h = {.least = count ? counts[0] : 0, .width = 1};
+    histogram h = {.least = count ? counts[0] : 0, .width = 1, .tallest = 1};
     int64_t sum = 0;
     for (int64_t point = 0; point < count; point++) {
         h.least = counts[point] < h.least ? counts[point] : h.least;

@@ -13,7 +13,8 @@ if(NEARCELL_X86_64)
   find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
   nearcell_objects(nearcell_emulated ../src/search/kernels.c ../src/base/cpu.c)
   target_compile_definitions(nearcell_emulated PRIVATE NCELL_FOR_AVX512 NCELL_EMULATE_AVX512)
-  target_compile_options(nearcell_emulated PRIVATE -Wno-psabi)
+  # SIMDe subtracts with signed integers where the instruction wraps.
+  target_compile_options(nearcell_emulated PRIVATE -Wno-psabi -fwrapv)
   target_include_directories(nearcell_emulated SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
   # Its objects come first on the link line, so the archive's own two are never pulled in.
   add_executable(properties_emulated ${property_sources} $<TARGET_OBJECTS:nearcell_emulated>)

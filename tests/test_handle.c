@@ -127,16 +127,18 @@ typedef struct watcher {
     bool in_order;
 } watcher;
 
+static watcher w;
+
 static bool watch(void *context, double fraction) {
-    watcher *w = context;
-    w->in_order &= pthread_equal(w->caller, pthread_self()) && fraction >= w->last;
-    w->last = fraction;
-    w->calls++;
-    return fraction < w->cancel_from;
+    watcher *seen = context;
+    seen->in_order &= pthread_equal(seen->caller, pthread_self()) && fraction >= seen->last;
+    seen->last = fraction;
+    seen->calls++;
+    return fraction < seen->cancel_from;
 }
 
 TEST(progress_rises_to_one_on_the_calling_thread) {
-    watcher w = {pthread_self(), 0, 2, 0, true};
+    w = (watcher){pthread_self(), 0, 2, 0, true};
     f.options.progress = (nearcell_progress){watch, &w};
     assert_ok(list());
     assert_true(w.in_order && w.last == 1 && w.calls > 1);
@@ -145,7 +147,7 @@ TEST(progress_rises_to_one_on_the_calling_thread) {
 TEST(a_cancelled_handle_still_works) {
     assert_ok(list());
     const int64_t entries = f.list.entry_count;
-    watcher w = {pthread_self(), 0, 0, 0, true};
+    w = (watcher){pthread_self(), 0, 0, 0, true};
     f.options.progress = (nearcell_progress){watch, &w};
     assert_refused(NEARCELL_CANCELLED, "cancelled");
     assert_int_equal(w.calls, 1);

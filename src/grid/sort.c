@@ -28,7 +28,7 @@ static nearcell_status choose_limits(const sorting *s, ncell_pairs sample) {
     const int64_t step = s->job.sorted.count / sample.count;
     for (int64_t k = 0; k < sample.count; k++) {
         // Jittered, so that the period of a lattice cannot match the step.
-        const int64_t jitter = ((uint32_t)k * 2654435769U) * step >> 32;
+        const int64_t jitter = (k * INT64_C(2654435769) & UINT32_MAX) * step >> 32;
         sample.keys[k] = s->job.keys[k * step + jitter];
         sample.ids[k] = 0;
     }

@@ -166,6 +166,11 @@ static nearcell_status choose_wanted(ncell_reader *reader, const header *h) {
 
 // With fewer than three axes found, another may be there under a name that was not recognised.
 static nearcell_status check_no_axis_is_missed(const ncell_reader *reader, const header *h) {
+    if (reader->dim == 1 && h->count > 1 && !reader->options.dim) {
+        return NCELL_MALFORMED(
+            reader, h->line, "no column is named y; give --dim 1, or choose with --columns from %s",
+            h->listing);
+    }
     for (int k = 0; k < h->count && reader->dim < 3 && !reader->options.dim; k++) {
         const name_parts parts = parts_of(h->names[k]);
         const ncell_text word = parts.words[0];

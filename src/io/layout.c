@@ -50,14 +50,20 @@ bool ncell_take_row(ncell_cursor *cursor, char separator, ncell_fields *fields) 
 
 typedef struct shape {
     int count, filled, numbers;
+    int decimals;   // the numbers with a decimal mark
     int64_t digits; // in the fields that are numbers
+    bool starts_with_decimal;
 } shape;
 
 static shape shape_of(const ncell_fields *fields) {
-    shape s = {fields->count, fields->filled, 0, 0};
+    shape s = {.count = fields->count, .filled = fields->filled};
     for (int k = 0; k < fields->filled; k++) {
-        const bool number = ncell_is_number(fields->items[k]);
+        double value = 0;
+        const ncell_spelling spelling = ncell_parse_number(fields->items[k], &value);
+        const bool number = spelling != NCELL_NOT_A_NUMBER;
         s.numbers += number;
+        s.decimals += number && spelling != NCELL_PLAIN;
+        s.starts_with_decimal |= k == 0 && s.decimals;
         for (const char *c = fields->items[k].begin; number && c < fields->items[k].end; c++) {
             s.digits += ncell_is_digit(*c);
         }
@@ -82,15 +88,19 @@ static int64_t try_separator(const ncell_reader *reader, char separator, shape *
     return score;
 }
 
+// Titles and labels have spaces in them too, so white space must do more than find a few digits.
+static bool white_space_is_better(shape spaced, shape other) {
+    return other.count <= 1 || spaced.decimals > other.decimals ||
+           spaced.filled - spaced.numbers < other.filled - other.numbers;
+}
+
 static char choose_separator(const ncell_reader *reader, shape *typical) {
     char best = '\t';
     int64_t best_score = -1;
     for (const char *separator = "\t;|, "; *separator; separator++) {
         shape row;
         const int64_t score = try_separator(reader, *separator, &row);
-        // Titles have spaces in them, so white space has to win on digits.
-        if (score > best_score && (*separator != ' ' || row.digits > typical->digits ||
-                                   row.numbers > typical->numbers || !typical->numbers)) {
+        if (score > best_score && (*separator != ' ' || white_space_is_better(row, *typical))) {
             best = *separator;
             best_score = score;
             *typical = row;
@@ -101,10 +111,28 @@ static char choose_separator(const ncell_reader *reader, shape *typical) {
 
 static bool as_wide(shape a, shape b) { return a.filled <= b.count && b.filled <= a.count; }
 
+// Whether a line is numbers alone, whatever stands between them.
+static bool is_all_numbers(ncell_text line) {
+    int numbers = 0;
+    for (const char *at = line.begin; at < line.end;) {
+        ncell_text word = {at, at};
+        while (word.end < line.end && !strchr(" \t;|,\"\r\n", *word.end)) {
+            word.end++;
+        }
+        if (!ncell_is_empty(word) && !ncell_is_number(word)) {
+            return false;
+        }
+        numbers += !ncell_is_empty(word);
+        at = word.end + (word.end < line.end);
+    }
+    return numbers > 0;
+}
+
 // A damaged first row still counts as data, so that it is reported and not skipped as a title.
-static bool is_data(shape row, shape typical) {
-    return row.numbers > 0 && (row.numbers == row.filled ||
-                               (as_wide(row, typical) && 2 * row.numbers >= typical.numbers));
+static bool is_data(ncell_text line, shape row, shape typical) {
+    return is_all_numbers(line) || row.starts_with_decimal ||
+           (row.numbers > 0 && (row.numbers == row.filled ||
+                                (as_wide(row, typical) && 2 * row.numbers >= typical.numbers)));
 }
 
 static int coordinate_names(const ncell_reader *reader) {
@@ -121,10 +149,12 @@ typedef enum standing { NO_HEADER, OTHER_NAMES, IN_A_COMMENT, WRONG_WIDTH, CERTA
 static standing standing_of(const ncell_reader *reader, shape row, shape typical, bool commented) {
     const bool fits = !typical.count || as_wide(row, typical);
     const int names = coordinate_names(reader);
+    // A lone x may be a word of a title.
+    const bool named = names > (row.filled > 1 && !reader->options.columns);
     if (commented) {
-        return fits && names > 0 ? IN_A_COMMENT : NO_HEADER;
+        return fits && named ? IN_A_COMMENT : NO_HEADER;
     }
-    if (fits && names > 0) {
+    if (fits && named) {
         return CERTAIN;
     }
     if (names > 1 && row.numbers == 0) {
@@ -150,7 +180,7 @@ nearcell_status ncell_find_layout(ncell_reader *reader, ncell_table_layout *layo
         const shape row = shape_of(reader->fields);
         const standing found =
             row.filled ? standing_of(reader, row, typical, commented) : NO_HEADER;
-        if (!commented && is_data(row, typical) &&
+        if (!commented && is_data((ncell_text){start.at, cursor.at}, row, typical) &&
             (found != CERTAIN || row.numbers >= typical.numbers)) {
             cursor = start;
             break;
@@ -158,9 +188,6 @@ nearcell_status ncell_find_layout(ncell_reader *reader, ncell_table_layout *layo
         if (found != NO_HEADER && found >= best) {
             best = found;
             layout->header = names;
-        }
-        if (ncell_after((ncell_text){start.at, cursor.at}, "xlo xhi").begin) {
-            return ncell_refuse_box(reader, start.line); // a LAMMPS data file
         }
         titles += !commented && row.filled;
         if (titles > MOST_TITLES) {

@@ -67,15 +67,18 @@ static nearcell_status load(ncell_reader *reader, char **bytes) {
     return NEARCELL_OK;
 }
 
-static nearcell_status refuse_lammps(ncell_reader *reader) {
-    for (int k = 0; k < 16; k++) {
-        const int64_t line = reader->cursor.line;
-        const ncell_text bounds = ncell_after(ncell_take_line(&reader->cursor), "BOX BOUNDS");
-        if (bounds.begin && ncell_after(bounds, "pp").begin) {
-            return ncell_refuse_box(reader, line);
+// The rows of a LAMMPS dump or data file would pass for a table, and its box would be lost.
+static nearcell_status refuse_lammps(const ncell_reader *reader, bool dump) {
+    ncell_cursor cursor = reader->cursor;
+    for (int k = 0; k < 40; k++) {
+        const int64_t number = cursor.line;
+        const ncell_text line = ncell_take_line(&cursor);
+        if (ncell_after(line, " xlo xhi").begin ||
+            (ncell_starts_with(line, "ITEM: BOX BOUNDS") && ncell_after(line, "pp").begin)) {
+            return ncell_refuse_box(reader, number);
         }
     }
-    return NCELL_MALFORMED(reader, 0, "this is a LAMMPS dump; %s", advice);
+    return dump ? NCELL_MALFORMED(reader, 0, "this is a LAMMPS dump; %s", advice) : NEARCELL_OK;
 }
 
 static nearcell_status identify(ncell_reader *reader, const format **found) {
@@ -98,9 +101,6 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
         return NCELL_MALFORMED(reader, 0, "the file does not begin as a %s file must",
                                strrchr(reader->path, '.'));
     }
-    if (ncell_starts_with(text, "ITEM:")) {
-        return refuse_lammps(reader);
-    }
     if (ncell_has_extension(reader->path, foreign)) {
         return NCELL_MALFORMED(reader, 0, "cannot read %s files; %s", strrchr(reader->path, '.'),
                                advice);
@@ -109,6 +109,7 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
         return NCELL_MALFORMED(
             reader, 0, "the file has NUL bytes, so it is UTF-16 or binary; save text as UTF-8");
     }
+    NCELL_TRY(refuse_lammps(reader, ncell_starts_with(text, "ITEM: T")));
     *found = ncell_looks_like_xyz(reader) ? &xyz_format : &table_format;
     return NEARCELL_OK;
 }

@@ -61,6 +61,12 @@ static nearcell_status choose_without_header(ncell_reader *reader, table *t, int
             usual[*numbers - 1] = k;
         }
     }
+    if (*numbers < 3 && *numbers < t->count && !reader->options.dim && !reader->options.columns) {
+        return NCELL_MALFORMED(reader, t->width_line,
+                               "only %d of the %d columns hold numbers; if those are all the "
+                               "coordinates, say so with --dim or --columns",
+                               *numbers, t->count);
+    }
     const bool leading = *numbers > 3 && ncell_has_extension(reader->path, "xyz");
     return ncell_choose_unnamed(reader, t->count, usual, leading ? 3 : *numbers, t->width_line);
 }

@@ -13,7 +13,7 @@ typedef struct extras {
 static extras extras_of(const nearcell_list *list) {
     static const char *const components[] = {"dx", "dy", "dz"};
     extras e = {{"distance"}, list->has_distances};
-    for (int axis = 0; list->has_vectors && axis < list->dim; axis++) {
+    for (int axis = 0; list->has_vectors && axis < list->dim && axis < 3; axis++) {
         e.names[e.count++] = components[axis];
     }
     return e;

@@ -31,7 +31,7 @@ static inline void TYPED(measure_distances)(const ncell_rule *rule, const VECTOR
         distances[k] = MATH(sqrt)(TYPED(ncell_square)(scaled)) * down[0] * down[1];
         tiny |= -(INTEGER)(distances[k] < least);
     }
-    for (int k = 0; tiny && k < count; k++) {
+    for (int k = 0; tiny && k < whole; k++) {
         if (distances[k] < least && (x[k] != 0 || y[k] != 0 || z[k] != 0)) {
             distances[k] = TYPED(ncell_length)((VECTOR){x[k], y[k], z[k]});
         }

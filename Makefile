@@ -1,0 +1,80 @@
+# A thin front for CMake. Each target first installs the Debian packages that it needs.
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PREFIX ?= /usr/local
+VENV := build/venv
+NEED := @scripts/install-packages
+BUILD_PACKAGES := gcc g++ libc6-dev cmake
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev libsimde-dev pkg-config git
+# The tests run more threads than there are cores, where waiting by spinning is slow.
+CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS)
+C_FILES = $(shell find include src cli tests bench examples -name '*.[ch]' -o -name '*.inl' -o -name '*.cpp')
+MAKEFLAGS += --no-print-directory
+
+.PHONY: build demo test test-native test-neon sanitize lint format bench install clean
+.NOTPARALLEL:
+
+# $(call compile,preset,directory,options)
+compile = cmake --preset $(1) --log-level=WARNING $(3) >/dev/null && cmake --build $(2) -j $(JOBS) -- -s
+
+build:
+	$(NEED) $(BUILD_PACKAGES)
+	@$(call compile,default,build)
+
+demo: build
+	build/example_galaxy build/galaxy.csv
+	build/nearcell neighbors build/galaxy.csv --radius 0.035 --output build/galaxy.vtp
+
+test: test-native
+ifeq ($(shell uname -m),x86_64)
+test: test-neon
+endif
+
+test-native: $(VENV)/ready
+	$(NEED) $(TEST_PACKAGES)
+	@$(call compile,default,build,-DNEARCELL_TESTS=ON)
+	$(CTEST) --test-dir build
+	$(VENV)/bin/pytest -q
+
+test-neon:
+	$(NEED) cmake gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	@$(call compile,neon,build/neon)
+	$(CTEST) --test-dir build/neon
+
+sanitize: $(VENV)/ready
+	$(NEED) $(TEST_PACKAGES)
+	@$(call compile,sanitize,build/sanitize)
+	$(CTEST) --test-dir build/sanitize
+	NEARCELL=build/sanitize/nearcell $(VENV)/bin/pytest -q tests/cli
+
+lint: $(VENV)/ready
+	$(NEED) $(TEST_PACKAGES) libnanoflann-dev clang clang-format clang-tidy libomp-dev
+	clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check .
+	@$(call compile,lint,build/lint)
+	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
+
+format: $(VENV)/ready
+	$(NEED) clang-format
+	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format .
+
+# PEER is a command that times another library; TABLES picks tables. See docs/performance.md.
+bench:
+	$(NEED) $(BUILD_PACKAGES) libnanoflann-dev
+	@$(call compile,default,build,-DNEARCELL_BENCH=ON)
+	build/nearcell_bench $(if $(PEER),--peer "$$PEER") $(TABLES)
+
+install: build
+	cmake --install build --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build
+
+$(VENV)/ready: tests/requirements.txt
+	$(NEED) python3 python3-venv ca-certificates
+	@echo "Installing the tests' Python packages into $(VENV)"
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@

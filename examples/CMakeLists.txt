@@ -1,0 +1,4 @@
+foreach(name cells density galaxy neighbors)
+  add_executable(example_${name} ${name}.c)
+  target_link_libraries(example_${name} PRIVATE nearcell::nearcell m)
+endforeach()

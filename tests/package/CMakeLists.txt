@@ -1,0 +1,20 @@
+# An outside project. With NEARCELL_URL it fetches nearcell, and otherwise finds it installed.
+cmake_minimum_required(VERSION 3.21)
+project(outside LANGUAGES C)
+
+if(NEARCELL_URL)
+  include(FetchContent)
+  FetchContent_Declare(nearcell GIT_REPOSITORY ${NEARCELL_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(nearcell)
+else()
+  find_package(nearcell 0.1 REQUIRED)
+endif()
+
+foreach(suffix "" _static)
+  add_executable(neighbors${suffix} ../../examples/neighbors.c)
+  target_link_libraries(neighbors${suffix} PRIVATE nearcell::nearcell${suffix})
+  if(TARGET nearcell::io)
+    add_executable(count_points${suffix} count_points.c)
+    target_link_libraries(count_points${suffix} PRIVATE nearcell::io${suffix})
+  endif()
+endforeach()

@@ -1,0 +1,97 @@
+"""The library as an outside project meets it: installed, fetched, and in the examples."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+BUILD = ROOT / "build"
+NEIGHBORS = (
+    "0 -> 1 at 0.3\n0 -> 2 at 0.4\n1 -> 0 at 0.3\n1 -> 2 at 0.5\n2 -> 0 at 0.4\n2 -> 1 at 0.5\n"
+)
+
+
+def run(*command, stdin="", **environment):
+    result = subprocess.run(
+        command, input=stdin, capture_output=True, text=True, env=os.environ | environment
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def build_outside(folder, *options):
+    run("cmake", "-S", HERE, "-B", folder, *options)
+    run("cmake", "--build", folder, "-j", "2")
+    assert run(folder / "neighbors") == run(folder / "neighbors_static") == NEIGHBORS
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    first = tmp_path_factory.mktemp("install") / "first"
+    run("cmake", "--install", BUILD, "--prefix", first)
+    return first.rename(first.with_name("moved"))
+
+
+@pytest.fixture(scope="module")
+def libraries(prefix):
+    return next(prefix.rglob("libnearcell.so")).parent
+
+
+def test_find_package(prefix, tmp_path):
+    build_outside(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    for program in ("count_points", "count_points_static"):
+        assert run(tmp_path / program, stdin="1 2\n3 4\n") == "2 points\n"
+
+
+@pytest.mark.parametrize("static", [[], ["--static"]])
+@pytest.mark.parametrize("compiler", [["cc", "-std=c11"], ["c++", "-std=c++11", "-x", "c++"]])
+def test_pkg_config(libraries, tmp_path, compiler, static):
+    query = ["pkg-config", "--cflags", "--libs", *static, "nearcell-io"]
+    flags = run(*query, PKG_CONFIG_PATH=str(libraries / "pkgconfig")).split()
+    strict = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+    run(*compiler, *strict, *static, HERE / "count_points.c", *flags, "-o", tmp_path / "program")
+    assert run(tmp_path / "program", stdin="1\n", LD_LIBRARY_PATH=str(libraries)) == "1 points\n"
+
+
+def test_the_installed_command(prefix):
+    assert re.fullmatch(r"nearcell \d+\.\d+\.\d+\n", run(prefix / "bin/nearcell", "--version"))
+
+
+def test_the_exported_symbols_are_the_headers(prefix, libraries):
+    headers = "".join(path.read_text() for path in prefix.rglob("*.h"))
+    declared = set(re.findall(r"^NEARCELL_API [^(]*\b(\w+)\(", headers, re.MULTILINE))
+    listing = run("nm", "-Dj", "--defined-only", *libraries.glob("*.so"))
+    assert {word for word in listing.split() if not word.endswith(":")} == declared
+
+
+def test_fetch_content(tmp_path):
+    source = tmp_path / "nearcell"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build*", ".git"))
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    run(*git, "init", "-b", "main")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-gpg-sign", "-m", "Snapshot")
+    build_outside(tmp_path / "outside", f"-DNEARCELL_URL={source.as_uri()}")
+
+
+def test_the_readme_shows_the_first_example():
+    assert (ROOT / "examples/neighbors.c").read_text() in (ROOT / "README.md").read_text()
+
+
+def test_the_cells_example():
+    assert run(BUILD / "example_cells").splitlines() == [
+        "cell 0: [0, 2) be",
+        "cell 2: [2, 4) dg",
+        "cell 4: [4, 7) cfh",
+        "cell 5: [7, 8) a",
+    ]
+
+
+def test_the_density_example_follows_the_squeeze():
+    densities = [float(line.split()[-1]) for line in run(BUILD / "example_density").splitlines()]
+    assert densities == pytest.approx([0.9**-step for step in range(4)], rel=0.01)
