@@ -5,6 +5,8 @@ function(nearcell_objects name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   # A project that embeds nearcell and names no build type should still get a fast search.
   target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  # Scratch memory holds integers in one pass and floats in the next.
+  target_compile_options(${name} PRIVATE -fno-strict-aliasing)
 endfunction()
 
 # Makes the targets nearcell::<export> (shared) and nearcell::<export>_static.
@@ -26,8 +28,8 @@ nearcell_objects(nearcell_common
   base/available.c base/cpu.c base/memory.c base/parallel.c base/points.c base/version.c
   grid/grid.c grid/radix.c grid/reorder.c grid/sort.c
   search/count.c search/csr.c search/frame.c search/handle.c search/index.c search/islands.c
-  search/list.c search/pool.c search/row.c search/traverse.c search/visit.c search/walk.c
-  simd/tables.c)
+  search/list.c search/pool.c search/row.c search/strip.c search/traverse.c search/twins.c
+  search/visit.c search/walk.c simd/tables.c)
 target_link_libraries(nearcell_common PRIVATE OpenMP::OpenMP_C)
 set(objects $<TARGET_OBJECTS:nearcell_common>)
 

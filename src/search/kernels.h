@@ -3,28 +3,15 @@
 #define NCELL_SEARCH_KERNELS_H
 
 #include "base/cpu.h"
-#include "nearcell/grid.h"
 #include "search/distance.h"
-#include "search/index.h"
+#include "search/strip.h"
 
 enum {
-    NCELL_STENCIL = 9, // the columns that a strip can reach
-    // In slices, with the reach at both ends. The filter's error grows with its square.
-    NCELL_LONGEST_STRIP = 64 * NCELL_SLICES,
     NCELL_BLOCK = 32,   // the most rows that are marked at once
     NCELL_OVERRUN = 64, // elements that a kernel may touch past the end of an array
     NCELL_MEASURE_STEP = 8,
     NCELL_SHORT_ROW = 256, // the most keys that `rank` takes
 };
-
-// Consecutive slots of one column, and the slots that they may reach.
-typedef struct ncell_strip {
-    int64_t first, end;
-    int slices;         // that the ranges span
-    int segment_slices; // that the merge takes at a time
-    int range_count;
-    nearcell_range ranges[NCELL_STENCIL]; // the first holds the strip itself
-} ncell_strip;
 
 // What the strip's points in one slice have in common.
 typedef struct ncell_slice {

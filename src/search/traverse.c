@@ -29,8 +29,8 @@ static nearcell_status report(const nearcell_search *search, double fraction) {
 
 static nearcell_status walk_part(traversal *job, ncell_worker *worker, ncell_task task) {
     ncell_walk *walk = &worker->walk;
-    ncell_walk_start(walk, ncell_walk_boundary(walk, task.begin),
-                     ncell_walk_boundary(walk, task.end));
+    ncell_walk_start(walk, ncell_skip_twins(walk->index, walk->rule, task.begin),
+                     ncell_skip_twins(walk->index, walk->rule, task.end));
     while (!ncell_walk_done(walk) && !job->stopped) {
         int64_t points = 0;
         for (int64_t work = 0; work < CHECK_EVERY && !ncell_walk_done(walk);) {

@@ -3,14 +3,7 @@
 #define NCELL_SEARCH_WALK_H
 
 #include "search/kernels.h"
-
-// Many points at one position share one scan. Each of their rows is this one, less some points.
-typedef struct ncell_twins {
-    int64_t end;  // the slot after the last of them
-    int32_t *row; // as ncell_walk_rows gives it
-    int32_t length;
-    uint64_t *ascending; // for half lists: the row, sorted
-} ncell_twins;
+#include "search/twins.h"
 
 // One thread's state. Starts zeroed, and keeps its memory from walk to walk.
 typedef struct ncell_walk {
@@ -21,15 +14,11 @@ typedef struct ncell_walk {
     ncell_strip strip;
     ncell_block block;
     int64_t end;
-    int64_t key_offsets[NCELL_STENCIL]; // from a column's keys to those of each in its stencil
     ncell_candidates candidates;
     ncell_twins twins;
 
-    ncell_buffer candidate_memory, twin_memory, ascending_memory, sort_memory;
+    ncell_buffer candidate_memory;
 } ncell_walk;
-
-// Moves a boundary between tasks past a long run of twins, so that only one task scans for it.
-int64_t ncell_walk_boundary(const ncell_walk *walk, int64_t slot);
 
 // Prepares to walk slots `begin` up to `end`. The index, rule and kernels must be set.
 void ncell_walk_start(ncell_walk *walk, int64_t begin, int64_t end);
