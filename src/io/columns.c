@@ -174,8 +174,7 @@ static nearcell_status check_no_axis_is_missed(const ncell_reader *reader, const
     for (int k = 0; k < h->count && reader->dim < 3 && !reader->options.dim; k++) {
         const name_parts parts = parts_of(h->names[k]);
         const ncell_text word = parts.words[0];
-        const bool like_axis = parts.count > 0 && ncell_lower(*word.begin) == "xyz"[reader->dim] &&
-                               ncell_text_length(word) <= 2;
+        const bool like_axis = parts.count > 0 && ncell_lower(*word.begin) == "xyz"[reader->dim];
         if (like_axis || axis_named(h->names[k]) >= reader->dim ||
             (parts.count > 0 && ncell_is_among(word, height_words))) {
             return NCELL_MALFORMED(
@@ -221,6 +220,12 @@ nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names
     if (!found[0] && !found[1] && !found[2] && reader->options.dim == count) {
         return ncell_choose_unnamed(reader, count, (const int[]){0, 1, 2}, count, line);
     }
+    if (!found[0] && !found[1] && !found[2] && count <= 3 && count > 0) {
+        return NCELL_MALFORMED(
+            reader, line,
+            "no column is named x; give --dim %d to use them all, or choose with --columns from %s",
+            count, h.listing);
+    }
     reader->dim = reader->options.dim ? reader->options.dim : found[2] ? 3 : found[1] ? 2 : 1;
     for (int axis = 0; axis < reader->dim; axis++) {
         if (found[axis] != 1) {
@@ -243,7 +248,7 @@ nearcell_status ncell_choose_unnamed(ncell_reader *reader, int64_t count, const 
     if (!dim && usual_count > 3) {
         return NCELL_MALFORMED(reader, line,
                                "there are %lld columns of numbers and no names; say which are the "
-                               "coordinates, as in --columns 1,2,3",
+                               "coordinates, as in --columns 1,2,3 (each row must be a point)",
                                (long long)usual_count);
     }
     if (dim > usual_count || usual_count < 1) {

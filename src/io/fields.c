@@ -107,17 +107,22 @@ static ncell_text take_field(ncell_cursor *cursor, char separator) {
 void ncell_take_fields(ncell_cursor *cursor, char separator, ncell_fields *fields) {
     fields->line = cursor->line;
     fields->count = fields->filled = 0;
+    fields->quoted = false;
     while (fields->count <= NCELL_MOST_COLUMNS) {
         while (cursor->at < cursor->end &&
                (*cursor->at == ' ' || (*cursor->at == '\t' && separator != '\t'))) {
             cursor->at++;
         }
         const bool last = cursor->at == cursor->end || ncell_is_line_end(*cursor->at);
-        if (separator == ' ' && (last || (*cursor->at == '#' && fields->count > 0))) {
+        if (separator == ' ' &&
+            (last ||
+             (fields->count > 0 && ncell_starts_comment((ncell_text){cursor->at, cursor->end})))) {
             break;
         }
+        fields->quoted = fields->count ? fields->quoted : !last && *cursor->at == '"';
         const ncell_text field = take_field(cursor, separator);
-        if (separator == ' ' && fields->count > 0 && (*field.begin == '[' || *field.begin == '(') &&
+        if (separator == ' ' && fields->count > 0 && !ncell_is_empty(field) &&
+            (*field.begin == '[' || *field.begin == '(') &&
             !ncell_is_digit(fields->items[fields->count - 1].end[-1])) {
             fields->items[fields->count - 1].end = field.end; // the unit in "x [m]"
             continue;

@@ -67,18 +67,23 @@ static nearcell_status load(ncell_reader *reader, char **bytes) {
     return NEARCELL_OK;
 }
 
-// The rows of a LAMMPS dump or data file would pass for a table, and its box would be lost.
-static nearcell_status refuse_lammps(const ncell_reader *reader, bool dump) {
+// The rows of these files would pass for a table, and their box would be lost: LAMMPS dumps and
+// data, FHI-aims, Quantum ESPRESSO, and an extended XYZ with a damaged count.
+static nearcell_status refuse_other_boxes(const ncell_reader *reader) {
     ncell_cursor cursor = reader->cursor;
     for (int k = 0; k < 40; k++) {
         const int64_t number = cursor.line;
-        const ncell_text line = ncell_take_line(&cursor);
-        if (ncell_after(line, " xlo xhi").begin ||
+        const ncell_text line = ncell_trim(ncell_take_line(&cursor));
+        if (ncell_after(line, " xlo xhi").begin || ncell_after(line, "Lattice=\"").begin ||
+            ncell_starts_with(line, "lattice_vector ") ||
+            ncell_starts_with(line, "CELL_PARAMETERS") ||
             (ncell_starts_with(line, "ITEM: BOX BOUNDS") && ncell_after(line, "pp").begin)) {
             return ncell_refuse_box(reader, number);
         }
     }
-    return dump ? NCELL_MALFORMED(reader, 0, "this is a LAMMPS dump; %s", advice) : NEARCELL_OK;
+    return ncell_starts_with(reader->contents, "ITEM: T")
+               ? NCELL_MALFORMED(reader, 0, "this is a LAMMPS dump; %s", advice)
+               : NEARCELL_OK;
 }
 
 static nearcell_status identify(ncell_reader *reader, const format **found) {
@@ -109,9 +114,8 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
         return NCELL_MALFORMED(
             reader, 0, "the file has NUL bytes, so it is UTF-16 or binary; save text as UTF-8");
     }
-    NCELL_TRY(refuse_lammps(reader, ncell_starts_with(text, "ITEM: T")));
     *found = ncell_looks_like_xyz(reader) ? &xyz_format : &table_format;
-    return NEARCELL_OK;
+    return *found == &table_format ? refuse_other_boxes(reader) : NEARCELL_OK;
 }
 
 static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_point_file *file) {

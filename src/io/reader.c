@@ -27,7 +27,8 @@ void ncell_blame(const ncell_reader *reader, int64_t line, const char *format, .
 nearcell_status ncell_refuse_box(const ncell_reader *reader, int64_t line) {
     return NCELL_MALFORMED(reader, line,
                            "the file declares a periodic box, and nearcell searches only with open "
-                           "boundaries; pairs across the box's faces would be missed");
+                           "boundaries; pairs across the box's faces would be missed (remove the "
+                           "box from the file to search without it)");
 }
 
 bool ncell_has_extension(const char *path, const char *list) {

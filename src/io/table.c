@@ -21,7 +21,12 @@ static nearcell_status set_width(const ncell_reader *reader, table *t) {
 
 static nearcell_status read_header(ncell_reader *reader, table *t) {
     ncell_fields *fields = reader->fields;
-    ncell_take_fields(&t->layout.header, t->layout.separator, fields);
+    ncell_take_names(reader, t->layout.header, t->layout.separator);
+    if (t->layout.row_names && fields->count < NCELL_MOST_COLUMNS) {
+        memmove(fields->items + 1, fields->items, (size_t)fields->count++ * sizeof *fields->items);
+        fields->items[0].end = fields->items[0].begin;
+        fields->filled++;
+    }
     NCELL_TRY(set_width(reader, t));
     NCELL_TRY(ncell_choose_named(reader, fields->items, fields->filled, fields->line));
 
@@ -39,6 +44,32 @@ static nearcell_status read_header(ncell_reader *reader, table *t) {
     return NEARCELL_OK;
 }
 
+// pandas heads columns that have no names with 0, 1, 2, which would pass for a point. It writes a
+// decimal mark even in whole numbers.
+static nearcell_status check_for_column_numbers(const ncell_reader *reader, const table *t) {
+    ncell_fields *fields = reader->fields;
+    ncell_cursor cursor = t->layout.body;
+    ncell_take_row(&cursor, t->layout.separator, fields);
+    const int indexed = ncell_is_empty(fields->items[0]);
+    bool numbered = fields->filled > 1 || ncell_has_extension(reader->path, "csv");
+    for (int k = indexed; k < fields->filled; k++) {
+        numbered = numbered && ncell_parse_count(fields->items[k]) == k - indexed;
+    }
+    bool decimals = false;
+    const bool more = ncell_take_row(&cursor, t->layout.separator, fields);
+    for (int k = 0; more && k < fields->filled; k++) {
+        double value = 0;
+        decimals = decimals || ncell_parse_number(fields->items[k], &value) > NCELL_PLAIN;
+    }
+    if (numbered && (indexed || decimals)) {
+        return NCELL_MALFORMED(
+            reader, t->width_line,
+            "this row may be a point or a header of column numbers; start the file "
+            "with a header that names x, y and z");
+    }
+    return NEARCELL_OK;
+}
+
 // Without a header, the coordinates are the columns that hold numbers in any of the first
 // rows: one bad cell must not change the number of dimensions.
 static nearcell_status choose_without_header(ncell_reader *reader, table *t, int *numbers) {
@@ -49,8 +80,9 @@ static nearcell_status choose_without_header(ncell_reader *reader, table *t, int
         return NCELL_MALFORMED(reader, 0, "found no rows of numbers, and no header that names x");
     }
     NCELL_TRY(set_width(reader, t));
-    for (int row = 0;
-         row < 100 && (row == 0 || ncell_take_row(&cursor, t->layout.separator, fields)); row++) {
+    NCELL_TRY(check_for_column_numbers(reader, t));
+    cursor = t->layout.body;
+    for (int row = 0; row < 100 && ncell_take_row(&cursor, t->layout.separator, fields); row++) {
         for (int k = 0; k < fields->filled; k++) {
             numeric[k] = numeric[k] || ncell_is_number(fields->items[k]);
         }
@@ -71,6 +103,51 @@ static nearcell_status choose_without_header(ncell_reader *reader, table *t, int
     return ncell_choose_unnamed(reader, t->count, usual, leading ? 3 : *numbers, t->width_line);
 }
 
+// A label such as #1 or #ff0000 starts like a comment, and a summary looks like a point.
+static nearcell_status check_doubtful_row(const ncell_reader *reader, const table *t,
+                                          bool commented) {
+    const ncell_fields *fields = reader->fields;
+    const ncell_text label = fields->items[0];
+    bool doubtful = fields->count >= t->filled && fields->filled <= t->count && fields->count > 1;
+    for (int axis = 0; doubtful && axis < reader->dim; axis++) {
+        const int column = reader->columns[axis];
+        // A point that has been commented out is no doubt.
+        doubtful = column < fields->count &&
+                   (column ? ncell_is_number(fields->items[column]) : !ncell_is_number(label));
+    }
+    return doubtful ? NCELL_MALFORMED(
+                          reader, fields->line, "this row may be a point or a %s; remove it, or %s",
+                          commented ? "comment" : "summary",
+                          commented ? "put its first cell in quotes" : "give it another label")
+                    : NEARCELL_OK;
+}
+
+// Like ncell_take_row, but refuses rows that may or may not be points.
+static nearcell_status take_point_row(ncell_reader *reader, const table *t, bool *found) {
+    ncell_cursor *cursor = &reader->cursor;
+    ncell_fields *fields = reader->fields;
+    for (*found = false; !*found && cursor->at < cursor->end;) {
+        const char mark = *cursor->at;
+        if (ncell_take_comment_mark(cursor)) {
+            ncell_cursor comment = *cursor;
+            comment.end = ncell_take_line(cursor).end;
+            if (mark == '#' && t->layout.separator != ' ' && comment.at < comment.end &&
+                *comment.at != ' ') {
+                ncell_take_fields(&comment, t->layout.separator, fields);
+                NCELL_TRY(check_doubtful_row(reader, t, true));
+            }
+            continue;
+        }
+        ncell_take_fields(cursor, t->layout.separator, fields);
+        *found = fields->filled > 0;
+        if (*found && ncell_lower(mark) >= 'a' &&
+            ncell_is_among(fields->items[0], "total totals sum mean average")) {
+            NCELL_TRY(check_doubtful_row(reader, t, false));
+        }
+    }
+    return NEARCELL_OK;
+}
+
 static nearcell_status read_rows(ncell_reader *reader, const table *t) {
     ncell_fields *fields = reader->fields;
     int needed = t->filled;
@@ -78,7 +155,11 @@ static nearcell_status read_rows(ncell_reader *reader, const table *t) {
         needed = reader->columns[axis] < needed ? needed : reader->columns[axis] + 1;
     }
     reader->cursor = t->layout.body;
-    while (ncell_take_row(&reader->cursor, t->layout.separator, fields)) {
+    for (bool more = true;;) {
+        NCELL_TRY(take_point_row(reader, t, &more));
+        if (!more) {
+            break;
+        }
         if (fields->count < needed || fields->filled > t->count) {
             const int found = fields->count < needed ? fields->count : fields->filled;
             return NCELL_MALFORMED(
@@ -101,35 +182,35 @@ static bool any_fraction(const ncell_reader *reader, int axis) {
     return false;
 }
 
-// Two things that pass for coordinates in a table with no names: a column of ids, and the column
-// numbers that pandas writes as a header.
-static nearcell_status check_for_impostors(const ncell_reader *reader, const table *t,
-                                           int numbers) {
+// Ids count up, or at least do not repeat.
+static bool runs_like_ids(const ncell_reader *reader) {
+    enum { ENOUGH = 10 };
     const double *xyz = reader->xyz;
+    const int64_t count = reader->count < ENOUGH ? reader->count : ENOUGH;
+    bool counting = count > 2;
+    bool distinct = count == ENOUGH;
+    for (int64_t point = 1; point < count; point++) {
+        counting = counting && xyz[point * reader->dim] == xyz[0] + (double)point;
+        for (int64_t earlier = 0; earlier < point; earlier++) {
+            distinct = distinct && xyz[point * reader->dim] != xyz[earlier * reader->dim];
+        }
+    }
+    return counting || distinct;
+}
+
+// In a table with no names, a first column of ids would pass for x.
+static nearcell_status check_for_ids(const ncell_reader *reader, const table *t, int numbers) {
     const int dim = reader->dim;
-    if (dim < 2 || reader->count < 3 || !any_fraction(reader, dim - 1)) {
+    if (reader->options.columns || dim < 2 || any_fraction(reader, 0) ||
+        !(any_fraction(reader, 1) || any_fraction(reader, dim - 1))) {
         return NEARCELL_OK;
     }
     // A coordinate that happens to be whole is usually still written with a decimal mark.
     ncell_cursor cursor = t->layout.body;
     ncell_take_row(&cursor, t->layout.separator, reader->fields);
-    const ncell_text *first_row = reader->fields->items;
-    bool numbering = t->layout.separator != ' ';
-    for (int axis = 0; axis < dim; axis++) {
-        numbering = numbering && ncell_parse_count(first_row[reader->columns[axis]]) == axis;
-    }
-    if (numbering) {
-        return NCELL_MALFORMED(
-            reader, t->width_line,
-            "this row may be a point or a header of column numbers; start the file "
-            "with a header that names x, y and z");
-    }
-    bool counter = !reader->options.dim && !ncell_has_extension(reader->path, "xyz");
-    for (int64_t point = 1; counter && point < reader->count; point++) {
-        counter = xyz[point * dim] == xyz[0] + (double)point;
-    }
-    if (!reader->options.columns && (counter || numbers > dim) && !any_fraction(reader, 0) &&
-        ncell_parse_count(first_row[reader->columns[0]]) >= 0) {
+    const bool settled = reader->options.dim || ncell_has_extension(reader->path, "xyz");
+    if (ncell_parse_count(reader->fields->items[reader->columns[0]]) >= 0 &&
+        (numbers > dim || (!settled && runs_like_ids(reader)))) {
         return NCELL_MALFORMED(
             reader, t->width_line,
             "column %d holds whole numbers, and may be an id or x; say which columns "
@@ -149,5 +230,5 @@ nearcell_status ncell_read_table(ncell_reader *reader) {
     int numbers = 0;
     NCELL_TRY(choose_without_header(reader, &t, &numbers));
     NCELL_TRY(read_rows(reader, &t));
-    return check_for_impostors(reader, &t, numbers);
+    return check_for_ids(reader, &t, numbers);
 }

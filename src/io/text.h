@@ -36,6 +36,12 @@ bool ncell_is_among(ncell_text text, const char *list);
 
 ncell_text ncell_trim(ncell_text text);
 
+static inline bool ncell_starts_comment(ncell_text text) {
+    return !ncell_is_empty(text) &&
+           (*text.begin == '#' || *text.begin == '%' || *text.begin == '!' ||
+            (*text.begin == '/' && ncell_starts_with(text, "//")));
+}
+
 // A place in a file.
 typedef struct ncell_cursor {
     const char *at, *end;
@@ -59,8 +65,9 @@ enum { NCELL_MOST_COLUMNS = 4096 };
 
 typedef struct ncell_fields {
     int64_t line;
-    int count;  // NCELL_MOST_COLUMNS + 1 if there are too many
-    int filled; // the count without the empty ones at the end
+    int count;   // NCELL_MOST_COLUMNS + 1 if there are too many
+    int filled;  // the count without the empty ones at the end
+    bool quoted; // the first one
     ncell_text items[NCELL_MOST_COLUMNS + 1];
 } ncell_fields;
 

@@ -5,32 +5,58 @@ bool ncell_looks_like_xyz(const ncell_reader *reader) {
     ncell_cursor cursor = reader->cursor;
     ncell_skip_space(&cursor);
     const int64_t count = ncell_parse_count(ncell_trim(ncell_take_line(&cursor)));
-    ncell_take_line(&cursor);
+    if (count < 0) {
+        return false;
+    }
+    ncell_cursor second = cursor;
+    second.end = ncell_take_line(&cursor).end;
+    ncell_take_names(reader, second, ' ');
+    const bool header = ncell_coordinate_names(reader) > 1 &&
+                        !memchr(second.at, '=', (size_t)(second.end - second.at));
+    const ncell_fields *row = reader->fields;
     ncell_take_fields(&cursor, ' ', reader->fields);
-    // Otherwise it is a column of integers, or a table under a title.
-    return count >= 0 &&
-           (reader->fields->count >= 3 || ncell_has_extension(reader->path, "xyz extxyz"));
+    // Otherwise it is a column of integers, or a table under its count.
+    return !(header && row->count > 0 && ncell_is_number(row->items[0])) &&
+           (row->count >= 3 || ncell_has_extension(reader->path, "xyz extxyz"));
 }
 
-// The value of key=value on the comment line, without its quotes or brackets. `begin` is NULL if
-// the key is absent.
+// Takes a word, or whatever is in quotes or brackets.
+static ncell_text take_token(ncell_text *rest, const char *stops) {
+    const char *open = ncell_is_empty(*rest) ? NULL : strchr("\"'[{", *rest->begin);
+    const char closing[] = {(char)(!open                          ? 0
+                                   : *open == '[' || *open == '{' ? *open + 2
+                                                                  : *open),
+                            0};
+    ncell_text token = {rest->begin + (open != NULL), rest->begin + (open != NULL)};
+    while (token.end < rest->end && !strchr(open ? closing : stops, *token.end)) {
+        token.end += *token.end == '\\' && token.end + 1 < rest->end ? 2 : 1;
+    }
+    *rest = ncell_trim((ncell_text){token.end + (open && token.end < rest->end), rest->end});
+    return token;
+}
+
+// The value of key=value on the comment line. `begin` is NULL if the key is absent.
 static ncell_text value_of(ncell_text comment, const char *key) {
-    for (ncell_text rest = ncell_after(comment, key); rest.begin; rest = ncell_after(rest, key)) {
-        const char *start = rest.begin - strlen(key);
-        ncell_text value = ncell_trim(rest);
-        if ((start > comment.begin && !strchr(" \t,;", start[-1])) || ncell_is_empty(value) ||
-            !strchr("=:", *value.begin)) {
+    for (ncell_text rest = ncell_trim(comment); !ncell_is_empty(rest);) {
+        const ncell_text name = take_token(&rest, " \t=:,;");
+        if (ncell_is_empty(rest) || !strchr("=:,;", *rest.begin)) {
             continue;
         }
-        value = ncell_trim((ncell_text){value.begin + 1, value.end});
-        const bool enclosed = !ncell_is_empty(value) && strchr("\"'[{", *value.begin);
-        const char *end = value.begin += enclosed;
-        while (end < value.end && !strchr(enclosed ? "\"']}" : " \t", *end)) {
-            end++;
+        const bool assigns = strchr("=:", *rest.begin);
+        rest = ncell_trim((ncell_text){rest.begin + 1, rest.end});
+        const ncell_text value = assigns ? take_token(&rest, " \t") : name;
+        if (assigns && ncell_text_is(name, key)) {
+            return value;
         }
-        return (ncell_text){value.begin, end};
     }
     return (ncell_text){NULL, NULL};
+}
+
+static bool has_digit(ncell_text text) {
+    while (text.begin < text.end && !ncell_is_digit(*text.begin)) {
+        text.begin++;
+    }
+    return text.begin < text.end;
 }
 
 // As in ASE, a lattice is periodic unless `pbc` says otherwise.
@@ -39,7 +65,8 @@ static bool is_periodic(ncell_text comment) {
     if (pbc.begin) {
         return ncell_after(pbc, "t").begin || ncell_after(pbc, "1").begin;
     }
-    return value_of(comment, "lattice").begin || value_of(comment, "cell").begin ||
+    return has_digit(value_of(comment, "lattice")) || has_digit(value_of(comment, "cell")) ||
+           has_digit(value_of(comment, "box")) || ncell_after(comment, "Lattice=\"").begin ||
            ncell_after(comment, "CELL(abcABC)").begin;
 }
 
@@ -73,20 +100,24 @@ static nearcell_status choose_columns(ncell_reader *reader, ncell_text comment, 
                                       int *width) {
     const ncell_text properties = value_of(comment, "properties");
     int first = 1;
+    int usual_count = 3;
     if (properties.begin && ncell_after(properties, ":").begin) {
         NCELL_TRY(find_positions(reader, properties, line, &first, width));
     } else {
         ncell_cursor cursor = reader->cursor;
         const ncell_fields *row = reader->fields;
         const bool any = ncell_take_row(&cursor, ' ', reader->fields);
-        const bool labelled = !any || !ncell_is_number(row->items[0]);
-        first = labelled || (row->count > 3 && ncell_parse_count(row->items[0]) >= 0);
+        int labels = any ? 0 : 1;
+        for (int k = 0; any && k < 2 && k < row->count; k++) {
+            labels = ncell_is_number(row->items[k]) ? labels : k + 1; // an index may come first
+        }
+        const int64_t atomic_number = any ? ncell_parse_count(row->items[0]) : 0;
+        first = labels ? labels : row->count == 4 && atomic_number >= 1 && atomic_number <= 118;
         *width = any && row->count > first + 3 ? row->count : first + 3;
-        // After an atomic number, or an index, comes the element or x.
-        first += first && any && row->count > 4 && !ncell_is_number(row->items[1]);
+        usual_count = first ? 3 : *width;
     }
-    return ncell_choose_unnamed(reader, *width, (const int[]){first, first + 1, first + 2}, 3,
-                                line + 1);
+    return ncell_choose_unnamed(reader, *width, (const int[]){first, first + 1, first + 2},
+                                usual_count, line + 1);
 }
 
 static nearcell_status check_what_follows(ncell_reader *reader, int64_t count) {
@@ -121,7 +152,7 @@ nearcell_status ncell_read_xyz(ncell_reader *reader) {
         if (!ncell_take_row(&reader->cursor, ' ', reader->fields)) {
             return NCELL_MALFORMED(reader, reader->cursor.line,
                                    "the file is truncated: it declares %lld atoms, and has %lld "
-                                   "after its comment line",
+                                   "after line 2, which must be a comment",
                                    (long long)count, (long long)reader->count);
         }
         if (row->count < width) {
