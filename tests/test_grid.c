@@ -42,6 +42,9 @@ TEST(bad_grids_are_refused) {
     nearcell_error error;
     assert_int_equal(nearcell_grid_cover(&points, 1, &grid, &error), NEARCELL_BAD_ARGUMENT);
     assert_contains(error.message, "1e+07 by 1e+07 by 1e+07 cells");
+    const nearcell_points line = nearcell_points_double(xyz + 2, 2, 1);
+    assert_int_equal(nearcell_grid_cover(&line, 1e-6, &grid, &error), NEARCELL_BAD_ARGUMENT);
+    assert_contains(error.message, "2^40 on an axis");
     assert_int_equal(nearcell_grid_sort(&grid, &points, 0, &cells, &error), NEARCELL_BAD_ARGUMENT);
     assert_contains(error.message, "dims[1] is 0");
     grid.dims[1] = 1;

@@ -156,6 +156,21 @@ TEST(a_cancelled_handle_still_works) {
     assert_int_equal(f.list.entry_count, entries);
 }
 
+static bool cancel_late(void *context, double fraction) {
+    (void)fraction;
+    ++*(int *)context;
+    usleep(50000); // the other threads meet the memory limit meanwhile
+    return false;
+}
+
+TEST(cancelling_outranks_the_memory_limit) {
+    int calls = 0;
+    f.options.progress = (nearcell_progress){cancel_late, &calls};
+    f.options.memory_limit = 2500000;
+    assert_refused(NEARCELL_CANCELLED, "cancelled");
+    assert_int_equal(calls, 1);
+}
+
 static bool stop_at_ten(void *context, int32_t point, const nearcell_row *row, int thread) {
     (void)point, (void)row, (void)thread;
     return ++*(int *)context < 10;
@@ -195,6 +210,7 @@ int main(void) {
         WITH_FIXTURE(csr_holds_the_rows),
         WITH_FIXTURE(progress_rises_to_one_on_the_calling_thread),
         WITH_FIXTURE(a_cancelled_handle_still_works),
+        WITH_FIXTURE(cancelling_outranks_the_memory_limit),
         WITH_FIXTURE(a_visitor_can_stop_the_search),
         WITH_FIXTURE(a_forked_child_can_search),
     };

@@ -68,7 +68,7 @@ typedef struct nearcell_csr {
     void *vectors;    // [entry_count][dim]
 } nearcell_csr;
 
-// Holds the memory of a search, so that the next one allocates nothing. It serves one call at a
+// Holds the memory of a search, for the next one to reuse. It serves one call at a
 // time; separate handles are independent. A handle stays usable after a call has failed.
 typedef struct nearcell_search nearcell_search;
 

@@ -11,16 +11,19 @@ enum { PATH_SIZE = 1024 };
 typedef struct cgroup_version {
     const char *marker; // precedes the group's path in /proc/self/cgroup
     const char *mount, *limit, *usage;
-    const char *cache; // the key in memory.stat of the usage that the kernel can drop
+    const char *cache[2]; // the keys in memory.stat of the usage that the kernel can drop
 } cgroup_version;
 
 static const cgroup_version versions[] = {
-    {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file "},
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-     "total_inactive_file "},
+    {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", {"inactive_file ", "active_file "}},
+    {":memory:",
+     "/sys/fs/cgroup/memory",
+     "memory.limit_in_bytes",
+     "memory.usage_in_bytes",
+     {"total_inactive_file ", "total_active_file "}},
 };
 
-// Copies what follows `key` on the first line that has it.
+// Copies what follows `key` on the first line that starts with it, or has it after a number.
 static bool read_value(const char *directory, const char *name, const char *key,
                        char value[PATH_SIZE]) {
     char line[3 * PATH_SIZE];
@@ -32,7 +35,8 @@ static bool read_value(const char *directory, const char *name, const char *key,
     const char *found = NULL;
     while (!found && fgets(line, PATH_SIZE, file)) {
         line[strcspn(line, "\n")] = '\0';
-        found = strstr(line, key);
+        const char *start = *key == ':' ? line + strspn(line, "0123456789") : line;
+        found = strncmp(start, key, strlen(key)) ? NULL : start;
     }
     fclose(file);
     if (found) {
@@ -64,7 +68,8 @@ static size_t within_cgroups(const cgroup_version *version, size_t available) {
         snprintf(directory, sizeof directory, "%s%s", version->mount, group);
         const size_t limit = read_number(directory, version->limit, "", SIZE_MAX);
         const size_t usage = read_number(directory, version->usage, "", 0);
-        const size_t cache = read_number(directory, "memory.stat", version->cache, 0);
+        const size_t cache = read_number(directory, "memory.stat", version->cache[0], 0) +
+                             read_number(directory, "memory.stat", version->cache[1], 0);
         const size_t used = usage > cache ? usage - cache : 0;
         const size_t left = limit > used ? limit - used : 0;
         available = left < available ? left : available;

@@ -5,19 +5,15 @@
 #include "nearcell/search.h"
 
 #include <omp.h>
-#include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
-#ifndef KMP_VERSION_MAJOR
 // A forked child inherits libgomp's record of its workers but not the workers, and would wait for
-// them for ever. Dismiss them first; both processes start new ones on demand. LLVM's runtime
-// handles forks itself.
-static void dismiss_workers(void) { omp_pause_resource_all(omp_pause_soft); }
+// them for ever, so it runs on one thread. Dismissing them before the fork would also work, but
+// would wipe the host program's threadprivate data.
+static pid_t loading_process;
 
-__attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(dismiss_workers, NULL, NULL);
-}
-#endif
+__attribute__((constructor)) static void note_process(void) { loading_process = getpid(); }
 
 int nearcell_threads(int threads) {
     return (int)ncell_min(threads > 0 ? threads : omp_get_max_threads(), NEARCELL_MAX_THREADS);
@@ -42,7 +38,7 @@ static ncell_task task_of(int64_t count, int tasks, int number, int thread) {
 
 nearcell_status ncell_parallel_for(int threads, int64_t count, int tasks,
                                    ncell_task_function *function, void *context) {
-    if (threads == 1 || tasks == 1) {
+    if (threads == 1 || tasks == 1 || getpid() != loading_process) {
         for (int number = 0; number < tasks; number++) {
             NCELL_TRY(function(context, task_of(count, tasks, number, 0)));
         }
@@ -58,8 +54,11 @@ nearcell_status ncell_parallel_for(int threads, int64_t count, int tasks,
         for (int number = thread; number < tasks && failure == NEARCELL_OK;
              number = omp_get_num_threads() + taken++) {
             const nearcell_status status = function(context, task_of(count, tasks, number, thread));
-            if (status != NEARCELL_OK) {
-                failure = (int)status;
+            int none = NEARCELL_OK;
+            if (status == NEARCELL_CANCELLED) {
+                failure = NEARCELL_CANCELLED;
+            } else if (status != NEARCELL_OK) {
+                atomic_compare_exchange_strong(&failure, &none, (int)status);
             }
         }
     }

@@ -14,7 +14,7 @@ typedef struct ncell_task {
 typedef nearcell_status ncell_task_function(void *context, ncell_task task);
 
 // Cuts [0, count) into `tasks` parts, which threads take as they become free. After a failure no
-// further task starts, and its status is returned.
+// further task starts, and the first one's status is returned; a cancellation outranks the rest.
 nearcell_status ncell_parallel_for(int threads, int64_t count, int tasks,
                                    ncell_task_function *function, void *context);
 

@@ -40,16 +40,17 @@ nearcell_status nearcell_grid_cover(const nearcell_points *points, double radius
     }
     // The first term allows for the rounding of a distance, the second for that of a cell.
     const double margin = 0x1p-21 + 0x1p-50 * fmax(span[0], fmax(span[1], span[2]));
-    cover.cell_size = nextafter(radius * (1 + margin), INFINITY);
-    const bool resolved = margin < 0.125 && isfinite(cover.cell_size);
+    cover.cell_size = fmin(nextafter(radius * (1 + margin), INFINITY), DBL_MAX);
+    const bool resolved = margin <= 0x1p-10 + 0x1p-21;
     for (int axis = 0; resolved && axis < 3; axis++) {
         cover.dims[axis] = (int64_t)cells_from_origin(&cover, axis, bounds.high[axis]) + 1;
     }
     if (!resolved || !ids_fit(&cover)) {
-        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
-                          "the points span %.3g by %.3g by %.3g cells of size %g, more than 64-bit "
-                          "ids can number; use larger cells, or set a smaller grid by hand",
-                          span[0] + 1, span[1] + 1, span[2] + 1, radius);
+        return NCELL_FAIL(
+            error, NEARCELL_BAD_ARGUMENT,
+            "the points span %.3g by %.3g by %.3g cells of size %g; the limits are 2^40 on an axis "
+            "and 2^63 in all, so use larger cells, or set a smaller grid by hand",
+            span[0] + 1, span[1] + 1, span[2] + 1, radius);
     }
     *grid = cover;
     return NEARCELL_OK;

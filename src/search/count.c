@@ -18,7 +18,7 @@ nearcell_status nearcell_search_count(nearcell_search *search, const nearcell_po
                                       int64_t *total, nearcell_error *error) {
     NCELL_TRY(ncell_prepare(search, points, options, true, error));
     int64_t entries = 0;
-    const nearcell_status status = ncell_traverse(search, count_block, counts, &entries);
+    const nearcell_status status = ncell_traverse(search, count_block, counts, false, &entries);
     if (total && status == NEARCELL_OK) {
         *total = entries;
     }
@@ -62,10 +62,10 @@ static nearcell_status estimate_entries(nearcell_search *search, int64_t *entrie
 nearcell_status ncell_count_entries(nearcell_search *search, int64_t enough, int64_t *entries,
                                     bool *exact) {
     capped_count job = {ncell_max(enough, QUICK_COUNT), 0};
-    const nearcell_status status = ncell_traverse(search, count_block_to_cap, &job, entries);
+    const nearcell_status status = ncell_traverse(search, count_block_to_cap, &job, false, entries);
     *entries += job.tallied;
     *exact = status == NEARCELL_OK;
-    if (*exact || job.tallied <= job.cap) {
+    if (status != NEARCELL_OUT_OF_MEMORY || job.tallied <= job.cap) {
         return status;
     }
     // A radius in the wrong unit can ask for 10^12 entries, which would take minutes to count.

@@ -37,7 +37,7 @@ typedef nearcell_status ncell_consumer(void *context, ncell_worker *worker);
 
 // Runs `consume` on every block, in parallel, and sums the workers' entries.
 nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume, void *context,
-                               int64_t *entries);
+                               bool writes_rows, int64_t *entries);
 
 // Counts the list's entries. Once they are known to exceed `enough`, it may estimate the rest,
 // and then clears `exact`.

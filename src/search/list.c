@@ -55,16 +55,14 @@ static nearcell_status store_finished_block(void *context, ncell_worker *worker)
     return NEARCELL_OK;
 }
 
-static nearcell_status store_rows(nearcell_search *search, size_t allowance, int64_t *entries,
-                                  nearcell_error *error) {
+static nearcell_status store_rows(nearcell_search *search, size_t allowance, int64_t *entries) {
     ncell_pool_reset(&search->pool, allowance);
-    nearcell_status status = NEARCELL_OUT_OF_MEMORY;
-    if (ncell_reserve(&search->spans, search->index.count, sizeof(nearcell_span))) {
-        const bool finish = search->index.positions || search->options.sort != NEARCELL_SORT_NONE;
-        status = ncell_traverse(search, finish ? store_finished_block : store_plain_block, search,
-                                entries);
+    if (!ncell_reserve(&search->spans, search->index.count, sizeof(nearcell_span))) {
+        return NEARCELL_OUT_OF_MEMORY;
     }
-    return ncell_explain(status, search->index.count, error);
+    const bool finish = search->index.positions || search->options.sort != NEARCELL_SORT_NONE;
+    return ncell_traverse(search, finish ? store_finished_block : store_plain_block, search, true,
+                          entries);
 }
 
 typedef struct size_text {
@@ -132,18 +130,16 @@ nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_poi
 
     // Most lists are made in one pass. One that outgrows its allowance is counted, then made anew.
     int64_t entries = 0;
-    nearcell_status status = store_rows(search, options->memory_limit, &entries, error);
+    nearcell_status status = store_rows(search, options->memory_limit, &entries);
     if (status == NEARCELL_OUT_OF_MEMORY) {
         const bool denied = !search->pool.over_allowance;
         drop_rows(search);
-        status = check_size(search, denied, error);
-        if (status == NEARCELL_OK) {
-            status = store_rows(search, SIZE_MAX, &entries, error);
-        }
+        NCELL_TRY(check_size(search, denied, error));
+        status = store_rows(search, SIZE_MAX, &entries);
     }
     if (status != NEARCELL_OK) {
         drop_rows(search);
-        return status;
+        return ncell_explain(status, points->count, error);
     }
     ncell_pool_trim(&search->pool);
     *list = (nearcell_list){points->count, entries,           search->spans.data, search->index.ids,

@@ -10,13 +10,14 @@ enum {
     SMALLEST_TASK = 250,
     LARGEST_TASK = 8192,
     ENOUGH_TASKS = 64,
-    CHECK_EVERY = 1 << 18, // words of marks: a few milliseconds
+    CHECK_EVERY = 1 << 18, // words of marks, or fours of entries: a few milliseconds
 };
 
 typedef struct traversal {
     nearcell_search *search;
     ncell_consumer *consume;
     void *context;
+    bool writes_rows;
     atomic_llong points_done;
     atomic_bool stopped;
 } traversal;
@@ -29,18 +30,25 @@ static nearcell_status report(const nearcell_search *search, double fraction) {
 
 static nearcell_status walk_part(traversal *job, ncell_worker *worker, ncell_task task) {
     ncell_walk *walk = &worker->walk;
-    ncell_walk_start(walk, ncell_skip_twins(walk->index, walk->rule, task.begin),
-                     ncell_skip_twins(walk->index, walk->rule, task.end));
+    // Each task that starts among twins scans for them afresh. That is negligible beside writing
+    // their rows, unless the rows leave the twins out.
+    if (!job->writes_rows || walk->rule->exclude_coincident) {
+        task.begin = ncell_skip_twins(walk->index, walk->rule, task.begin);
+        task.end = ncell_skip_twins(walk->index, walk->rule, task.end);
+    }
+    ncell_walk_start(walk, task.begin, task.end);
     while (!ncell_walk_done(walk) && !job->stopped) {
         int64_t points = 0;
         for (int64_t work = 0; work < CHECK_EVERY && !ncell_walk_done(walk);) {
             NCELL_TRY(ncell_walk_next(walk));
+            int64_t entries = 0;
             for (int k = 0; k < walk->block.count; k++) {
-                worker->entries += ncell_walk_lengths(walk)[k];
+                entries += ncell_walk_lengths(walk)[k];
             }
+            worker->entries += entries;
             NCELL_TRY(job->consume(job->context, worker));
             points += walk->block.count;
-            work += walk->block.words;
+            work += walk->block.words + (job->writes_rows ? entries / 4 : 0);
         }
         const long long done = points + atomic_fetch_add(&job->points_done, points);
         if (task.thread == 0) {
@@ -60,7 +68,7 @@ static nearcell_status walk_task(void *context, ncell_task task) {
 }
 
 nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume, void *context,
-                               int64_t *entries) {
+                               bool writes_rows, int64_t *entries) {
     const int threads = search->threads;
     for (int thread = 0; thread < threads; thread++) {
         search->workers[thread].entries = 0;
@@ -68,7 +76,7 @@ nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume,
     }
     const int64_t count = search->index.count;
     const int64_t tasks = count / ncell_clamp(count / ENOUGH_TASKS, SMALLEST_TASK, LARGEST_TASK);
-    traversal job = {search, consume, context, 0, false};
+    traversal job = {search, consume, context, writes_rows, 0, false};
     const nearcell_status status =
         ncell_parallel_for(threads, count, (int)ncell_max(tasks, 1), walk_task, &job);
     *entries = 0;

@@ -36,5 +36,6 @@ nearcell_status nearcell_search_visit(nearcell_search *search, const nearcell_po
     NCELL_TRY(ncell_prepare(search, points, options, false, error));
     visit job = {visitor, context};
     int64_t entries = 0;
-    return ncell_explain(ncell_traverse(search, visit_block, &job, &entries), points->count, error);
+    return ncell_explain(ncell_traverse(search, visit_block, &job, true, &entries), points->count,
+                         error);
 }

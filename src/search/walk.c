@@ -30,10 +30,19 @@ static nearcell_status reserve_candidates(ncell_walk *walk, int64_t count) {
     return NEARCELL_OK;
 }
 
-static nearcell_status next_strip(ncell_walk *walk) {
-    ncell_strip_advance(&walk->strip, walk->index, walk->block.first, walk->end);
+// In a sparse cloud most strips are one point with nothing in reach, and need no scan.
+static void set_lone_point(ncell_block *block) {
+    block->count = 1;
+    block->words = 1;
+    block->lengths[0] = 0;
+    block->windows[0] = (ncell_window){0};
+}
+
+static nearcell_status stage(ncell_walk *walk) {
     NCELL_TRY(reserve_candidates(walk, walk->strip.candidates));
-    walk->kernels->stage(walk->index, &walk->strip, &walk->candidates);
+    if (walk->strip.candidates > 1) {
+        walk->kernels->stage(walk->index, &walk->strip, &walk->candidates);
+    }
     return NEARCELL_OK;
 }
 
@@ -68,7 +77,12 @@ nearcell_status ncell_walk_next(ncell_walk *walk) {
     block->first += block->count;
     if (block->first >= walk->twins.end) {
         if (block->first >= walk->strip.end) {
-            NCELL_TRY(next_strip(walk));
+            ncell_strip_advance(&walk->strip, walk->index, block->first, walk->end);
+            NCELL_TRY(stage(walk));
+        }
+        if (walk->strip.candidates == 1) {
+            set_lone_point(block);
+            return NEARCELL_OK;
         }
         walk->twins.end = ncell_end_of_twins(walk->index, walk->rule, block->first, walk->end);
         if (!walk->twins.end) {
