@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MILLION = 1000000, NEIGHBORS = 40 };
+enum { MILLION = 1000000, NEIGHBORS = 40, MOST_PEERS = 4 };
 
 static const char *const shapes[] = {"uniform", "lattice", "plummer", "sheet"};
 enum { SHAPES = sizeof shapes / sizeof *shapes };
 
 typedef struct settings {
-    const char *peer; // a command, or NULL
+    const char *peers[MOST_PEERS]; // commands
+    int peer_count;
     bool nanoflann;
     int threads;
 } settings;
@@ -31,11 +32,11 @@ static const char *order_name(bool preferred) { return preferred ? "preferred" :
 
 static void race(const settings *s, const char *shape, const cloud *c, int threads,
                  bool preferred) {
-    contestant field[3] = {entry(time_nearcell, c, threads, preferred)};
+    contestant field[MOST_PEERS + 2] = {entry(time_nearcell, c, threads, preferred)};
     int count = 1;
-    if (s->peer) {
+    for (int peer = 0; peer < s->peer_count; peer++) {
         field[count] = entry(time_command, c, threads, preferred);
-        field[count++].command = s->peer;
+        field[count++].command = s->peers[peer];
     }
     if (s->nanoflann) {
         field[count++] = entry(time_nanoflann, c, threads, preferred);
@@ -53,9 +54,15 @@ static void race(const settings *s, const char *shape, const cloud *c, int threa
 }
 
 static void race_shapes(const settings *s, int64_t count) {
-    printf("| Cloud | Points | Threads | Order | nearcell, ms |%s%s\n|---|--:|--:|---|--:|%s%s\n",
-           s->peer ? " Peer, ms | Ratio |" : "", s->nanoflann ? " nanoflann, ms | Ratio |" : "",
-           s->peer ? "--:|--:|" : "", s->nanoflann ? "--:|--:|" : "");
+    printf("| Cloud | Points | Threads | Order | nearcell, ms |");
+    for (int peer = 0; peer < s->peer_count; peer++) {
+        printf(" Peer %d, ms | Ratio |", peer + 1);
+    }
+    printf("%s\n|---|--:|--:|---|--:|", s->nanoflann ? " nanoflann, ms | Ratio |" : "");
+    for (int column = 0; column < s->peer_count + s->nanoflann; column++) {
+        printf("--:|--:|");
+    }
+    printf("\n");
     for (int shape = 0; shape < SHAPES; shape++) {
         const cloud c = make_cloud(shapes[shape], count, NEIGHBORS);
         for (int all = 0; all <= (s->threads > 1); all++) {
@@ -193,7 +200,7 @@ static const struct {
 enum { TABLES = sizeof tables / sizeof *tables };
 
 int main(int argc, char **argv) {
-    settings s = {NULL, true, nearcell_threads(0)};
+    settings s = {.nanoflann = true, .threads = nearcell_threads(0)};
     unsigned chosen = 0;
     for (int k = 1; k < argc; k++) {
         int table = 0;
@@ -204,10 +211,10 @@ int main(int argc, char **argv) {
         } else if (strcmp(argv[k], "--no-nanoflann") == 0) {
             s.nanoflann = false;
         } else {
-            require(
-                strcmp(argv[k], "--peer") == 0 && k + 1 < argc,
-                "usage: [--peer COMMAND] [--no-nanoflann] [large|small|scaling|options|memory]...");
-            s.peer = argv[++k];
+            require(strcmp(argv[k], "--peer") == 0 && k + 1 < argc && s.peer_count < MOST_PEERS,
+                    "usage: [--peer COMMAND]... [--no-nanoflann] "
+                    "[large|small|scaling|options|memory]...");
+            s.peers[s.peer_count++] = argv[++k];
         }
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
