@@ -28,11 +28,10 @@ typedef int64_t timer(const contestant *who, int repeats, double *seconds);
 struct contestant {
     timer *time;
     const cloud *points;
-    bool preferred_order; // may reorder the points as it likes, before the clock starts
     nearcell_options options;
-
+    const char *command;  // for time_command
+    bool preferred_order; // may reorder the points as it likes, before the clock starts
     bool in_double, count_only, to_csr, first_call; // for time_nearcell
-    const char *command;                            // for time_command
 
     double median; // seconds
     int64_t entries;

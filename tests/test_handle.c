@@ -164,7 +164,7 @@ static bool cancel_late(void *context, double fraction) {
 }
 
 TEST(cancelling_outranks_the_memory_limit) {
-    int calls = 0;
+    static int calls;
     f.options.progress = (nearcell_progress){cancel_late, &calls};
     f.options.memory_limit = 2500000;
     assert_refused(NEARCELL_CANCELLED, "cancelled");
