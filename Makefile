@@ -68,6 +68,7 @@ bench:
 
 install: build
 	cmake --install build --prefix "$(PREFIX)"
+	if [ "$$(id -u)" = 0 ] && [ -z "$(DESTDIR)" ]; then /sbin/ldconfig; fi
 
 clean:
 	rm -rf build
