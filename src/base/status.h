@@ -29,6 +29,13 @@ __attribute__((format(printf, 2, 3))) static inline void ncell_describe(nearcell
         }                                                                                          \
     } while (0)
 
+// Returns NEARCELL_CANCELLED if the callback asks for it. `progress` may be NULL.
+static inline nearcell_status ncell_report(const nearcell_progress *progress, double fraction) {
+    return !progress || !progress->report || progress->report(progress->context, fraction)
+               ? NEARCELL_OK
+               : NEARCELL_CANCELLED;
+}
+
 // Inner layers and threads return these two statuses bare; a public function words them here.
 static inline nearcell_status ncell_explain(nearcell_status status, int64_t point_count,
                                             nearcell_error *error) {

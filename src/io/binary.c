@@ -3,6 +3,14 @@
 
 #include <math.h>
 
+ncell_number_type ncell_type_named(const ncell_type_names *table, ncell_text name,
+                                   bool big_endian) {
+    while (table->names && !ncell_is_among(name, table->names)) {
+        table++;
+    }
+    return (ncell_number_type){table->kind, table->size, big_endian};
+}
+
 static uint64_t load_bits(const char *bytes, ncell_number_type type) {
     uint64_t bits = 0;
     for (int k = 0; k < type.size; k++) {

@@ -83,17 +83,12 @@ static int wanted_columns(const ncell_reader *reader, ncell_text wanted[4]) {
     return count;
 }
 
-static bool same_name(ncell_text a, ncell_text b, bool any_case) {
-    const size_t length = ncell_text_length(a);
-    return length == ncell_text_length(b) &&
-           !(any_case ? strncasecmp(a.begin, b.begin, length) : memcmp(a.begin, b.begin, length));
-}
-
 bool ncell_names_a_coordinate(const ncell_reader *reader, ncell_text name) {
     ncell_text wanted[4];
     bool found = axis_named(name) >= 0;
     for (int k = wanted_columns(reader, wanted) - 1; k >= 0; k--) {
-        found = found || (ncell_parse_count(wanted[k]) < 0 && same_name(name, wanted[k], true));
+        found =
+            found || (ncell_parse_count(wanted[k]) < 0 && ncell_same_text(name, wanted[k], true));
     }
     return found;
 }
@@ -132,7 +127,7 @@ static nearcell_status find_column(const ncell_reader *reader, const header *h, 
         for (int k = 0; k < h->count; k++) {
             const bool as_axis = ncell_text_length(wanted) == 1 && axis_named(wanted) >= 0 &&
                                  axis_named(wanted) == axis_named(h->names[k]);
-            if (pass < 2 ? same_name(h->names[k], wanted, pass) : as_axis) {
+            if (pass < 2 ? ncell_same_text(h->names[k], wanted, pass) : as_axis) {
                 *column = k;
                 found++;
             }
@@ -193,7 +188,7 @@ static nearcell_status check_units_agree(const ncell_reader *reader, const heade
         const ncell_text other = h->names[reader->columns[axis]];
         const ncell_text pair[2] = {parts_of(x).unit, parts_of(other).unit};
         if (!ncell_is_empty(pair[0]) && !ncell_is_empty(pair[1]) &&
-            !same_name(pair[0], pair[1], true)) {
+            !ncell_same_text(pair[0], pair[1], true)) {
             return NCELL_MALFORMED(
                 reader, h->line,
                 "columns '%.*s' and '%.*s' have different units; convert them to one",

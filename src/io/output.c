@@ -23,9 +23,7 @@ void ncell_output_flush(ncell_output *output, double fraction) {
         next += written < 0 ? 0 : written;
     }
     output->at = output->buffer;
-    const nearcell_progress *progress = output->progress;
-    if (!output->failure && progress && progress->report &&
-        !progress->report(progress->context, fraction)) {
+    if (!output->failure && ncell_report(output->progress, fraction) != NEARCELL_OK) {
         output->failure = ECANCELED;
     }
 }

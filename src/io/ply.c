@@ -22,32 +22,27 @@ typedef struct header {
     ncell_text names[MOST_PROPERTIES];
 } header;
 
-static ncell_number_type type_named(ncell_text name, bool big_endian) {
-    static const struct {
-        const char *names;
-        char kind;
-        int size;
-    } types[] = {{"char int8", 'i', 1},     {"uchar uint8", 'u', 1}, {"short int16", 'i', 2},
-                 {"ushort uint16", 'u', 2}, {"int int32", 'i', 4},   {"uint uint32", 'u', 4},
-                 {"int64", 'i', 8},         {"uint64", 'u', 8},      {"float float32", 'f', 4},
-                 {"double float64", 'f', 8}};
-    for (size_t k = 0; k < sizeof types / sizeof *types; k++) {
-        if (ncell_is_among(name, types[k].names)) {
-            return (ncell_number_type){types[k].kind, types[k].size, big_endian};
-        }
-    }
-    return (ncell_number_type){0};
-}
+static const ncell_type_names types[] = {{"char int8", 'i', 1},
+                                         {"uchar uint8", 'u', 1},
+                                         {"short int16", 'i', 2},
+                                         {"ushort uint16", 'u', 2},
+                                         {"int int32", 'i', 4},
+                                         {"uint uint32", 'u', 4},
+                                         {"int64", 'i', 8},
+                                         {"uint64", 'u', 8},
+                                         {"float float32", 'f', 4},
+                                         {"double float64", 'f', 8},
+                                         {NULL, 0, 0}};
 
 static bool add_property(header *h, ncell_cursor *words) {
     property *p = &h->properties[h->property_count];
     ncell_text type = ncell_take_word(words);
     const bool list = ncell_text_is(type, "list");
     if (list) {
-        p->length_type = type_named(ncell_take_word(words), h->big_endian);
+        p->length_type = ncell_type_named(types, ncell_take_word(words), h->big_endian);
         type = ncell_take_word(words);
     }
-    p->type = type_named(type, h->big_endian);
+    p->type = ncell_type_named(types, type, h->big_endian);
     h->names[h->property_count++] = ncell_take_word(words);
     h->elements[h->element_count - 1].end = h->property_count;
     return p->type.size && (!list || (p->length_type.size && p->length_type.size < 8 &&

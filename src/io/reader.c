@@ -56,12 +56,10 @@ nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count) {
 }
 
 static nearcell_status report_progress(const ncell_reader *reader) {
-    const nearcell_progress *progress = &reader->options.progress;
     const double done = (double)(reader->cursor.at - reader->contents.begin);
-    return !progress->report || progress->report(progress->context,
-                                                 done / (double)ncell_text_length(reader->contents))
-               ? NEARCELL_OK
-               : ncell_explain(NEARCELL_CANCELLED, reader->count, reader->error);
+    const double fraction = done / (double)ncell_text_length(reader->contents);
+    return ncell_explain(ncell_report(&reader->options.progress, fraction), reader->count,
+                         reader->error);
 }
 
 nearcell_status ncell_add_point(ncell_reader *reader, const ncell_text *row, int64_t line) {

@@ -84,6 +84,16 @@ typedef struct ncell_binary_column {
     int64_t stride;
 } ncell_binary_column;
 
+// One row of a format's table of types, which ends with a row of zeros.
+typedef struct ncell_type_names {
+    const char *names; // separated by spaces
+    char kind;
+    int size;
+} ncell_type_names;
+
+// The size is 0 if the name is not in the table.
+ncell_number_type ncell_type_named(const ncell_type_names *table, ncell_text name, bool big_endian);
+
 double ncell_load_number(const char *bytes, ncell_number_type type);
 
 // Steps over `count` items of `size` bytes, or says that the file is truncated within `what`.

@@ -37,8 +37,7 @@ static nearcell_status read_header(ncell_reader *reader, table *t) {
         const ncell_text *unit = &fields->items[reader->columns[axis]];
         const ncell_text *first = &fields->items[reader->columns[0]];
         units = reader->columns[axis] < fields->count && ncell_is_length_unit(*unit) &&
-                ncell_text_length(*unit) == ncell_text_length(*first) &&
-                !memcmp(unit->begin, first->begin, ncell_text_length(*first));
+                ncell_same_text(*unit, *first, false);
     }
     t->layout.body = units ? next : t->layout.body;
     return NEARCELL_OK;

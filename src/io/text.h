@@ -18,6 +18,12 @@ static inline bool ncell_is_blank(char c) { return c == ' ' || c == '\t'; }
 static inline bool ncell_is_line_end(char c) { return c == '\n' || c == '\r'; }
 static inline char ncell_lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c + 'a' - 'A' : c); }
 
+static inline bool ncell_same_text(ncell_text a, ncell_text b, bool any_case) {
+    const size_t length = ncell_text_length(a);
+    return length == ncell_text_length(b) &&
+           !(any_case ? strncasecmp(a.begin, b.begin, length) : memcmp(a.begin, b.begin, length));
+}
+
 // These three ignore letter case.
 static inline bool ncell_starts_with(ncell_text text, const char *prefix) {
     return ncell_text_length(text) >= strlen(prefix) &&

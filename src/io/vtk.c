@@ -12,25 +12,18 @@ typedef struct vtk {
 
 // The size is 0 for strings, bits and anything unknown.
 static ncell_number_type type_named(ncell_text name) {
-    static const struct {
-        const char *names;
-        ncell_number_type type;
-    } types[] = {{"char signed_char", {'i', 1, true}},
-                 {"unsigned_char", {'u', 1, true}},
-                 {"short", {'i', 2, true}},
-                 {"unsigned_short", {'u', 2, true}},
-                 {"int vtkidtype vtktypeint32", {'i', 4, true}},
-                 {"unsigned_int vtktypeuint32", {'u', 4, true}},
-                 {"long vtktypeint64", {'i', 8, true}},
-                 {"unsigned_long vtktypeuint64", {'u', 8, true}},
-                 {"float", {'f', 4, true}},
-                 {"double", {'f', 8, true}}};
-    for (size_t k = 0; k < sizeof types / sizeof *types; k++) {
-        if (ncell_is_among(name, types[k].names)) {
-            return types[k].type;
-        }
-    }
-    return (ncell_number_type){0};
+    static const ncell_type_names types[] = {{"char signed_char", 'i', 1},
+                                             {"unsigned_char", 'u', 1},
+                                             {"short", 'i', 2},
+                                             {"unsigned_short", 'u', 2},
+                                             {"int vtkidtype vtktypeint32", 'i', 4},
+                                             {"unsigned_int vtktypeuint32", 'u', 4},
+                                             {"long vtktypeint64", 'i', 8},
+                                             {"unsigned_long vtktypeuint64", 'u', 8},
+                                             {"float", 'f', 4},
+                                             {"double", 'f', 8},
+                                             {NULL, 0, 0}};
+    return ncell_type_named(types, name, true);
 }
 
 // Takes a heading's words, of which there are never more than four. Binary data follows its line.

@@ -22,12 +22,6 @@ typedef struct traversal {
     atomic_bool stopped;
 } traversal;
 
-static nearcell_status report(const nearcell_search *search, double fraction) {
-    const nearcell_progress *progress = &search->options.progress;
-    return !progress->report || progress->report(progress->context, fraction) ? NEARCELL_OK
-                                                                              : NEARCELL_CANCELLED;
-}
-
 static nearcell_status walk_part(traversal *job, ncell_worker *worker, ncell_task task) {
     ncell_walk *walk = &worker->walk;
     // Each task that starts among twins scans for them afresh. That is negligible beside writing
@@ -52,7 +46,8 @@ static nearcell_status walk_part(traversal *job, ncell_worker *worker, ncell_tas
         }
         const long long done = points + atomic_fetch_add(&job->points_done, points);
         if (task.thread == 0) {
-            NCELL_TRY(report(job->search, (double)done / (double)job->search->index.count));
+            NCELL_TRY(ncell_report(&job->search->options.progress,
+                                   (double)done / (double)job->search->index.count));
         }
     }
     return NEARCELL_OK;
@@ -83,5 +78,5 @@ nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume,
     for (int thread = 0; thread < threads; thread++) {
         *entries += search->workers[thread].entries;
     }
-    return status == NEARCELL_OK ? report(search, 1) : status;
+    return status == NEARCELL_OK ? ncell_report(&search->options.progress, 1) : status;
 }
