@@ -46,7 +46,7 @@ const char neighbors_help[] =
     "  nearcell neighbors frame.vtk --radius 0.1\n"
     "  nearcell neighbors atoms.xyz -r 3.5 --half --distances -o pairs.csv\n";
 
-enum { STRICT = 256, EXCLUDE_COINCIDENT, HALF, DISTANCES, VECTORS, SORT, JSON };
+enum { STRICT = FIRST_LONG_OPTION, EXCLUDE_COINCIDENT, HALF, DISTANCES, VECTORS, SORT, JSON };
 
 static const struct option long_options[] = {
     {"columns", required_argument, NULL, 'c'},
@@ -64,16 +64,6 @@ static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
     {NULL, 0, NULL, 0},
 };
-
-static int parse_integer(const char *name, int most, int *value) {
-    char *end = NULL;
-    const long number = strtol(optarg, &end, 10);
-    if (*end || number < 1 || number > most) {
-        return complain(EXIT_USAGE, "--%s is '%s'; it must be from 1 to %d", name, optarg, most);
-    }
-    *value = (int)number;
-    return 0;
-}
 
 static int parse_radius(double *radius) {
     char *end = NULL;
@@ -131,10 +121,8 @@ static int apply(int option, const char *argument, neighbors_request *request) {
         request->help = true;
         return 0;
     case ':':
-        return complain(EXIT_USAGE, "%s needs a value", argument);
     case '?':
-        return complain(EXIT_USAGE, "'%s' is not an option; see 'nearcell neighbors --help'",
-                        optopt && optopt < STRICT ? (char[]){'-', (char)optopt, 0} : argument);
+        return refuse_option(option, argument, "neighbors");
     default:
         *flags[option - STRICT] = true;
         return 0;

@@ -8,10 +8,11 @@
 
 static const char help[] =
     "Usage: nearcell COMMAND [OPTION]...\n"
-    "Finds exactly which particles are near which.\n"
+    "Finds exactly which particles are near which, and conducts heat between them.\n"
     "\n"
     "Commands:\n"
     "  neighbors FILE --radius R   find every pair of points within a radius\n"
+    "  heat CASE --output DIR      solve heat conduction in solids, by SPH\n"
     "\n"
     "Options:\n"
     "  -h, --help      show this help; 'nearcell COMMAND --help' shows a command's\n"
@@ -31,6 +32,12 @@ int complain(int code, const char *format, ...) {
     return code;
 }
 
+int exit_code(nearcell_status status) {
+    return status == NEARCELL_BAD_ARGUMENT    ? EXIT_USAGE
+           : status == NEARCELL_OUT_OF_MEMORY ? EXIT_NO_MEMORY
+                                              : EXIT_BAD_INPUT;
+}
+
 static int run(int argc, char **argv) {
     if (argc < 2) {
         fputs(help, stderr);
@@ -39,6 +46,9 @@ static int run(int argc, char **argv) {
     const char *command = argv[1];
     if (!strcmp(command, "neighbors") || !strcmp(command, "neighbours")) {
         return run_neighbors(argc - 1, argv + 1);
+    }
+    if (!strcmp(command, "heat")) {
+        return run_heat(argc - 1, argv + 1);
     }
     if (!strcmp(command, "--help") || !strcmp(command, "-h") || !strcmp(command, "help")) {
         fputs(help, stdout);

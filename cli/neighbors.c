@@ -75,12 +75,6 @@ static nearcell_status work(job *j) {
     return status == NEARCELL_OK && j->request.output ? write_output(j) : status;
 }
 
-static int exit_code(nearcell_status status) {
-    return status == NEARCELL_BAD_ARGUMENT    ? EXIT_USAGE
-           : status == NEARCELL_OUT_OF_MEMORY ? EXIT_NO_MEMORY
-                                              : EXIT_BAD_INPUT;
-}
-
 int run_neighbors(int argc, char **argv) {
     job j = {0};
     const int code = parse_neighbors(argc, argv, &j.request);

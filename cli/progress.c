@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { WIDTH = 30 };
+enum { WIDTH = 30, TIME_WIDTH = 16 };
 static const double quiet_seconds = 0.5;
 static const double redraw_seconds = 0.1;
 
@@ -18,6 +18,24 @@ double seconds_now(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+// It assumes that the stage keeps its pace.
+static void draw_time_left(double elapsed, double fraction) {
+    const double left = fraction > 0 ? elapsed * (1 - fraction) / fraction : 0;
+    char text[TIME_WIDTH + 1] = "";
+    if (fraction > 0 && elapsed > quiet_seconds / 2) {
+        const bool minutes = left >= 100;
+        const bool hours = left >= 6000;
+        snprintf(text, sizeof text,
+                 hours     ? "%.3g h left"
+                 : minutes ? "%.0f min left"
+                           : "%.0f s left",
+                 hours     ? left / 3600
+                 : minutes ? left / 60
+                           : left + 0.5);
+    }
+    fprintf(stderr, "  %-*s", TIME_WIDTH, text);
+}
+
 static bool draw(void *context, double fraction) {
     progress_bar *bar = context;
     const double now = seconds_now();
@@ -25,6 +43,7 @@ static bool draw(void *context, double fraction) {
         now - bar->last_drawn > redraw_seconds) {
         fprintf(stderr, "\r%-9s [%-*.*s] %3.0f%%", bar->label, WIDTH, (int)(fraction * WIDTH),
                 "##############################", 100 * fraction);
+        draw_time_left(now - bar->stage_start, fraction);
         bar->last_drawn = now;
         bar->visible = true;
     }
@@ -37,12 +56,13 @@ nearcell_progress start_stage(progress_bar *bar, const char *label) {
         bar->terminal = isatty(STDERR_FILENO);
     }
     bar->label = label;
+    bar->stage_start = seconds_now();
     return (nearcell_progress){draw, bar};
 }
 
 void clear_bar(progress_bar *bar) {
     if (bar->visible) {
-        fprintf(stderr, "\r%*s\r", WIDTH + 17, "");
+        fprintf(stderr, "\r%*s\r", WIDTH + TIME_WIDTH + 19, "");
     }
     bar->visible = false;
 }

@@ -36,12 +36,7 @@ static histogram histogram_of(const int32_t *counts, int64_t count) {
     return h;
 }
 
-typedef struct number_text {
-    char text[32];
-} number_text;
-
-// With the fewest digits that read back as the same number.
-static number_text exactly(double value) {
+number_text exactly(double value) {
     number_text n;
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(n.text, sizeof n.text, "%.*g", digits, value);

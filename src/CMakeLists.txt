@@ -25,8 +25,12 @@ function(nearcell_libraries name export)
 endfunction()
 
 nearcell_objects(nearcell_common
-  base/available.c base/cpu.c base/memory.c base/parallel.c base/points.c base/version.c
+  base/arena.c base/available.c base/cpu.c base/memory.c base/parallel.c base/points.c base/version.c
   grid/grid.c grid/radix.c grid/reorder.c grid/sort.c
+  heat/check.c heat/cloud.c heat/contacts.c heat/create.c heat/exchange.c heat/field.c heat/fill.c
+  heat/fit.c heat/lattice.c heat/links.c heat/locate.c heat/matrix.c heat/outline.c heat/patches.c
+  heat/probe.c heat/rates.c heat/read.c heat/scene.c heat/shape.c heat/solid.c heat/stencil.c
+  heat/step.c heat/surface.c heat/walls.c
   search/count.c search/csr.c search/frame.c search/handle.c search/index.c search/islands.c
   search/list.c search/pool.c search/row.c search/strip.c search/traverse.c search/twins.c
   search/visit.c search/walk.c simd/tables.c)
@@ -47,7 +51,7 @@ elseif(NEARCELL_AARCH64)
   list(APPEND isas neon)
 endif()
 foreach(isa ${isas})
-  nearcell_objects(nearcell_${isa} search/kernels.c)
+  nearcell_objects(nearcell_${isa} heat/product.c search/kernels.c)
   string(TOUPPER ${isa} upper)
   target_compile_definitions(nearcell_${isa} PRIVATE NCELL_FOR_${upper})
   target_compile_options(nearcell_${isa} PRIVATE ${${isa}_flags})

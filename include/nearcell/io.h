@@ -1,8 +1,9 @@
-// Reading point files and writing results. This is a second library, nearcell_io.
-// docs/files.md describes the formats.
+// Reading point files and heat cases, and writing results. This is a second library, nearcell_io.
+// docs/files.md and docs/heat.md describe the formats.
 #ifndef NEARCELL_IO_H
 #define NEARCELL_IO_H
 
+#include "nearcell/heat.h"
 #include "nearcell/search.h"
 
 #ifdef __cplusplus
@@ -46,6 +47,30 @@ NEARCELL_API nearcell_status nearcell_write_counts(const char *path, const nearc
                                                    const int32_t *counts,
                                                    const nearcell_progress *progress,
                                                    nearcell_error *error);
+
+// A heat model, and what to record of it. A program may also fill one in itself.
+typedef struct nearcell_case {
+    const char *title;
+    nearcell_heat_model model;
+    double end;         // s
+    double frame_every; // s between frames; the start and the end always get one
+    double row_every;   // s between rows of the CSV files; each frame also gets one
+    bool heat_flux;     // add it to the frames
+    void *memory;       // owned; nearcell_case_free releases it
+} nearcell_case;
+
+// Reads a case file, and the point files that it names. A message gives the file and the line.
+NEARCELL_API nearcell_status nearcell_case_read(const char *path, nearcell_case *heat_case,
+                                                nearcell_error *error);
+NEARCELL_API void nearcell_case_free(nearcell_case *heat_case);
+
+// Takes a new solver, made from the case's model, to the end. It writes the frames, the CSV files
+// and the report to `directory`, where it replaces the results of an earlier run and nothing else.
+// A run that is cancelled leaves what it has done so far, whole. `progress` may be NULL.
+NEARCELL_API nearcell_status nearcell_case_run(const nearcell_case *heat_case, nearcell_heat *heat,
+                                               const char *directory,
+                                               const nearcell_progress *progress,
+                                               nearcell_error *error);
 
 #ifdef __cplusplus
 }

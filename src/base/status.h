@@ -18,7 +18,8 @@ __attribute__((format(printf, 2, 3))) static inline void ncell_describe(nearcell
 }
 
 // Writes the message and yields `status`. A macro, so that static analysis sees the status.
-#define NCELL_FAIL(error, status, ...) (ncell_describe((error), __VA_ARGS__), (status))
+#define NCELL_FAIL(error, status, ...)                                                             \
+    (ncell_describe((error), __VA_ARGS__), (nearcell_status)(status))
 
 // Returns from the caller on failure. Only for functions with nothing to clean up.
 #define NCELL_TRY(call)                                                                            \

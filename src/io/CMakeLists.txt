@@ -1,9 +1,17 @@
-nearcell_libraries(nearcell_io io
-  binary.c charconv.cpp columns.c fields.c layout.c npy.c number.c output.c ply.c read.c reader.c
-  table.c vtk.c write_counts.c write_pairs.c xyz.c)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(NEARCELL_IO_NEEDS REQUIRED libpng muparser yaml-0.1)
+
+nearcell_objects(nearcell_io_objects
+  attributes.c binary.c charconv.cpp columns.c fields.c layout.c npy.c number.c output.c ply.c read.c
+  reader.c table.c vtk.c vtp.c write_counts.c write_pairs.c xyz.c
+  case/bodies.c case/case.c case/conditions.c case/document.c case/formula.c case/nodes.c
+  results/chart.c results/folder.c results/frames.c results/journal.c results/picture.c
+  results/report.c results/run.c results/slice.c results/tables.c)
+target_include_directories(nearcell_io_objects SYSTEM PRIVATE ${NEARCELL_IO_NEEDS_INCLUDE_DIRS})
+nearcell_libraries(nearcell_io io $<TARGET_OBJECTS:nearcell_io_objects>)
 foreach(suffix "" _static)
-  target_include_directories(nearcell_io${suffix} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(nearcell_io${suffix} PUBLIC nearcell${suffix} PRIVATE m)
+  target_link_libraries(nearcell_io${suffix} PUBLIC nearcell${suffix} 
+                        PRIVATE ${NEARCELL_IO_NEEDS_LINK_LIBRARIES} m)
 endforeach()
 # So that a project in C alone can link the archive.
 list(GET CMAKE_CXX_IMPLICIT_LINK_LIBRARIES 0 library)

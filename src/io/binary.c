@@ -80,6 +80,12 @@ nearcell_status ncell_add_binary_points(ncell_reader *reader, const ncell_binary
                 ((double *)reader->xyz)[place] = x;
             }
         }
+        for (int which = reader->dim; which < ncell_columns_read(reader); which++) {
+            const ncell_binary_column *column = &columns[which];
+            NCELL_TRY(ncell_set_attribute(
+                reader, which, reader->count + k,
+                ncell_load_number(column->first + k * column->stride, column->type), 0));
+        }
     }
     reader->count += count;
     return NEARCELL_OK;

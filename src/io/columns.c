@@ -8,17 +8,10 @@ static const char position_words[] =
     "pos position positions coord coords coordinate coordinates point points";
 static const char height_words[] = "height depth elevation elev altitude alt";
 
-// A name cut at its punctuation, up to the bracket that opens a unit.
-typedef struct name_parts {
-    ncell_text words[4];
-    int count;
-    ncell_text unit;
-} name_parts;
-
 static bool is_punctuation(char c) { return c && strchr(" \t_-.:/'[]()", c); }
 
-static name_parts parts_of(ncell_text name) {
-    name_parts parts = {.unit = {name.end, name.end}};
+ncell_name_parts ncell_parts_of(ncell_text name) {
+    ncell_name_parts parts = {.unit = {name.end, name.end}};
     for (const char *at = name.begin; at < name.end && parts.count < 4;) {
         ncell_text word = {at, at};
         while (word.end < name.end && !is_punctuation(*word.end)) {
@@ -42,7 +35,7 @@ static name_parts parts_of(ncell_text name) {
 
 // x, X (m), pos_x, xcoord, PositionX, Points:0 and the like. -1 for any other name.
 static int axis_named(ncell_text name) {
-    const name_parts parts = parts_of(name);
+    const ncell_name_parts parts = ncell_parts_of(name);
     if (parts.count == 0 || parts.count > 2) {
         return -1;
     }
@@ -161,13 +154,13 @@ static nearcell_status choose_wanted(ncell_reader *reader, const header *h) {
 
 // With fewer than three axes found, another may be there under a name that was not recognised.
 static nearcell_status check_no_axis_is_missed(const ncell_reader *reader, const header *h) {
-    if (reader->dim == 1 && h->count > 1 && !reader->options.dim) {
+    if (reader->dim == 1 && h->count > 1 + reader->found_count && !reader->options.dim) {
         return NCELL_MALFORMED(
             reader, h->line, "no column is named y; give --dim 1, or choose with --columns from %s",
             h->listing);
     }
     for (int k = 0; k < h->count && reader->dim < 3 && !reader->options.dim; k++) {
-        const name_parts parts = parts_of(h->names[k]);
+        const ncell_name_parts parts = ncell_parts_of(h->names[k]);
         const ncell_text word = parts.words[0];
         const bool like_axis = parts.count > 0 && ncell_lower(*word.begin) == "xyz"[reader->dim];
         if (like_axis || axis_named(h->names[k]) >= reader->dim ||
@@ -186,7 +179,7 @@ static nearcell_status check_units_agree(const ncell_reader *reader, const heade
     const ncell_text x = h->names[reader->columns[0]];
     for (int axis = 1; axis < reader->dim; axis++) {
         const ncell_text other = h->names[reader->columns[axis]];
-        const ncell_text pair[2] = {parts_of(x).unit, parts_of(other).unit};
+        const ncell_text pair[2] = {ncell_parts_of(x).unit, ncell_parts_of(other).unit};
         if (!ncell_is_empty(pair[0]) && !ncell_is_empty(pair[1]) &&
             !ncell_same_text(pair[0], pair[1], true)) {
             return NCELL_MALFORMED(
@@ -229,6 +222,7 @@ nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names
                                    found[axis] ? "more than one" : "no", "xyz"[axis], h.listing);
         }
     }
+    NCELL_TRY(ncell_choose_attributes(reader, names, count, line));
     NCELL_TRY(check_no_axis_is_missed(reader, &h));
     return check_units_agree(reader, &h);
 }
@@ -252,6 +246,6 @@ nearcell_status ncell_choose_unnamed(ncell_reader *reader, int64_t count, const 
                                (long long)usual_count, dim ? dim : 1);
     }
     reader->dim = dim ? dim : (int)usual_count;
-    memcpy(reader->columns, usual, sizeof reader->columns);
+    memcpy(reader->columns, usual, 3 * sizeof *usual);
     return NEARCELL_OK;
 }

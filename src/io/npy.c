@@ -165,26 +165,26 @@ static nearcell_status read_records(ncell_reader *reader, const array *a) {
     }
     NCELL_TRY(ncell_choose_named(reader, names, count, 0));
 
-    ncell_binary_column columns[3] = {0};
-    int64_t offsets[3] = {0};
+    ncell_binary_column columns[NCELL_MOST_READ] = {0};
+    int64_t offsets[NCELL_MOST_READ] = {0};
     int64_t size = 0;
     count = 0;
     for (ncell_text rest = a->descr; take_field(&rest, &name, &type, &length);
          count += (int)length) {
-        for (int axis = 0; axis < reader->dim; axis++) {
-            if (reader->columns[axis] >= count) {
-                columns[axis].type = type;
-                offsets[axis] = size + (int64_t)(reader->columns[axis] - count) * type.size;
+        for (int which = 0; which < ncell_columns_read(reader); which++) {
+            if (reader->columns[which] >= count) {
+                columns[which].type = type;
+                offsets[which] = size + (int64_t)(reader->columns[which] - count) * type.size;
             }
         }
         size += length * type.size;
     }
     const char *data = reader->cursor.at;
     NCELL_TRY(ncell_skip_bytes(reader, a->shape[0], size, "records"));
-    for (int axis = 0; axis < reader->dim; axis++) {
-        NCELL_TRY(check_type(reader, columns[axis].type));
-        columns[axis].first = a->shape[0] ? data + offsets[axis] : data;
-        columns[axis].stride = size;
+    for (int which = 0; which < ncell_columns_read(reader); which++) {
+        NCELL_TRY(check_type(reader, columns[which].type));
+        columns[which].first = a->shape[0] ? data + offsets[which] : data;
+        columns[which].stride = size;
     }
     return ncell_add_binary_points(reader, columns, a->shape[0]);
 }

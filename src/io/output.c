@@ -28,6 +28,22 @@ void ncell_output_flush(ncell_output *output, double fraction) {
     }
 }
 
+bool ncell_put_long(ncell_output *output, const void *bytes, size_t size, double fraction) {
+    for (const char *next = bytes, *end = next + size; !output->failure;) {
+        const ptrdiff_t room = output->buffer + NCELL_OUTPUT_BUFFER - output->at;
+        const ptrdiff_t part = end - next < room ? end - next : room > 0 ? room : 0;
+        ncell_put(output, next, (size_t)part);
+        next += part;
+        if (part >= room) {
+            ncell_output_flush(output, fraction);
+        }
+        if (next == end) {
+            break;
+        }
+    }
+    return !output->failure;
+}
+
 // Unlike mkstemp, this leaves the permissions to the umask. Returns a descriptor, or -1.
 static int create_beside(const char *target, char temporary[PATH_MAX]) {
     const char *slash = strrchr(target, '/');

@@ -130,7 +130,7 @@ static nearcell_status read_ascii(ncell_reader *reader, const header *h, const e
     return ncell_check_spelling(reader, false);
 }
 
-// Steps over one record, and points `columns` at its coordinates.
+// Steps over one record, and points `columns` at the chosen ones.
 static nearcell_status take_binary_record(ncell_reader *reader, const header *h, const element *e,
                                           ncell_binary_column *columns) {
     for (int k = e->first; k < e->end; k++) {
@@ -144,9 +144,9 @@ static nearcell_status take_binary_record(ncell_reader *reader, const header *h,
                                    start - reader->contents.begin);
         }
         NCELL_TRY(ncell_skip_bytes(reader, length, p->type.size, "last values"));
-        for (int axis = 0; axis < reader->dim; axis++) {
-            if (reader->columns[axis] == k - e->first) {
-                columns[axis] = (ncell_binary_column){p->type, start, 0};
+        for (int which = 0; which < ncell_columns_read(reader); which++) {
+            if (reader->columns[which] == k - e->first) {
+                columns[which] = (ncell_binary_column){p->type, start, 0};
             }
         }
     }
@@ -162,13 +162,15 @@ static nearcell_status read_binary(ncell_reader *reader, const header *h, const 
     // Without lists, every record is like the first.
     const int64_t run = lists ? 1 : e->count;
     for (int64_t record = 0; record < e->count; record += run) {
-        ncell_binary_column columns[3] = {0};
+        ncell_binary_column columns[NCELL_MOST_READ] = {0};
         const char *start = reader->cursor.at;
         NCELL_TRY(take_binary_record(reader, h, e, columns));
         const int64_t size = reader->cursor.at - start;
         reader->cursor.at = start;
         NCELL_TRY(ncell_skip_bytes(reader, run, size, vertices ? "vertices" : "other elements"));
-        columns[0].stride = columns[1].stride = columns[2].stride = size;
+        for (int which = 0; which < NCELL_MOST_READ; which++) {
+            columns[which].stride = size;
+        }
         if (vertices) {
             NCELL_TRY(ncell_add_binary_points(reader, columns, run));
         }
@@ -186,9 +188,10 @@ static nearcell_status choose_vertices(ncell_reader *reader, const header *h,
         return NCELL_MALFORMED(reader, 0, "the PLY header declares no 'vertex' element");
     }
     NCELL_TRY(ncell_choose_named(reader, h->names + e->first, e->end - e->first, e->line));
-    for (int axis = 0; axis < reader->dim; axis++) {
-        if (h->properties[e->first + reader->columns[axis]].length_type.size) {
-            return NCELL_MALFORMED(reader, e->line, "the property for %c is a list", "xyz"[axis]);
+    for (int which = 0; which < ncell_columns_read(reader); which++) {
+        if (h->properties[e->first + reader->columns[which]].length_type.size) {
+            return NCELL_MALFORMED(reader, e->line, "the property for %s is a list",
+                                   ncell_column_name(reader, which));
         }
     }
     *vertices = e;

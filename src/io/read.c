@@ -27,12 +27,15 @@ static const char advice[] =
     "nearcell reads CSV, TSV, plain columns, XYZ, .npy, PLY and legacy VTK";
 
 // Reads to the end, so that pipes work too. Returns 0, or an errno.
-static int read_all(int descriptor, char **bytes, size_t *size) {
+static int read_all(int descriptor, size_t most, char **bytes, size_t *size) {
     struct stat status;
     if (fstat(descriptor, &status)) {
         return errno;
     }
     for (size_t capacity = 0;;) {
+        if (*size > most || (size_t)status.st_size > most) {
+            return EFBIG;
+        }
         if (*size == capacity) {
             capacity = capacity ? 2 * capacity : (size_t)status.st_size + 4096;
             char *grown = realloc(*bytes, capacity);
@@ -49,14 +52,19 @@ static int read_all(int descriptor, char **bytes, size_t *size) {
     }
 }
 
-static nearcell_status load(ncell_reader *reader, char **bytes) {
-    const bool standard_input = strcmp(reader->path, "-") == 0;
-    const int descriptor = standard_input ? STDIN_FILENO : open(reader->path, O_RDONLY | O_CLOEXEC);
-    size_t size = 0;
-    const int failure = descriptor < 0 ? errno : read_all(descriptor, bytes, &size);
+int ncell_load_file(const char *path, size_t most, char **bytes, size_t *size) {
+    const bool standard_input = strcmp(path, "-") == 0;
+    const int descriptor = standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    const int failure = descriptor < 0 ? errno : read_all(descriptor, most, bytes, size);
     if (descriptor >= 0 && !standard_input) {
         close(descriptor);
     }
+    return failure;
+}
+
+static nearcell_status load(ncell_reader *reader, char **bytes) {
+    size_t size = 0;
+    const int failure = ncell_load_file(reader->path, SIZE_MAX, bytes, &size);
     if (failure || !*bytes) {
         ncell_blame(reader, 0, "cannot read: %s", strerror(failure));
         return failure == ENOMEM ? NEARCELL_OUT_OF_MEMORY : NEARCELL_FILE_ERROR;
@@ -136,13 +144,15 @@ static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_po
     return NEARCELL_OK;
 }
 
-nearcell_status nearcell_read_points(const char *path, const nearcell_read_options *options,
-                                     nearcell_point_file *file, nearcell_error *error) {
+nearcell_status ncell_read_particles(const char *path, const nearcell_read_options *options,
+                                     ncell_attributes *attributes, nearcell_point_file *file,
+                                     nearcell_error *error) {
     if (!path || !file) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "path or file is NULL");
     }
     *file = (nearcell_point_file){0};
-    ncell_reader reader = {.path = path, .error = error, .precision = NEARCELL_DOUBLE};
+    ncell_reader reader = {
+        .path = path, .error = error, .attributes = attributes, .precision = NEARCELL_DOUBLE};
     reader.options = options ? *options : reader.options;
     if (reader.options.dim < 0 || reader.options.dim > 3) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "dim is %d; it must be 1, 2 or 3",
@@ -156,6 +166,11 @@ nearcell_status nearcell_read_points(const char *path, const nearcell_read_optio
     free(reader.xyz);
     free(bytes);
     return status;
+}
+
+nearcell_status nearcell_read_points(const char *path, const nearcell_read_options *options,
+                                     nearcell_point_file *file, nearcell_error *error) {
+    return ncell_read_particles(path, options, NULL, file, error);
 }
 
 void nearcell_point_file_free(nearcell_point_file *file) {

@@ -46,11 +46,18 @@ nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count) {
     const int64_t capacity = ncell_clamp(2 * reader->capacity, count, NEARCELL_MAX_POINTS);
     void *xyz =
         realloc(reader->xyz, (size_t)(capacity * reader->dim) * ncell_real_size(reader->precision));
-    if (!xyz) {
+    reader->xyz = xyz ? xyz : reader->xyz;
+    bool whole = xyz;
+    for (int k = 0; whole && k < reader->found_count; k++) {
+        double **values = &reader->attributes->values[reader->found[k]];
+        double *grown = realloc(*values, (size_t)capacity * sizeof *grown);
+        *values = grown ? grown : *values;
+        whole = grown;
+    }
+    if (!whole) {
         ncell_blame(reader, 0, "out of memory for %lld points", (long long)count);
         return NEARCELL_OUT_OF_MEMORY;
     }
-    reader->xyz = xyz;
     reader->capacity = capacity;
     return NEARCELL_OK;
 }
@@ -62,26 +69,34 @@ static nearcell_status report_progress(const ncell_reader *reader) {
                          reader->error);
 }
 
+nearcell_status ncell_take_number(ncell_reader *reader, const ncell_text *row, int64_t line,
+                                  int which, double *value) {
+    const int column = reader->columns[which];
+    const ncell_text text = row[column];
+    const ncell_spelling spelling = ncell_parse_number(text, value);
+    if (ncell_is_empty(text)) {
+        return NCELL_MALFORMED(reader, line, "%s (column %d) is empty",
+                               ncell_column_name(reader, which), column + 1);
+    }
+    if (spelling == NCELL_NOT_A_NUMBER || !isfinite(*value)) {
+        return NCELL_MALFORMED(
+            reader, line, "%s (column %d) is '%.*s', which is not a %s",
+            ncell_column_name(reader, which), column + 1, NCELL_QUOTE(text),
+            spelling == NCELL_NOT_A_NUMBER ? "number" : "finite number within double's range");
+    }
+    if (!reader->spelt_line[spelling]) {
+        reader->spelt[spelling] = text;
+        reader->spelt_line[spelling] = line;
+    }
+    return NEARCELL_OK;
+}
+
 nearcell_status ncell_add_point(ncell_reader *reader, const ncell_text *row, int64_t line) {
     NCELL_TRY(ncell_reserve_points(reader, reader->count + 1));
     double *point = (double *)reader->xyz + reader->count * reader->dim;
-    for (int axis = 0; axis < reader->dim; axis++) {
-        const ncell_text text = row[reader->columns[axis]];
-        const ncell_spelling spelling = ncell_parse_number(text, &point[axis]);
-        if (ncell_is_empty(text)) {
-            return NCELL_MALFORMED(reader, line, "%c (column %d) is empty", "xyz"[axis],
-                                   reader -> columns[axis] + 1);
-        }
-        if (spelling == NCELL_NOT_A_NUMBER || !isfinite(point[axis])) {
-            return NCELL_MALFORMED(
-                reader, line, "%c (column %d) is '%.*s', which is not a %s", "xyz"[axis],
-                reader -> columns[axis] + 1, NCELL_QUOTE(text),
-                spelling == NCELL_NOT_A_NUMBER ? "number" : "finite number within double's range");
-        }
-        if (!reader->spelt_line[spelling]) {
-            reader->spelt[spelling] = text;
-            reader->spelt_line[spelling] = line;
-        }
+    for (int which = 0; which < ncell_columns_read(reader); which++) {
+        NCELL_TRY(which < reader->dim ? ncell_take_number(reader, row, line, which, &point[which])
+                                      : ncell_parse_attribute(reader, row, line, which));
     }
     return ++reader->count % REPORT_EVERY ? NEARCELL_OK : report_progress(reader);
 }

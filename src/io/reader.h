@@ -6,6 +6,31 @@
 #include "io/text.h"
 #include "nearcell/io.h"
 
+// What a heat case reads beside the coordinates, from columns that have names: attributes.c
+typedef enum ncell_attribute {
+    NCELL_MASS,
+    NCELL_SMOOTHING_LENGTH,
+    NCELL_TEMPERATURE,
+    NCELL_MATERIAL,
+    NCELL_ATTRIBUTES
+} ncell_attribute;
+
+typedef struct ncell_attributes {
+    const nearcell_heat_model *model; // for its materials and its unit of temperature
+    bool scaled;                      // lengths may be in any unit
+    double *values[NCELL_ATTRIBUTES]; // the caller frees them; NULL where there is no column
+} ncell_attributes;
+
+enum { NCELL_MOST_READ = 3 + NCELL_ATTRIBUTES };
+
+// nearcell_read_points, with attributes if they are not NULL.
+nearcell_status ncell_read_particles(const char *path, const nearcell_read_options *options,
+                                     ncell_attributes *attributes, nearcell_point_file *file,
+                                     nearcell_error *error);
+
+// The whole of a file, or of standard input for "-". Returns 0, or an errno.
+int ncell_load_file(const char *path, size_t most, char **bytes, size_t *size);
+
 typedef struct ncell_reader {
     const char *path;
     nearcell_read_options options;
@@ -15,7 +40,10 @@ typedef struct ncell_reader {
     ncell_fields *fields; // room for one row
 
     int dim;
-    int columns[3]; // of the coordinates, from 0
+    int columns[NCELL_MOST_READ]; // from 0: of the coordinates, and then of the attributes found
+    ncell_attributes *attributes;
+    int found_count;
+    ncell_attribute found[NCELL_ATTRIBUTES];
     nearcell_precision precision;
     void *xyz;
     int64_t count, capacity;
@@ -24,6 +52,10 @@ typedef struct ncell_reader {
     ncell_text spelt[NCELL_UNSURE_COMMA + 1];
     int64_t spelt_line[NCELL_UNSURE_COMMA + 1];
 } ncell_reader;
+
+static inline int ncell_columns_read(const ncell_reader *reader) {
+    return reader->dim + reader->found_count;
+}
 
 nearcell_status ncell_read_table(ncell_reader *reader);
 nearcell_status ncell_read_xyz(ncell_reader *reader);
@@ -38,7 +70,7 @@ bool ncell_has_extension(const char *path, const char *list);
 __attribute__((format(printf, 3, 4))) void ncell_blame(const ncell_reader *reader, int64_t line,
                                                        const char *format, ...);
 #define NCELL_MALFORMED(reader, line, ...)                                                         \
-    (ncell_blame((reader), (line), __VA_ARGS__), NEARCELL_BAD_DATA)
+    (ncell_blame((reader), (line), __VA_ARGS__), (nearcell_status)NEARCELL_BAD_DATA)
 
 // The arguments of "%.*s" for a piece of the file, cut short if it is long.
 #define NCELL_QUOTE(text)                                                                          \
@@ -48,6 +80,10 @@ nearcell_status ncell_refuse_box(const ncell_reader *reader, int64_t line);
 
 // Makes room for `count` points in all.
 nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count);
+
+// Reads the number in one of the chosen columns of a row of text.
+nearcell_status ncell_take_number(ncell_reader *reader, const ncell_text *row, int64_t line,
+                                  int which, double *value);
 
 // Adds the point whose coordinates are in the chosen columns of a row of text.
 nearcell_status ncell_add_point(ncell_reader *reader, const ncell_text *row, int64_t line);
@@ -61,6 +97,15 @@ nearcell_status ncell_check_spelling(const ncell_reader *reader, bool commas_exp
 bool ncell_names_a_coordinate(const ncell_reader *reader, ncell_text name);
 bool ncell_is_length_unit(ncell_text text);
 
+// A name cut at its punctuation, up to the bracket that opens a unit.
+typedef struct ncell_name_parts {
+    ncell_text words[4];
+    int count;
+    ncell_text unit;
+} ncell_name_parts;
+
+ncell_name_parts ncell_parts_of(ncell_text name);
+
 // Sets the reader's columns, from its options or else from the names.
 nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names, int count,
                                    int64_t line);
@@ -69,6 +114,25 @@ nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names
 // the first of `usual`, which has `usual_count` columns; more than three is ambiguous.
 nearcell_status ncell_choose_unnamed(ncell_reader *reader, int64_t count, const int usual[3],
                                      int64_t usual_count, int64_t line);
+
+// Attributes: attributes.c
+
+// After the coordinates have been chosen.
+nearcell_status ncell_choose_attributes(ncell_reader *reader, const ncell_text *names, int count,
+                                        int64_t line);
+
+// Refuses a unit, for one of the chosen columns, that a heat case does not use.
+nearcell_status ncell_check_unit(const ncell_reader *reader, int which, ncell_text unit,
+                                 int64_t line);
+
+// Of a chosen column: "x", "mass" and so on.
+const char *ncell_column_name(const ncell_reader *reader, int which);
+
+// These set the attribute in a chosen column, for one point.
+nearcell_status ncell_set_attribute(ncell_reader *reader, int which, int64_t point, double value,
+                                    int64_t line);
+nearcell_status ncell_parse_attribute(ncell_reader *reader, const ncell_text *row, int64_t line,
+                                      int which);
 
 // Binary numbers: binary.c
 
@@ -100,7 +164,7 @@ double ncell_load_number(const char *bytes, ncell_number_type type);
 nearcell_status ncell_skip_bytes(ncell_reader *reader, int64_t count, int64_t size,
                                  const char *what);
 
-// Adds `count` points from one column for each axis. They are float if all the columns are.
+// Adds `count` points from the chosen columns. They are float if all the coordinates are.
 nearcell_status ncell_add_binary_points(ncell_reader *reader, const ncell_binary_column *columns,
                                         int64_t count);
 

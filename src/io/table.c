@@ -39,6 +39,13 @@ static nearcell_status read_header(ncell_reader *reader, table *t) {
         units = reader->columns[axis] < fields->count && ncell_is_length_unit(*unit) &&
                 ncell_same_text(*unit, *first, false);
     }
+    for (int which = 0; units && which < ncell_columns_read(reader); which++) {
+        if (reader->columns[which] < fields->count) {
+            const ncell_name_parts unit = ncell_parts_of(fields->items[reader->columns[which]]);
+            NCELL_TRY(unit.count ? ncell_check_unit(reader, which, unit.words[0], fields->line)
+                                 : NEARCELL_OK);
+        }
+    }
     t->layout.body = units ? next : t->layout.body;
     return NEARCELL_OK;
 }
@@ -150,8 +157,8 @@ static nearcell_status take_point_row(ncell_reader *reader, const table *t, bool
 static nearcell_status read_rows(ncell_reader *reader, const table *t) {
     ncell_fields *fields = reader->fields;
     int needed = t->filled;
-    for (int axis = 0; axis < reader->dim; axis++) {
-        needed = reader->columns[axis] < needed ? needed : reader->columns[axis] + 1;
+    for (int which = 0; which < ncell_columns_read(reader); which++) {
+        needed = reader->columns[which] < needed ? needed : reader->columns[which] + 1;
     }
     reader->cursor = t->layout.body;
     for (bool more = true;;) {

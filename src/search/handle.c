@@ -52,15 +52,7 @@ const char *nearcell_search_isa(const nearcell_search *search) {
 }
 
 static const ncell_kernels *kernels_for(ncell_isa isa) {
-    static const ncell_kernels *const tables[NCELL_ISAS] = {
-        [NCELL_PORTABLE] = &ncell_kernels_portable,
-#if defined(__x86_64__)
-        [NCELL_AVX2] = &ncell_kernels_avx2,
-        [NCELL_AVX512] = &ncell_kernels_avx512,
-#elif defined(__aarch64__)
-        [NCELL_NEON] = &ncell_kernels_neon,
-#endif
-    };
+    static const ncell_kernels *const tables[NCELL_ISAS] = NCELL_BY_ISA(ncell_kernels);
     return tables[isa];
 }
 

@@ -56,4 +56,22 @@ static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
            int_negative(v[3]) << 3 * LANES;
 }
 
+enum { DOUBLE_LANES = 4 };
+typedef __m256d wide_double;
+
+static inline wide_double double_load(const double *from) { return _mm256_loadu_pd(from); }
+static inline void double_store(double *to, wide_double a) { _mm256_storeu_pd(to, a); }
+static inline wide_double double_splat(double a) { return _mm256_set1_pd(a); }
+static inline wide_double double_sub(wide_double a, wide_double b) { return _mm256_sub_pd(a, b); }
+static inline wide_double double_mul_add(wide_double a, wide_double b, wide_double c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+static inline wide_double double_from_floats(const float *from) {
+    return _mm256_cvtps_pd(_mm_loadu_ps(from));
+}
+static inline wide_double double_gather(const double *from, const uint16_t *index) {
+    // The gather instruction is microcoded on Zen 3, and slower than plain loads.
+    return _mm256_setr_pd(from[index[0]], from[index[1]], from[index[2]], from[index[3]]);
+}
+
 #endif

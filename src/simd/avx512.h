@@ -57,4 +57,22 @@ static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
     return int_negative(v[0]) | int_negative(v[1]) << LANES;
 }
 
+enum { DOUBLE_LANES = 8 };
+typedef __m512d wide_double;
+
+static inline wide_double double_load(const double *from) { return _mm512_loadu_pd(from); }
+static inline void double_store(double *to, wide_double a) { _mm512_storeu_pd(to, a); }
+static inline wide_double double_splat(double a) { return _mm512_set1_pd(a); }
+static inline wide_double double_sub(wide_double a, wide_double b) { return _mm512_sub_pd(a, b); }
+static inline wide_double double_mul_add(wide_double a, wide_double b, wide_double c) {
+    return _mm512_fmadd_pd(a, b, c);
+}
+static inline wide_double double_from_floats(const float *from) {
+    return __builtin_convertvector(_mm256_loadu_ps(from), wide_double);
+}
+static inline wide_double double_gather(const double *from, const uint16_t *index) {
+    return _mm512_set_pd(from[index[7]], from[index[6]], from[index[5]], from[index[4]],
+                         from[index[3]], from[index[2]], from[index[1]], from[index[0]]);
+}
+
 #endif

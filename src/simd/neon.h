@@ -65,4 +65,21 @@ static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
     return vgetq_lane_u32(vreinterpretq_u32_u8(vpaddq_u8(sums, sums)), 0);
 }
 
+enum { DOUBLE_LANES = 2 };
+typedef float64x2_t wide_double;
+
+static inline wide_double double_load(const double *from) { return vld1q_f64(from); }
+static inline void double_store(double *to, wide_double a) { vst1q_f64(to, a); }
+static inline wide_double double_splat(double a) { return vdupq_n_f64(a); }
+static inline wide_double double_sub(wide_double a, wide_double b) { return vsubq_f64(a, b); }
+static inline wide_double double_mul_add(wide_double a, wide_double b, wide_double c) {
+    return vfmaq_f64(c, a, b);
+}
+static inline wide_double double_from_floats(const float *from) {
+    return vcvt_f64_f32(vld1_f32(from));
+}
+static inline wide_double double_gather(const double *from, const uint16_t *index) {
+    return (wide_double){from[index[0]], from[index[1]]};
+}
+
 #endif

@@ -58,4 +58,19 @@ static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
     return marks;
 }
 
+enum { DOUBLE_LANES = 1 };
+typedef double wide_double;
+
+static inline wide_double double_load(const double *from) { return *from; }
+static inline void double_store(double *to, wide_double a) { *to = a; }
+static inline wide_double double_splat(double a) { return a; }
+static inline wide_double double_sub(wide_double a, wide_double b) { return a - b; }
+static inline wide_double double_mul_add(wide_double a, wide_double b, wide_double c) {
+    return a * b + c;
+}
+static inline wide_double double_from_floats(const float *from) { return *from; }
+static inline wide_double double_gather(const double *from, const uint16_t *index) {
+    return from[*index];
+}
+
 #endif

@@ -14,6 +14,12 @@
 //   int_count_greater(n, a, b)  n + 1 where a > b, and n elsewhere
 //   int_compress(v, mask)    the lanes in the mask first, in order, and then anything
 //   group_negative(v)        int_negative of a group of vectors, as one word
+//
+// and over DOUBLE_LANES doubles:
+//
+//   double_*                 load, store, splat and sub; mul_add, fused or not
+//   double_from_floats(p)    loads floats, and widens them
+//   double_gather(p, index)  p[index[0]], p[index[1]] and so on
 #ifndef NCELL_SIMD_SIMD_H
 #define NCELL_SIMD_SIMD_H
 

@@ -1,0 +1,24 @@
+// What the subcommands' options have in common.
+#include "cli.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+
+int parse_integer(const char *name, int most, int *value) {
+    char *end = NULL;
+    const long number = strtol(optarg, &end, 10);
+    if (*end || number < 1 || number > most) {
+        return complain(EXIT_USAGE, "--%s is '%s'; it must be from 1 to %d", name, optarg, most);
+    }
+    *value = (int)number;
+    return 0;
+}
+
+int refuse_option(int option, const char *argument, const char *command) {
+    if (option == ':') {
+        return complain(EXIT_USAGE, "%s needs a value", argument);
+    }
+    return complain(
+        EXIT_USAGE, "'%s' is not an option; see 'nearcell %s --help'",
+        optopt && optopt < FIRST_LONG_OPTION ? (char[]){'-', (char)optopt, 0} : argument, command);
+}

@@ -1,0 +1,219 @@
+// Heat conduction by SPH: a solver for solids, and dT/dt for particles that move.
+// docs/heat-model.md gives the equations. Units are SI. A 2D model stands for a slice one metre
+// deep, and a 1D model for a column of one square metre.
+//
+// In every struct here, a field left at zero takes its default.
+#ifndef NEARCELL_HEAT_H
+#define NEARCELL_HEAT_H
+
+#include "nearcell/search.h"
+
+// The most materials, bodies, boundaries, sources or probes in a model.
+#define NEARCELL_MAX_ITEMS 4096
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Both reach to 2h.
+typedef enum nearcell_kernel { NEARCELL_CUBIC_SPLINE = 0, NEARCELL_WENDLAND_C2 } nearcell_kernel;
+
+typedef struct nearcell_heat_options {
+    nearcell_kernel kernel;
+    bool uncorrected; // the textbook operator, with no correction for the lattice or for walls
+    int threads;      // the most to use; 0 takes OpenMP's setting
+    nearcell_progress progress;
+} nearcell_heat_options;
+
+// ---- Particles that move ----
+
+// A number for each particle: the one at `first`, and the next every `stride` bytes, in the
+// points' precision. If `first` is NULL, every particle has `constant`.
+typedef struct nearcell_property {
+    const void *first;
+    ptrdiff_t stride;
+    double constant;
+} nearcell_property;
+
+typedef struct nearcell_particles {
+    nearcell_points points;
+    nearcell_property mass, density, specific_heat, conductivity, smoothing_length, temperature;
+} nearcell_particles;
+
+// Searches afresh, and writes each particle's dT/dt to the caller's `rates`. Free surfaces are
+// insulated. `options` may be NULL.
+NEARCELL_API nearcell_status nearcell_heat_rates(nearcell_search *search,
+                                                 const nearcell_particles *particles,
+                                                 const nearcell_heat_options *options,
+                                                 double *rates, nearcell_error *error);
+
+// ---- A model of solids ----
+
+// A constant, or a function of position and time. The function runs on the calling thread only,
+// and its context must outlive the solver.
+typedef struct nearcell_value {
+    double constant; // if there is no function
+    double (*function)(void *context, const double position[3], double time);
+    void *context;
+    bool ignores_position, ignores_time; // promises that spare calls
+} nearcell_value;
+
+// How messages refer to an item. Either may be NULL.
+typedef struct nearcell_label {
+    const char *name;
+    const char *place; // where it was defined, such as "case.yaml:12"
+} nearcell_label;
+
+typedef struct nearcell_material {
+    nearcell_label label;
+    double density;       // kg/m^3
+    double specific_heat; // J/(kg K)
+    double conductivity;  // W/(m K)
+} nearcell_material;
+
+typedef enum nearcell_shape_kind {
+    NEARCELL_NO_SHAPE = 0,
+    NEARCELL_BOX,     // from corner `start` to corner `end`
+    NEARCELL_SPHERE,  // about `start`; a disc in 2D
+    NEARCELL_CYLINDER // about the axis from `start` to `end`; only in 3D
+} nearcell_shape_kind;
+
+typedef struct nearcell_shape {
+    nearcell_shape_kind kind;
+    double start[3], end[3], radius;
+} nearcell_shape;
+
+// The caller's own particles. Each array has an element for each point, or is NULL.
+typedef struct nearcell_cloud {
+    nearcell_points points;
+    const double *mass;             // NULL: each fills a cell of the model's spacing
+    const double *smoothing_length; // NULL: from the spacing, or without one, from the volume
+    const double *temperature;      // NULL: the body's
+    const int32_t *material;        // NULL: the body's
+} nearcell_cloud;
+
+// A shape to fill with particles, or a cloud. Where filled shapes overlap, the later one holds.
+typedef struct nearcell_body {
+    nearcell_label label;
+    nearcell_shape shape;        // with a cloud, its true surface, if that is known
+    const nearcell_cloud *cloud; // may be NULL
+    bool hole;                   // the shape is cut out of the bodies before it
+    int32_t material;            // an index into the model's materials
+    nearcell_value temperature;  // at time 0
+} nearcell_body;
+
+enum {
+    NEARCELL_XMIN = 1,
+    NEARCELL_XMAX = 2,
+    NEARCELL_YMIN = 4,
+    NEARCELL_YMAX = 8,
+    NEARCELL_ZMIN = 16,
+    NEARCELL_ZMAX = 32
+};
+
+// A part of the exposed surface. A point of it belongs to the first boundary whose `body`, `faces`
+// and `where` all hold. One with neither faces nor where takes what the others leave. What no
+// boundary takes is insulated.
+typedef struct nearcell_boundary {
+    nearcell_label label;
+    const nearcell_body *body; // one of the model's; NULL for any
+    unsigned faces;            // a sum of NEARCELL_XMIN and so on: the outermost flat faces
+    nearcell_value where;      // with a function: the points at which it is not 0
+
+    bool fixed; // held at `temperature`; otherwise the other three add up
+    nearcell_value temperature;
+    nearcell_value flux;                     // W/m^2, inward
+    nearcell_value coefficient, ambient;     // convection: W/(m^2 K), and the fluid's temperature
+    nearcell_value emissivity, surroundings; // radiation: 0 to 1, and the temperature it faces
+} nearcell_boundary;
+
+// Heat released within bodies. Sources that overlap add up.
+typedef struct nearcell_source {
+    nearcell_label label;
+    const nearcell_body *body; // as for a boundary
+    nearcell_value where;
+    nearcell_value power; // W/m^3
+    bool total;           // `power` is in W, spread evenly
+} nearcell_source;
+
+typedef struct nearcell_probe {
+    nearcell_label label;
+    double position[3]; // in a body, or on its surface
+} nearcell_probe;
+
+typedef struct nearcell_heat_model {
+    int dim;          // 1, 2 or 3
+    double spacing;   // between particles; may be 0 if all bodies are clouds with masses
+    double smoothing; // h in spacings, 0.8 to 3; the default is 1.2
+    double step;      // the longest Euler step; by default it is chosen
+    bool kelvin;      // temperatures are Celsius unless this is set
+    nearcell_heat_options options;
+
+    const nearcell_material *materials;
+    const nearcell_body *bodies;
+    const nearcell_boundary *boundaries;
+    const nearcell_source *sources;
+    const nearcell_probe *probes;
+    int material_count, body_count, boundary_count, source_count, probe_count;
+
+    const char *spacing_place, *step_place; // as in a label
+} nearcell_heat_model;
+
+// ---- The solver ----
+
+typedef struct nearcell_heat nearcell_heat;
+
+// The solver owns this and its arrays, and brings them up to date whenever it advances.
+typedef struct nearcell_heat_state {
+    int64_t particle_count;
+    double spacing;
+    double reach;           // of the longest link: 2h
+    double low[3], high[3]; // a box around the bodies
+    double step;            // the longest that is taken
+    double stable_step;     // the longest that cannot overshoot
+
+    const int64_t *body_particles; // [body_count]; particles are numbered body by body
+    const double *body_volume;     // [body_count]
+    const double *boundary_area;   // [boundary_count + 1]; the last is what no boundary took
+    const double *source_volume;   // [source_count]
+
+    double time;
+    int64_t steps;
+    double coldest, mean, hottest; // of the particles; the mean is by heat capacity
+    double stored;                 // J, counted from a temperature of 0
+    double supplied;               // J that boundaries and sources have put in since time 0
+    const double *watts;           // [boundary_count + source_count], inward, at this time
+    const double *probes;          // [probe_count] temperatures
+} nearcell_heat_state;
+
+// Checks the model, places the particles and links them. Of the model, only the contexts of its
+// functions are used afterwards.
+NEARCELL_API nearcell_status nearcell_heat_create(const nearcell_heat_model *model,
+                                                  nearcell_heat **heat, nearcell_error *error);
+NEARCELL_API void nearcell_heat_destroy(nearcell_heat *heat);
+
+// Steps to exactly `time`. If it is cancelled, it stays at the last whole step, and can go on.
+// `progress` may be NULL.
+NEARCELL_API nearcell_status nearcell_heat_advance(nearcell_heat *heat, double time,
+                                                   const nearcell_progress *progress,
+                                                   nearcell_error *error);
+
+NEARCELL_API const nearcell_heat_state *nearcell_heat_now(const nearcell_heat *heat);
+
+typedef enum nearcell_heat_field {
+    NEARCELL_POSITION,    // 3 doubles a particle, 0 on unused axes
+    NEARCELL_TEMPERATURE, // a double
+    NEARCELL_VOLUME,      // a double
+    NEARCELL_HEAT_FLUX,   // 3 doubles, in W/m^2
+    NEARCELL_MATERIAL     // an int32_t
+} nearcell_heat_field;
+
+// Copies a field of `count` particles, from number `first`. A cloud keeps its order.
+NEARCELL_API nearcell_status nearcell_heat_read(const nearcell_heat *heat,
+                                                nearcell_heat_field field, int64_t first,
+                                                int64_t count, void *values, nearcell_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,244 @@
+// Gives each patch of a boundary to the particles beneath it, and each source its particles.
+#include "base/memory.h"
+#include "heat/surface.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The patches of one boundary that one particle has on one side.
+typedef struct claim {
+    int32_t next; // of the same particle, or -1
+    int16_t boundary;
+    int8_t side;
+    double area;
+    ncell_vector foot, normal; // sums, weighted by area
+    double depth;
+} claim;
+
+typedef struct layers {
+    int count;
+    double shares[NCELL_MOST_LAYERS];
+} layers;
+
+typedef struct gathering {
+    const ncell_surface *surface;
+    ncell_exchange *exchanges;
+    double *areas;
+    layers *layers; // of each body
+    int32_t *first; // each particle's first claim
+    claim *claims;
+    int32_t count, capacity;
+} gathering;
+
+static int8_t side_of(ncell_vector normal) {
+    int axis = fabs(normal.at[1]) > fabs(normal.at[0]);
+    axis = fabs(normal.at[2]) > fabs(normal.at[axis]) ? 2 : axis;
+    return (int8_t)(2 * axis + (normal.at[axis] > 0));
+}
+
+static claim *claim_for(gathering *g, int32_t slot, int boundary, int8_t side) {
+    for (int32_t k = g->first[slot]; k >= 0; k = g->claims[k].next) {
+        if (g->claims[k].boundary == boundary && g->claims[k].side == side) {
+            return &g->claims[k];
+        }
+    }
+    if (g->count == g->capacity) {
+        const bool room = g->capacity < INT32_MAX / 2 - 1024;
+        claim *grown =
+            room ? realloc(g->claims, (size_t)(2 * g->capacity + 1024) * sizeof *grown) : NULL;
+        if (!grown) {
+            return NULL;
+        }
+        g->claims = grown;
+        g->capacity = 2 * g->capacity + 1024;
+    }
+    g->claims[g->count] =
+        (claim){.next = g->first[slot], .boundary = (int16_t)boundary, .side = side};
+    g->exchanges[boundary].count++;
+    g->first[slot] = g->count;
+    return &g->claims[g->count++];
+}
+
+static double depth_of(const ncell_patch *patch, ncell_vector position) {
+    return ncell_dot(ncell_minus(patch->position, position), patch->normal);
+}
+
+static nearcell_status give(gathering *g, int32_t slot, int boundary, const ncell_patch *patch,
+                            double share) {
+    claim *c = claim_for(g, slot, boundary, side_of(patch->normal));
+    if (!c) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    const double area = share * patch->area;
+    c->area += area;
+    c->foot = ncell_along(c->foot, area, patch->position);
+    c->normal = ncell_along(c->normal, area, patch->normal);
+    c->depth += area * depth_of(patch, g->surface->scene->particles.position[slot]);
+    return NEARCELL_OK;
+}
+
+// The particle at this depth beneath a patch, or `above` if the solid ends first.
+static int32_t particle_beneath(const ncell_scene *scene, const ncell_patch *patch, double depth,
+                                int32_t above) {
+    const ncell_part *part = &scene->parts[patch->body];
+    const ncell_vector position = ncell_along(patch->position, -depth, patch->normal);
+    const bool filled = ncell_is_filled(scene, patch->body);
+    const ncell_piece *piece = ncell_piece_at(part->solid, position);
+    if (!piece || (filled && ncell_trace(part->solid, position, patch->position) == 0)) {
+        return above;
+    }
+    const int32_t slot = ncell_nearest(scene, position, piece->body, part->size);
+    return slot >= 0 ? slot : above;
+}
+
+static nearcell_status gather(void *context, const ncell_patch *patch, int32_t slot) {
+    gathering *g = context;
+    const ncell_scene *scene = g->surface->scene;
+    const int boundary = ncell_boundary_of(g->surface, patch);
+    if (boundary == scene->model->boundary_count || slot >= 0) {
+        g->areas[boundary] += patch->area;
+        return boundary == scene->model->boundary_count ? NEARCELL_OK
+                                                        : give(g, slot, boundary, patch, 1);
+    }
+    const double size = scene->parts[patch->body].size;
+    const bool filled = ncell_is_filled(scene, patch->body);
+    const ncell_vector inside =
+        ncell_along(patch->position, filled ? -NCELL_HAIR : -size / 4, patch->normal);
+    slot = ncell_nearest(scene, inside, patch->body, 2 * ncell_most(scene->reach, 2));
+    if (slot < 0) {
+        return NEARCELL_OK; // on a sliver that has no particle
+    }
+    g->areas[boundary] += patch->area;
+    const ncell_vector outermost = scene->particles.position[slot];
+    const double depth =
+        depth_of(patch, filled ? ncell_site(scene->lattice.dim, outermost) : outermost);
+    const layers *l = &g->layers[patch->body];
+    for (int layer = 0; layer < l->count; layer++) {
+        slot = layer ? particle_beneath(scene, patch, ncell_most(depth, 0) + layer * size, slot)
+                     : slot;
+        NCELL_TRY(give(g, slot, boundary, patch, l->shares[layer]));
+    }
+    return NEARCELL_OK;
+}
+
+static void add_contact(const ncell_scene *scene, int32_t slot, const claim *c,
+                        ncell_exchange *exchange) {
+    // A particle nearer to its wall than this would force a tiny step.
+    const double least_depth = 0.2;
+    const ncell_particles *p = &scene->particles;
+    const int32_t k = exchange->count++;
+    const double depth = ncell_most(c->depth / c->area,
+                                    least_depth * ncell_side(p->volume[slot], scene->lattice.dim));
+    double conductivity = 0;
+    if (ncell_is_filled(scene, p->body[slot])) {
+        const ncell_vector below =
+            ncell_along(p->position[slot], c->depth / c->area / c->area, c->normal);
+        conductivity = ncell_trace(&scene->solid, p->position[slot], below);
+    }
+    exchange->slot[k] = slot;
+    exchange->measure[k] = c->area * ncell_unit(&scene->lattice, -1);
+    exchange->foot[k] = ncell_times(1 / c->area, c->foot);
+    exchange->resistance[k] = depth * scene->lattice.spacing /
+                              (conductivity > 0 ? conductivity : ncell_conductivity(scene, slot));
+}
+
+static nearcell_status refuse_empty(const ncell_surface *surface, int boundary,
+                                    const ncell_exchange *exchange) {
+    const nearcell_heat_model *model = surface->scene->model;
+    const int rival = surface->rivals[boundary];
+    if (rival >= 0) {
+        const ncell_title other = ncell_title_of(
+            (nearcell_label){model->boundaries[rival].label.name, NULL}, "boundary", rival);
+        return NCELL_REFUSE(surface->scene->error, exchange->title,
+                            " selects nothing that is left: %.100s has taken it. List the smaller "
+                            "part first, or give one boundary both conditions",
+                            other.text);
+    }
+    return NCELL_REFUSE(
+        surface->scene->error, exchange->title, " selects nothing: %s",
+        model->boundaries[boundary].where.function
+            ? "`where` holds on no exposed surface, or on too small a part for the spacing"
+        : model->boundaries[boundary].faces
+            ? "there is no flat, exposed face there; select a curved one with `where`"
+            : "its body has no exposed surface");
+}
+
+static nearcell_status connect(gathering *g) {
+    const ncell_scene *scene = g->surface->scene;
+    const nearcell_heat_model *model = scene->model;
+    for (int k = 0; k < model->body_count; k++) {
+        g->layers[k] = (layers){1, {1}};
+        if (!model->options.uncorrected) {
+            g->layers[k].count =
+                ncell_layer_shares(scene->kernel, scene->parts[k].smoothing, g->layers[k].shares);
+        }
+    }
+    NCELL_TRY(ncell_visit_surface(scene, gather, g));
+    for (int k = 0; k < model->boundary_count; k++) {
+        NCELL_TRY(g->exchanges[k].count ? ncell_reserve_contacts(&g->exchanges[k], true)
+                                        : refuse_empty(g->surface, k, &g->exchanges[k]));
+        g->exchanges[k].count = 0;
+    }
+    for (int32_t slot = 0; g->count && slot < scene->particles.count; slot++) {
+        for (int32_t k = g->first[slot]; k >= 0; k = g->claims[k].next) {
+            add_contact(scene, slot, &g->claims[k], &g->exchanges[g->claims[k].boundary]);
+        }
+    }
+    for (int k = 0; k <= model->boundary_count; k++) {
+        g->areas[k] *= ncell_unit(&scene->lattice, -1);
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_connect_boundaries(const ncell_surface *surface, ncell_exchange *exchanges,
+                                         double *areas) {
+    const ncell_scene *scene = surface->scene;
+    gathering g = {surface, exchanges, areas,
+                   .layers = ncell_allocate(scene->model->body_count, sizeof *g.layers),
+                   .first = ncell_allocate(scene->particles.count, sizeof *g.first)};
+    nearcell_status status = NEARCELL_OUT_OF_MEMORY;
+    if (g.layers && g.first) {
+        memset(g.first, -1, (size_t)scene->particles.count * sizeof *g.first);
+        status = connect(&g);
+    }
+    free(g.layers);
+    free(g.first);
+    free(g.claims);
+    return status;
+}
+
+static bool is_heated(const ncell_scene *scene, const nearcell_source *source, int32_t slot) {
+    const ncell_particles *p = &scene->particles;
+    return (!source->body || source->body == &scene->model->bodies[p->body[slot]]) &&
+           (!source->where.function ||
+            fabs(ncell_evaluate(&source->where,
+                                ncell_formula_position(&scene->lattice, p->position[slot]), 0)) >
+                0);
+}
+
+nearcell_status ncell_connect_source(const ncell_scene *scene, int source, ncell_exchange *exchange,
+                                     double *volume) {
+    const nearcell_source *s = &scene->model->sources[source];
+    const ncell_particles *p = &scene->particles;
+    const double unit = ncell_unit(&scene->lattice, 0);
+    double total = 0;
+    for (int32_t slot = 0; slot < p->count; slot++) {
+        const bool heated = is_heated(scene, s, slot);
+        exchange->count += heated;
+        total += heated * p->volume[slot];
+    }
+    if (!exchange->count) {
+        return NCELL_REFUSE(scene->error, exchange->title, " selects no particle");
+    }
+    NCELL_TRY(ncell_reserve_contacts(exchange, false));
+    int32_t count = 0;
+    for (int32_t slot = 0; slot < p->count && count < exchange->count; slot++) {
+        if (is_heated(scene, s, slot)) {
+            exchange->slot[count] = slot;
+            exchange->measure[count++] = p->volume[slot] * (s->total ? 1 / total : unit);
+        }
+    }
+    exchange->count = count;
+    *volume = total * unit;
+    return NEARCELL_OK;
+}

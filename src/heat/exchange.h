@@ -1,0 +1,62 @@
+// Heat that enters particles from outside: through a boundary, or from a source.
+#ifndef NCELL_HEAT_EXCHANGE_H
+#define NCELL_HEAT_EXCHANGE_H
+
+#include "heat/field.h"
+#include "heat/matrix.h"
+
+enum {
+    NCELL_FLUX,    // or a source's power
+    NCELL_AMBIENT, // or the fixed temperature
+    NCELL_COEFFICIENT,
+    NCELL_EMISSIVITY,
+    NCELL_SURROUNDINGS,
+    NCELL_FIELDS
+};
+
+// An exchange has a *contact* with each particle that it serves, in the order of their slots. At
+// an edge, one particle may have several.
+typedef struct ncell_exchange {
+    ncell_title title;
+    bool fixed, radiates;
+    double to_kelvin;
+    ncell_field fields[NCELL_FIELDS];
+
+    int32_t count;
+    int32_t *slot;
+    double *measure;      // area or volume; for a total power, the share of it
+    double *resistance;   // to the surface, in K m^2/W; NULL for a source
+    ncell_vector *foot;   // on the surface, in spacings; NULL for a source
+    int32_t *chunk_start; // the first contact of each chunk of particles, and then the count
+    double *chunk_watts;
+} ncell_exchange;
+
+ncell_exchange ncell_boundary_exchange(const nearcell_heat_model *model, int boundary);
+ncell_exchange ncell_source_exchange(const nearcell_heat_model *model, int source);
+
+// Allocates `count` contacts.
+nearcell_status ncell_reserve_contacts(ncell_exchange *exchange, bool on_surface);
+
+// Once the contacts are set.
+nearcell_status ncell_index_contacts(ncell_exchange *exchange, int32_t particle_count);
+void ncell_free_exchange(ncell_exchange *exchange);
+
+// The first contact with this slot or a later one.
+int32_t ncell_first_contact(const ncell_exchange *exchange, int32_t slot);
+
+// Sets the fields to their means over a period. Those that ignore time are set only if `all`.
+nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
+                                      const ncell_vector *positions, ncell_period period, bool all,
+                                      nearcell_error *error);
+
+// W/m^2 or W/m^3, inward, when the contact's particle has this temperature.
+double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature);
+
+// Adds a chunk's watts, times `scale`, to `flow`, which starts at that chunk. Notes their sum.
+void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const double *temperatures,
+                          double scale, double *flow);
+
+// Adds to each particle's total the most W/K that its contacts can ever have.
+void ncell_add_conductances(const ncell_exchange *exchange, double *totals);
+
+#endif

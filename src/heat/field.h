@@ -1,0 +1,45 @@
+// A model's value, sampled at the points where the solver needs it.
+#ifndef NCELL_HEAT_FIELD_H
+#define NCELL_HEAT_FIELD_H
+
+#include "heat/check.h"
+#include "heat/particles.h"
+
+typedef struct ncell_field {
+    nearcell_value value;
+    const char *name;
+    ncell_quantity kind;
+    double *each;   // for each point; NULL if all are alike
+    double uniform; // in its place
+    double peak;    // the largest magnitude so far
+} ncell_field;
+
+static inline ncell_field ncell_field_of(nearcell_value value, const char *name,
+                                         ncell_quantity kind) {
+    value.ignores_position |= !value.function;
+    value.ignores_time |= !value.function;
+    return (ncell_field){value, name, kind, NULL, 0, 0};
+}
+
+static inline double ncell_field_at(const ncell_field *field, int32_t point) {
+    return field->each ? field->each[point] : field->uniform;
+}
+
+// Where functions are called. It is rounded to a decimal far finer than the spacing, so that a face
+// at 0.1 passes the test x >= 0.1.
+ncell_vector ncell_formula_position(const ncell_lattice *lattice, ncell_vector position);
+
+static inline double ncell_evaluate(const nearcell_value *value, ncell_vector world, double time) {
+    return value->function ? value->function(value->context, world.at, time) : value->constant;
+}
+
+// From `start` to `end`. The two are equal for an instant.
+typedef struct ncell_period {
+    double start, end;
+} ncell_period;
+
+// The mean at one point over a period. A value that the field may not have is refused.
+nearcell_status ncell_sample(ncell_field *field, ncell_vector world, ncell_period period,
+                             double *mean, const ncell_title *owner, nearcell_error *error);
+
+#endif

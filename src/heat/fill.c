@@ -1,0 +1,186 @@
+// Fills shapes with particles: one at the centre of each cell of the lattice that is inside.
+#include "base/memory.h"
+#include "heat/scene.h"
+
+#include <stdlib.h>
+
+typedef void cell_visitor(void *context, ncell_vector centre);
+
+// Visits the cells whose centres are in a shape that has grown by `margin`, and a few more.
+static void visit_cells(const ncell_shape *shape, double margin, cell_visitor *visitor,
+                        void *context) {
+    int64_t low[3] = {0};
+    int64_t high[3] = {0};
+    for (int axis = 1; axis < shape->dim; axis++) {
+        low[axis] = (int64_t)floor(shape->bounds.low.at[axis] - margin);
+        high[axis] = (int64_t)floor(shape->bounds.high.at[axis] + margin);
+    }
+    for (int64_t z = low[2]; z <= high[2]; z++) {
+        for (int64_t y = low[1]; y <= high[1]; y++) {
+            ncell_vector centre = ncell_site(shape->dim, (ncell_vector){{0, (double)y, (double)z}});
+            const ncell_interval line =
+                ncell_shape_clip(shape, centre, ncell_axis_vector(0, 1), margin + NCELL_HAIR);
+            if (line.low < line.high) {
+                for (int64_t x = (int64_t)ceil(line.low); x <= (int64_t)floor(line.high); x++) {
+                    centre.at[0] = (double)x + 0.5;
+                    visitor(context, centre);
+                }
+            }
+        }
+    }
+}
+
+typedef struct filling {
+    const ncell_solid *solid;
+    const ncell_piece *piece;
+    ncell_vector *room;
+    int64_t count;
+} filling;
+
+static void fill_cell(void *context, ncell_vector centre) {
+    filling *f = context;
+    if (ncell_piece_at(f->solid, centre) == f->piece) {
+        if (f->room) {
+            f->room[f->count] = centre;
+        }
+        f->count++;
+    }
+}
+
+int64_t ncell_fill_body(const ncell_scene *scene, const ncell_piece *piece, ncell_vector *room) {
+    filling f = {&scene->solid, piece, room, 0};
+    visit_cells(&piece->shape, 0, fill_cell, &f);
+    return f.count;
+}
+
+typedef struct fitting {
+    ncell_scene *scene;
+    const ncell_piece *piece;
+    ncell_vector *moment; // of each particle's volume, about the centre of its cell
+    double lost;          // volume with no particle near
+} fitting;
+
+// The body's particles around a cell that has none.
+enum { HEIR_REACH = 2, MOST_HEIRS = 125 };
+typedef struct heirs {
+    const ncell_particles *particles;
+    int body;
+    int count;
+    int32_t slots[MOST_HEIRS];
+} heirs;
+
+static void add_heir(void *context, int32_t slot) {
+    heirs *h = context;
+    if (h->particles->body[slot] == h->body) {
+        h->slots[h->count++] = slot;
+    }
+}
+
+// Equally near heirs share alike, which keeps a body's symmetries.
+static void bequeath(fitting *f, const heirs *h, ncell_vector position, double volume) {
+    const ncell_particles *particles = h->particles;
+    double squares[MOST_HEIRS];
+    double least = INFINITY;
+    int ties = 0;
+    for (int k = 0; k < h->count; k++) {
+        const ncell_vector offset = ncell_minus(position, particles->position[h->slots[k]]);
+        squares[k] = ncell_dot(offset, offset);
+        ties = squares[k] < least ? 1 : ties + (squares[k] == least);
+        least = ncell_least(least, squares[k]);
+    }
+    for (int k = 0; k < h->count; k++) {
+        if (squares[k] == least) {
+            const int32_t slot = h->slots[k];
+            particles->volume[slot] += volume / ties;
+            f->moment[slot] = ncell_along(f->moment[slot], volume / ties,
+                                          ncell_minus(position, particles->position[slot]));
+        }
+    }
+    f->lost += h->count ? 0 : volume;
+}
+
+static void find_heirs(const fitting *f, ncell_vector centre, bool occupied, heirs *h) {
+    h->count = 0;
+    for (int reach = !occupied; reach <= HEIR_REACH && !h->count; reach++) {
+        ncell_visit_near(f->scene, centre, reach, add_heir, h);
+    }
+    if (occupied) {
+        f->scene->particles.volume[h->slots[0]] -= 1;
+    }
+}
+
+static void fit_cell(void *context, ncell_vector centre) {
+    fitting *f = context;
+    const ncell_solid *solid = &f->scene->solid;
+    ncell_cuts cuts;
+    if (!ncell_cut_cell(solid, centre, 1, &cuts)) {
+        return;
+    }
+    heirs h;
+    h.particles = &f->scene->particles;
+    h.body = f->piece->body;
+    h.count = -1;
+    if (ncell_piece_at(solid, centre) == f->piece) {
+        find_heirs(f, centre, true, &h);
+    }
+    for (int brick = 0; brick < cuts.bricks[0] * cuts.bricks[1] * cuts.bricks[2]; brick++) {
+        ncell_vector middle;
+        double volume = 1;
+        for (int axis = 0, rest = brick; axis < 3; rest /= cuts.bricks[axis++]) {
+            const double *at = &cuts.at[axis][rest % cuts.bricks[axis]];
+            middle.at[axis] = (at[0] + at[1]) / 2;
+            volume *= at[1] - at[0];
+        }
+        if (ncell_piece_at(solid, middle) == f->piece) {
+            if (h.count < 0) {
+                find_heirs(f, centre, false, &h);
+            }
+            bequeath(f, &h, middle, volume);
+        }
+    }
+}
+
+static void move_to_centroid(ncell_scene *scene, int32_t slot, ncell_vector moment) {
+    const double farthest = 0.49; // so that it stays in its cell
+    ncell_particles *particles = &scene->particles;
+    ncell_vector centroid = particles->position[slot];
+    for (int axis = 0; axis < 3; axis++) {
+        const double shift = moment.at[axis] / particles->volume[slot];
+        centroid.at[axis] += ncell_snap(ncell_most(ncell_least(shift, farthest), -farthest));
+    }
+    const ncell_piece *piece = ncell_piece_at(&scene->solid, centroid);
+    if (piece && piece->body == particles->body[slot]) {
+        particles->position[slot] = centroid;
+    }
+}
+
+nearcell_status ncell_fit_to_surfaces(ncell_scene *scene) {
+    const double most_lost = 0.01;
+    const double least_volume = 0x1p-6; // for a particle on a tip too sharp for the bricks
+    ncell_particles *particles = &scene->particles;
+    fitting f = {.scene = scene, .moment = calloc((size_t)particles->count, sizeof *f.moment)};
+    nearcell_status status = f.moment ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+    for (int k = 0; k < scene->solid.count && status == NEARCELL_OK; k++) {
+        f.piece = &scene->solid.pieces[k];
+        f.lost = 0;
+        if (f.piece->conductivity > 0) {
+            visit_cells(&f.piece->shape, 1, fit_cell, &f);
+        }
+        const double share = f.lost / (f.lost + scene->parts[f.piece->body].count);
+        if (f.lost > 0 && share > most_lost) {
+            status = NCELL_REFUSE(scene->error, ncell_body_title(scene->model, f.piece->body),
+                                  ": %.2g%% of it is too thin for particles at a spacing of %g",
+                                  100 * share, scene->lattice.spacing);
+        }
+    }
+    for (int32_t slot = 0; slot < particles->count && status == NEARCELL_OK; slot++) {
+        if (ncell_dot(f.moment[slot], f.moment[slot]) > 0) {
+            move_to_centroid(scene, slot, f.moment[slot]);
+        }
+        if (particles->volume[slot] <= 0) {
+            particles->volume[slot] = least_volume;
+        }
+    }
+    free(f.moment);
+    return status;
+}

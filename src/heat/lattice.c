@@ -1,0 +1,119 @@
+// Lays the lattice over a model.
+#include "base/points.h"
+#include "heat/scene.h"
+
+// Cell ids must fit 63 bits, and snapped lengths must add without rounding.
+#define WIDEST 2e6
+
+double ncell_point_volume(const nearcell_heat_model *model, const nearcell_body *body,
+                          int64_t point) {
+    const nearcell_cloud *cloud = body->cloud;
+    const int32_t material = cloud->material ? cloud->material[point] : body->material;
+    return cloud->mass ? cloud->mass[point] / model->materials[material].density
+                       : pow(model->spacing, model->dim);
+}
+
+static double mean_width(const nearcell_heat_model *model) {
+    // A running mean stays exact where all are equal.
+    double volume = 0;
+    double count = 0;
+    for (const nearcell_body *body = model->bodies; body < model->bodies + model->body_count;
+         body++) {
+        for (int64_t point = 0; point < body->cloud->points.count; point++) {
+            volume += (ncell_point_volume(model, body, point) - volume) / ++count;
+        }
+    }
+    return ncell_side(volume, model->dim);
+}
+
+ncell_shape ncell_shape_on_lattice(const ncell_lattice *lattice, const nearcell_shape *shape) {
+    ncell_vector start = ncell_to_lattice(lattice, shape->start);
+    ncell_vector end = ncell_to_lattice(lattice, shape->end);
+    for (int axis = 0; axis < lattice->dim; axis++) {
+        start.at[axis] = ncell_snap(start.at[axis]);
+        end.at[axis] = ncell_snap(end.at[axis]);
+    }
+    return ncell_make_shape(shape->kind, lattice->dim, start, end,
+                            ncell_snap(shape->radius / lattice->spacing));
+}
+
+// In the model's unit. A cloud's takes in the cells about its points.
+static ncell_region region_of(const ncell_lattice *lattice, const nearcell_body *body) {
+    ncell_region region = {0};
+    if (body->shape.kind != NEARCELL_NO_SHAPE) {
+        const ncell_lattice plain = {lattice->dim, {{0}}, 1, 0};
+        return ncell_make_shape(body->shape.kind, lattice->dim,
+                                ncell_to_lattice(&plain, body->shape.start),
+                                ncell_to_lattice(&plain, body->shape.end), body->shape.radius)
+            .bounds;
+    }
+    ncell_bounds bounds;
+    ncell_find_bounds(&body->cloud->points, 1, &bounds, NULL);
+    for (int axis = 0; axis < lattice->dim; axis++) {
+        region.low.at[axis] = bounds.low[axis] - lattice->spacing / 2;
+        region.high.at[axis] = bounds.high[axis] + lattice->spacing / 2;
+    }
+    return region;
+}
+
+// The first filled box, or failing that the first body that is not a hole.
+static int anchor_of(const nearcell_heat_model *model) {
+    int anchor = -1;
+    for (int k = 0; k < model->body_count; k++) {
+        const nearcell_body *body = &model->bodies[k];
+        if (!body->hole && !body->cloud && body->shape.kind == NEARCELL_BOX) {
+            return k;
+        }
+        anchor = anchor < 0 && !body->hole ? k : anchor;
+    }
+    return anchor;
+}
+
+static nearcell_status check_extent(const ncell_scene *scene, ncell_region all) {
+    const nearcell_heat_model *model = scene->model;
+    const double spacing = scene->lattice.spacing;
+    for (int axis = 0; axis < model->dim; axis++) {
+        const double extent = all.high.at[axis] - all.low.at[axis];
+        const double farthest = ncell_most(fabs(all.low.at[axis]), fabs(all.high.at[axis]));
+        if (!(extent / spacing <= WIDEST)) {
+            return NCELL_REFUSE(scene->error, ncell_spacing_title(model),
+                                " %g is too fine: the bodies span %.3g spacings in %c, and the "
+                                "limit is %.0f",
+                                spacing, extent / spacing, "xyz"[axis], WIDEST);
+        }
+        if (farthest / spacing > 1e11 || !isnormal(pow(spacing, 4))) {
+            return NCELL_REFUSE(scene->error, ncell_spacing_title(model),
+                                " %g is beyond what doubles resolve at %c = %g", spacing,
+                                "xyz"[axis], farthest);
+        }
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_choose_lattice(ncell_scene *scene) {
+    const nearcell_heat_model *model = scene->model;
+    ncell_lattice *lattice = &scene->lattice;
+    const int anchor = anchor_of(model);
+    if (anchor < 0) {
+        return NCELL_REFUSE(scene->error, ncell_body_title(model, 0),
+                            " is a hole, with nothing before it to cut");
+    }
+    const double spacing = model->spacing ? model->spacing : mean_width(model);
+    *lattice = (ncell_lattice){model->dim, {{0}}, spacing, pow(10, floor(8.1 - log10(spacing)))};
+    ncell_region all = ncell_no_region();
+    for (int k = 0; k < model->body_count; k++) {
+        if (!model->bodies[k].hole) {
+            ncell_enclose_region(&all, region_of(lattice, &model->bodies[k]));
+        }
+    }
+    NCELL_TRY(check_extent(scene, all));
+    // Centred, so that a symmetric body gets symmetric particles.
+    const ncell_region region = region_of(lattice, &model->bodies[anchor]);
+    for (int axis = 0; axis < model->dim; axis++) {
+        const double cells =
+            ncell_snap((region.high.at[axis] - region.low.at[axis]) / lattice->spacing);
+        lattice->origin.at[axis] =
+            region.low.at[axis] + (cells - ncell_most(round(cells), 1)) / 2 * lattice->spacing;
+    }
+    return NEARCELL_OK;
+}

@@ -1,0 +1,205 @@
+// Turns the search's rows into links as they stream by. A row that equals the one before is not
+// stored again.
+#include "heat/links.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/util.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct worker {
+    _Alignas(NCELL_CACHE_LINE) ncell_arena arena;
+    ncell_buffer row;
+} worker;
+
+typedef struct linker {
+    const ncell_scene *scene;
+    worker *workers;
+    int threads;
+    ncell_width *widths;       // of each particle if there are clouds, and otherwise one for all
+    const ncell_walls **walls; // of each particle; NULL if none is near
+    const ncell_links *_Atomic *rows;
+    double *totals;
+    double unit;
+    atomic_bool failed;
+} linker;
+
+static nearcell_status keep_walls(linker *l, int thread, int32_t slot, const ncell_walls *walls) {
+    const size_t size = offsetof(ncell_walls, slabs) + (size_t)walls->count * sizeof(ncell_slab);
+    void *copy = ncell_arena_take(&l->workers[thread].arena, size);
+    l->walls[slot] = copy ? memcpy(copy, walls, size) : NULL;
+    return copy ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+}
+
+static nearcell_status find_walls(void *context, ncell_task task) {
+    linker *l = context;
+    const ncell_scene *scene = l->scene;
+    const ncell_particles *p = &scene->particles;
+    for (int32_t slot = (int32_t)task.begin; slot < task.end; slot++) {
+        const ncell_solid *solid = scene->parts[p->body[slot]].solid;
+        const double reach = 2 * (p->smoothing ? p->smoothing[slot] : scene->smoothing);
+        l->walls[slot] = NULL;
+        l->rows[slot] = NULL;
+        if (solid && !scene->model->options.uncorrected) {
+            const ncell_walls walls = ncell_find_walls(solid, p->position[slot], reach);
+            NCELL_TRY(walls.count ? keep_walls(l, task.thread, slot, &walls) : NEARCELL_OK);
+        }
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status wall_off_exposed(linker *l, const ncell_part *part) {
+    const ncell_particles *p = &l->scene->particles;
+    for (const ncell_exposed *e = part->exposed; e < part->exposed + part->exposed_count; e++) {
+        const int32_t slot = p->slot[e->particle];
+        const double depth = ncell_length(ncell_minus(e->patch.position, p->position[slot]));
+        ncell_walls walls = {0};
+        ncell_add_wall(&walls, 1, e->patch.normal, (ncell_wall){(float)depth, 1, true});
+        NCELL_TRY(keep_walls(l, 0, slot, &walls));
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status describe_particles(linker *l) {
+    const ncell_scene *scene = l->scene;
+    const ncell_particles *p = &scene->particles;
+    const bool plain = scene->model->options.uncorrected;
+    NCELL_TRY(ncell_parallel_for(l->threads, p->count, 8 * l->threads, find_walls, l));
+    for (const ncell_part *part = scene->parts; part < scene->parts + scene->model->body_count;
+         part++) {
+        const double kappa = plain ? 1 : ncell_kappa(scene->kernel, part->smoothing);
+        for (int32_t i = part->first; p->smoothing && i < part->first + part->count; i++) {
+            l->widths[p->slot[i]] = ncell_width_of(scene->kernel, p->smoothing[p->slot[i]], kappa);
+        }
+        if (!p->smoothing) {
+            l->widths[0] = ncell_width_of(scene->kernel, scene->smoothing, kappa);
+        }
+        if (!plain && part->exposed) {
+            NCELL_TRY(wall_off_exposed(l, part));
+        }
+    }
+    return NEARCELL_OK;
+}
+
+// Near a wall, a link may cross void or other materials. The path is traced from the lower slot, so
+// that both ends get the same bits.
+static double path_conductivity(const linker *l, int32_t low, int32_t high, double usual) {
+    const ncell_scene *scene = l->scene;
+    const ncell_particles *p = &scene->particles;
+    if (ncell_is_filled(scene, p->body[low]) && ncell_is_filled(scene, p->body[high])) {
+        return scene->solid.count == 1
+                   ? usual
+                   : ncell_trace(&scene->solid, p->position[low], p->position[high]);
+    }
+    const bool apart = l->walls[low] && l->walls[high] &&
+                       ncell_across_gap(l->walls[low], l->walls[high],
+                                        ncell_minus(p->position[high], p->position[low]));
+    return apart ? 0 : usual;
+}
+
+static float weight_of(const linker *l, int32_t i, int32_t j) {
+    const ncell_scene *scene = l->scene;
+    const ncell_particles *p = &scene->particles;
+    const bool same_material = p->material[i] == p->material[j];
+    ncell_sight sight = {scene->kernel,
+                         {l->widths[p->smoothing ? i : 0], l->widths[p->smoothing ? j : 0]},
+                         ncell_minus(p->position[j], p->position[i]),
+                         same_material};
+    double slope = ncell_pair_slope(sight.kernel, sight.widths[0], sight.widths[1],
+                                    ncell_length(sight.offset));
+    double conductivity = same_material ? ncell_conductivity(scene, i)
+                                        : ncell_harmonic_mean(ncell_conductivity(scene, i),
+                                                              ncell_conductivity(scene, j));
+    if (slope > 0 && (l->walls[i] || l->walls[j])) {
+        conductivity = path_conductivity(l, i < j ? i : j, i < j ? j : i, conductivity);
+        const double of_i = l->walls[i] ? ncell_mirror_slope(l->walls[i], &sight) : 0;
+        sight.offset = ncell_times(-1, sight.offset);
+        const double of_j = l->walls[j] ? ncell_mirror_slope(l->walls[j], &sight) : 0;
+        slope += (of_i + of_j) / 2;
+    }
+    return (float)ncell_conductance(conductivity / scene->model->materials[0].conductivity,
+                                    p->volume[i], p->volume[j], slope);
+}
+
+static bool link_row(void *context, int32_t slot, const nearcell_row *row, int thread) {
+    linker *l = context;
+    worker *w = &l->workers[thread];
+    ncell_links *links = ncell_reserve(&w->row, (int64_t)row->count + 1, sizeof(ncell_link));
+    if (!links) {
+        l->failed = true;
+        return false;
+    }
+    for (int32_t k = 0; k < row->count; k++) {
+        links->items[k] = (ncell_link){row->indices[k] - slot, weight_of(l, slot, row->indices[k])};
+    }
+    int32_t count = 0;
+    double total = 0;
+    for (int32_t k = 0; k < row->count; k++) {
+        if (links->items[k].weight > 0) {
+            total += links->items[k].weight;
+            links->items[count++] = links->items[k];
+        }
+    }
+    links->count = count;
+    l->totals[slot] += total * l->unit;
+
+    const size_t size = sizeof *links + (size_t)count * sizeof(ncell_link);
+    const ncell_links *kept = slot ? l->rows[slot - 1] : NULL;
+    if (!kept || kept->count != count || memcmp(kept, links, size) != 0) {
+        void *copy = ncell_arena_take(&w->arena, size);
+        kept = copy ? memcpy(copy, links, size) : NULL;
+    }
+    atomic_store_explicit(&l->rows[slot], kept, memory_order_release);
+    if (!kept) {
+        l->failed = true;
+    }
+    return kept;
+}
+
+static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *matrix) {
+    const ncell_particles *p = &scene->particles;
+    const nearcell_points points = ncell_view(p->position, p->count, scene->lattice.dim);
+    nearcell_options options = NEARCELL_OPTIONS(scene->reach);
+    options.sort = NEARCELL_SORT_INDEX;
+    options.threads = l->threads;
+    options.progress = scene->model->options.progress;
+    NCELL_TRY(describe_particles(l));
+    const nearcell_status status =
+        nearcell_search_visit(scene->search, &points, &options, link_row, l, scene->error);
+    nearcell_search_destroy(scene->search);
+    scene->search = NULL;
+    NCELL_TRY(l->failed ? NEARCELL_OUT_OF_MEMORY : status);
+    return ncell_pack_matrix((const ncell_links *const *)l->rows, p->count, l->threads, matrix,
+                             scene->error);
+}
+
+nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix, double *totals) {
+    const ncell_particles *p = &scene->particles;
+    const int threads = ncell_threads_for(scene->model->options.threads, p->count, NCELL_CHUNK);
+    linker l = {scene,
+                ncell_allocate(threads, sizeof *l.workers),
+                threads,
+                ncell_allocate(p->smoothing ? p->count : 1, sizeof *l.widths),
+                ncell_allocate(p->count, sizeof(void *)),
+                ncell_allocate(p->count, sizeof(void *)),
+                totals,
+                ncell_link_unit(scene),
+                false};
+    if (l.workers) {
+        memset(l.workers, 0, (size_t)threads * sizeof *l.workers);
+    }
+    const nearcell_status status = l.workers && l.widths && l.walls && l.rows
+                                       ? link_all(&l, scene, matrix)
+                                       : NEARCELL_OUT_OF_MEMORY;
+    for (int k = 0; l.workers && k < threads; k++) {
+        ncell_arena_release(&l.workers[k].arena);
+        ncell_release(&l.workers[k].row);
+    }
+    free(l.workers);
+    free(l.widths);
+    free((void *)l.walls);
+    free((void *)l.rows);
+    return status;
+}

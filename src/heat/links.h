@@ -1,0 +1,16 @@
+// Linking the particles of a scene.
+#ifndef NCELL_HEAT_LINKS_H
+#define NCELL_HEAT_LINKS_H
+
+#include "heat/matrix.h"
+#include "heat/scene.h"
+
+// The conductance, in W/K, of a link of weight 1.
+static inline double ncell_link_unit(const ncell_scene *scene) {
+    return scene->model->materials[0].conductivity * ncell_unit(&scene->lattice, -2);
+}
+
+// Searches, and packs the links. Adds each particle's total conductance, in W/K, to `totals`.
+nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix, double *totals);
+
+#endif

@@ -1,0 +1,78 @@
+// Looks particles up by their lattice cells.
+#include "base/util.h"
+#include "heat/scene.h"
+
+// The first slot in a cell with this id or a later one.
+static int64_t first_cell(const nearcell_cells *cells, uint64_t id) {
+    int64_t first = 0;
+    for (int64_t count = cells->cell_count; count > 0;) {
+        const int64_t half = count / 2;
+        const bool after = cells->cell_id[first + half] < id;
+        first += after ? half + 1 : 0;
+        count = after ? count - half - 1 : half;
+    }
+    return first;
+}
+
+void ncell_visit_near(const ncell_scene *scene, ncell_vector position, double radius,
+                      ncell_slot_visitor *visitor, void *context) {
+    const nearcell_grid *grid = &scene->grid;
+    const nearcell_cells *cells = &scene->cells;
+    int64_t low[3];
+    int64_t high[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const double cell = position.at[axis] - grid->origin[axis];
+        const double last = (double)(grid->dims[axis] - 1);
+        low[axis] = (int64_t)ncell_least(ncell_most(cell - radius, 0), last);
+        high[axis] = (int64_t)ncell_least(ncell_most(cell + radius, 0), last);
+    }
+    for (int64_t z = low[2]; z <= high[2]; z++) {
+        for (int64_t y = low[1]; y <= high[1]; y++) {
+            const int64_t line = grid->dims[0] * (y + grid->dims[1] * z);
+            for (int64_t cell = first_cell(cells, (uint64_t)(line + low[0]));
+                 cell < cells->cell_count && cells->cell_id[cell] <= (uint64_t)(line + high[0]);
+                 cell++) {
+                for (int32_t slot = cells->cell_start[cell]; slot < cells->cell_start[cell + 1];
+                     slot++) {
+                    visitor(context, slot);
+                }
+            }
+        }
+    }
+}
+
+typedef struct hunt {
+    const ncell_scene *scene;
+    ncell_vector position;
+    int body;
+    int32_t best;
+    double distance;
+} hunt;
+
+static void compare(void *context, int32_t slot) {
+    hunt *h = context;
+    const int body = h->scene->particles.body[slot];
+    ncell_vector position = h->scene->particles.position[slot];
+    if (ncell_is_filled(h->scene, body)) {
+        position = ncell_site(h->scene->lattice.dim, position);
+    }
+    const double distance = ncell_length(ncell_minus(position, h->position));
+    if ((h->body < 0 || body == h->body) && distance < h->distance) {
+        h->best = slot;
+        h->distance = distance;
+    }
+}
+
+int32_t ncell_nearest(const ncell_scene *scene, ncell_vector position, int body, double radius) {
+    hunt h = {scene, position, body, -1, radius};
+    // No centre of a cell is nearer than that of the position's own.
+    ncell_visit_near(scene, position, 0, compare, &h);
+    if (h.best >= 0 && !scene->has_clouds) {
+        return h.best;
+    }
+    for (double looked = 0; looked < h.distance;) {
+        looked = ncell_least(2 * looked + 1, h.distance);
+        ncell_visit_near(scene, position, looked, compare, &h);
+    }
+    return h.best;
+}

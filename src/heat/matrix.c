@@ -1,0 +1,181 @@
+// Packs rows of links into blocks and runs.
+#include "heat/matrix.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/status.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_BLOCKS = NCELL_CHUNK / NCELL_BLOCK };
+
+static size_t term_size(bool ragged) {
+    return ragged ? sizeof(ncell_ragged_term) : sizeof(ncell_level_term);
+}
+
+static size_t bytes_of(const ncell_run *run) {
+    return (size_t)run->term_count * term_size(run->ragged);
+}
+
+// Merges the rows into terms. Gives up, and returns more than `most`, if they need more than that.
+NCELL_SPECIALISE int32_t merge(const ncell_links *const rows[NCELL_BLOCK], bool ragged, void *terms,
+                               int32_t most) {
+    const int64_t window = ragged ? UINT16_MAX : 0;
+    const int64_t done = INT64_MAX;
+    int32_t taken[NCELL_BLOCK] = {0};
+    for (int32_t count = 0;; count++) {
+        int64_t next[NCELL_BLOCK];
+        int64_t least = done;
+        for (int k = 0; k < NCELL_BLOCK; k++) {
+            next[k] = taken[k] < rows[k]->count
+                          ? (int64_t)rows[k]->items[taken[k]].offset + ragged * k
+                          : done;
+            least = ncell_min(least, next[k]);
+        }
+        if (least == done || count == most) {
+            return count + (least != done);
+        }
+        ncell_ragged_term term = {.level.offset = (int32_t)least};
+        for (int k = 0; k < NCELL_BLOCK; k++) {
+            if (next[k] <= least + window) {
+                term.level.weight[k] = rows[k]->items[taken[k]++].weight;
+                term.index[k] = (uint16_t)(next[k] - least);
+            }
+        }
+        memcpy((char *)terms + (size_t)count * term_size(ragged), &term, term_size(ragged));
+    }
+}
+
+// Leaves the terms in `scratch`. Level ones are quicker, unless they take much more memory.
+static nearcell_status encode(const ncell_links *const rows[NCELL_BLOCK], ncell_buffer *scratch,
+                              ncell_run *run) {
+    int64_t longest = 0;
+    int64_t total = 0;
+    for (int k = 0; k < NCELL_BLOCK; k++) {
+        longest = ncell_max(longest, rows[k]->count);
+        total += rows[k]->count;
+    }
+    const int32_t most_level = (int32_t)ncell_min(longest * 8 / 5, total);
+    void *terms = ncell_reserve(scratch, total, sizeof(ncell_ragged_term));
+    if (!terms || total > INT32_MAX) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    run->terms = terms;
+    run->term_count = merge(rows, false, terms, most_level);
+    run->ragged = run->term_count > most_level;
+    if (run->ragged) {
+        run->term_count = merge(rows, true, terms, (int32_t)total);
+    }
+    return NEARCELL_OK;
+}
+
+// Points the run at equal terms of an earlier one, or else at a lasting copy of its own.
+static nearcell_status keep_terms(ncell_run *run, const ncell_run *earlier, int count,
+                                  ncell_arena *arena) {
+    for (const ncell_run *other = earlier + count; other-- > earlier;) {
+        if (other->term_count == run->term_count && other->ragged == run->ragged &&
+            !memcmp(other->terms, run->terms, bytes_of(run))) {
+            run->terms = other->terms;
+            return NEARCELL_OK;
+        }
+    }
+    void *copy =
+        ncell_arena_take(arena, bytes_of(run) + 1); // never 0, as addresses tell runs apart
+    run->terms = copy ? memcpy(copy, run->terms, bytes_of(run)) : NULL;
+    return copy ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+}
+
+typedef struct packing {
+    const ncell_links *const *rows;
+    ncell_matrix *matrix;
+} packing;
+
+static nearcell_status pack_chunk(const packing *job, int64_t chunk, ncell_buffer *scratch,
+                                  ncell_arena *arena) {
+    static const ncell_links none = {0};
+    ncell_run runs[MOST_BLOCKS];
+    int count = 0;
+    const ncell_links *before[NCELL_BLOCK] = {0};
+    int64_t row = chunk * NCELL_CHUNK;
+    for (int block = 0; block < MOST_BLOCKS && row < job->matrix->rows; block++) {
+        const ncell_links *rows[NCELL_BLOCK];
+        for (int k = 0; k < NCELL_BLOCK; k++, row++) {
+            rows[k] = row < job->matrix->rows ? job->rows[row] : &none;
+        }
+        ncell_run run = {.first_block = (uint8_t)block, .blocks = 1};
+        const bool repeats = count > 0 && !memcmp(rows, before, sizeof rows);
+        if (!repeats) {
+            NCELL_TRY(encode(rows, scratch, &run));
+            NCELL_TRY(keep_terms(&run, runs, count, arena));
+            memcpy(before, rows, sizeof rows);
+        }
+        if (repeats || (count > 0 && run.terms == runs[count - 1].terms)) {
+            runs[count - 1].blocks++;
+        } else {
+            runs[count++] = run;
+        }
+    }
+    ncell_run *kept = ncell_arena_take(arena, (size_t)count * sizeof *kept);
+    if (!kept) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    job->matrix->chunks[chunk] =
+        (ncell_chunk){memcpy(kept, runs, (size_t)count * sizeof *kept), count};
+    return NEARCELL_OK;
+}
+
+static nearcell_status pack_task(void *context, ncell_task task) {
+    const packing *job = context;
+    ncell_buffer scratch = {0};
+    ncell_arena arena = job->matrix->arenas[task.thread];
+    nearcell_status status = NEARCELL_OK;
+    for (int64_t chunk = task.begin; chunk < task.end && status == NEARCELL_OK; chunk++) {
+        status = pack_chunk(job, chunk, &scratch, &arena);
+    }
+    job->matrix->arenas[task.thread] = arena;
+    ncell_release(&scratch);
+    return status;
+}
+
+nearcell_status ncell_pack_matrix(const ncell_links *const *rows, int32_t count, int threads,
+                                  ncell_matrix *matrix, nearcell_error *error) {
+    static ncell_product *const products[NCELL_ISAS] = NCELL_BY_ISA(ncell_product);
+    ncell_isa isa;
+    NCELL_TRY(ncell_choose_isa(&isa, error));
+    const int32_t chunks = ncell_chunks(count);
+    threads = ncell_threads_for(threads, chunks, 2);
+    *matrix = (ncell_matrix){count, calloc((size_t)chunks, sizeof *matrix->chunks), products[isa],
+                             calloc((size_t)threads, sizeof *matrix->arenas), threads};
+    return matrix->chunks && matrix->arenas
+               ? ncell_parallel_for(threads, chunks, threads, pack_task, &(packing){rows, matrix})
+               : NEARCELL_OUT_OF_MEMORY;
+}
+
+void ncell_free_matrix(ncell_matrix *matrix) {
+    for (int k = 0; matrix->arenas && k < matrix->arena_count; k++) {
+        ncell_arena_release(&matrix->arenas[k]);
+    }
+    free(matrix->arenas);
+    free(matrix->chunks);
+    *matrix = (ncell_matrix){0};
+}
+
+void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visitor *visitor,
+                       void *context) {
+    const ncell_chunk chunk = matrix->chunks[row / NCELL_CHUNK];
+    const int block = row % NCELL_CHUNK / NCELL_BLOCK;
+    const int lane = row % NCELL_BLOCK;
+    const ncell_run *run = &chunk.runs[ncell_min(block, chunk.run_count - 1)];
+    while (run->first_block > block) {
+        run--;
+    }
+    for (int32_t k = 0; k < run->term_count; k++) {
+        const void *term = (const char *)run->terms + (size_t)k * term_size(run->ragged);
+        const ncell_level_term *level = term;
+        const int index = run->ragged ? ((const ncell_ragged_term *)term)->index[lane] : lane;
+        if (level->weight[lane] != 0) {
+            visitor(context, row - lane + level->offset + index, level->weight[lane]);
+        }
+    }
+}

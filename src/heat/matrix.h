@@ -1,0 +1,80 @@
+// The links between particles, packed for the product that each step takes.
+//
+// Rows go in *blocks* of eight. A block's links are a list of *terms*, each with a weight for all
+// eight rows; a row that has no such link has weight 0. Where the rows link at the same offsets, as
+// on a lattice, a term has one offset. Elsewhere it has an index for each row. Blocks with equal
+// terms share them, and neighbouring ones make a *run*, so a lattice stores almost nothing.
+#ifndef NCELL_HEAT_MATRIX_H
+#define NCELL_HEAT_MATRIX_H
+
+#include "base/arena.h"
+#include "base/cpu.h"
+
+enum {
+    NCELL_BLOCK = 8,
+    // The rows that a thread takes at a time. Sums over particles go chunk by chunk, so that they
+    // do not depend on the threads.
+    NCELL_CHUNK = 1024
+};
+
+static inline int32_t ncell_chunks(int32_t rows) {
+    return (int32_t)(((int64_t)rows + NCELL_CHUNK - 1) / NCELL_CHUNK);
+}
+
+typedef struct ncell_link {
+    int32_t offset; // to the other particle's slot
+    float weight;
+} ncell_link;
+
+typedef struct ncell_links {
+    int32_t count;
+    ncell_link items[]; // by offset
+} ncell_links;
+
+// Row k of the block links to slot first + offset + k, where `first` is the block's first row.
+typedef struct ncell_level_term {
+    float weight[NCELL_BLOCK];
+    int32_t offset;
+} ncell_level_term;
+
+// Row k links to slot first + offset + index[k].
+typedef struct ncell_ragged_term {
+    ncell_level_term level;
+    uint16_t index[NCELL_BLOCK];
+} ncell_ragged_term;
+
+typedef struct ncell_run {
+    const void *terms;
+    int32_t term_count;
+    uint8_t first_block, blocks; // within the chunk
+    bool ragged;
+} ncell_run;
+
+typedef struct ncell_chunk {
+    const ncell_run *runs;
+    int run_count;
+} ncell_chunk;
+
+// Sets flow[k] to the sum of weight * (values[other] - values[k]) for a chunk's rows, in whole
+// blocks. `values` starts at its first row. Past both ends of the whole array there must be two
+// blocks of finite numbers.
+typedef void ncell_product(ncell_chunk chunk, const double *values, double *flow);
+ncell_product ncell_product_portable, ncell_product_neon, ncell_product_avx2, ncell_product_avx512;
+
+typedef struct ncell_matrix {
+    int32_t rows;
+    ncell_chunk *chunks;
+    ncell_product *product;
+    ncell_arena *arenas; // one a thread
+    int arena_count;
+} ncell_matrix;
+
+nearcell_status ncell_pack_matrix(const ncell_links *const *rows, int32_t count, int threads,
+                                  ncell_matrix *matrix, nearcell_error *error);
+void ncell_free_matrix(ncell_matrix *matrix);
+
+typedef void ncell_link_visitor(void *context, int32_t other, double weight);
+void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visitor *visitor,
+                       void *context);
+
+#endif

@@ -1,0 +1,172 @@
+// Places probes, and reads them.
+#include "heat/probe.h"
+
+#include <stdlib.h>
+
+// In widths of a particle.
+#define FIT_RADIUS 3.0
+#define GRACE 0.02 // how far outside a shape a probe may be; more for a cloud's estimated one
+
+typedef struct placing {
+    const ncell_scene *scene;
+    const ncell_exchange *exchanges;
+    ncell_vector position;
+    ncell_vector inside; // moved a little into the body
+    int body;
+    int32_t nearest;
+    double width;
+    int boundary; // that it lies on, or -1
+    ncell_probe *probe;
+    int capacity;
+    bool failed;
+} placing;
+
+static void add_tap(placing *p, ncell_tap tap, ncell_vector position, double importance) {
+    ncell_probe *probe = p->probe;
+    tap.offset = ncell_times(1 / p->width, ncell_minus(position, p->position));
+    const double distance = ncell_length(tap.offset);
+    if (distance >= FIT_RADIUS || p->failed) {
+        return;
+    }
+    if (probe->count == p->capacity) {
+        p->capacity = 2 * p->capacity + 32;
+        ncell_tap *grown = realloc(probe->taps, (size_t)p->capacity * sizeof *grown);
+        p->failed = !grown;
+        probe->taps = grown ? grown : probe->taps;
+    }
+    // All but infinite at distance 0, so that a probe on a particle reads that particle.
+    tap.weight = importance * pow(1 - distance / FIT_RADIUS, 2) / (distance * distance + 1e-12);
+    tap.brackets = distance < 1.25 || (tap.slot == p->nearest && p->boundary < 0);
+    if (!p->failed) {
+        probe->taps[probe->count++] = tap;
+    }
+}
+
+// The temperature has a kink where the material changes, so other materials only bracket.
+static void consider(void *context, int32_t slot) {
+    placing *p = context;
+    const ncell_scene *scene = p->scene;
+    const ncell_particles *particles = &scene->particles;
+    if (slot != p->nearest && ncell_is_filled(scene, p->body) &&
+        ncell_is_filled(scene, particles->body[slot]) &&
+        ncell_trace(&scene->solid, p->inside, particles->position[slot]) == 0) {
+        return;
+    }
+    const bool alike = ncell_conductivity(scene, slot) == ncell_conductivity(scene, p->nearest);
+    if (p->boundary < 0) {
+        add_tap(p, (ncell_tap){.slot = slot, .boundary = -1}, particles->position[slot], alike);
+    }
+    const double face = pow(p->width * scene->lattice.spacing, scene->lattice.dim - 1);
+    for (int b = 0; b < scene->model->boundary_count; b++) {
+        const ncell_exchange *e = &p->exchanges[b];
+        for (int32_t k = ncell_first_contact(e, slot);
+             k < e->count && e->slot[k] == slot && (p->boundary < 0 || p->boundary == b); k++) {
+            add_tap(p, (ncell_tap){.slot = slot, .boundary = b, .contact = k}, e->foot[k],
+                    alike * e->measure[k] / face);
+        }
+    }
+}
+
+// Notes the boundary that the probe lies on. A fixed temperature outranks others at an edge.
+static void find_boundary(placing *p, const ncell_surface *surface, double grace) {
+    const ncell_scene *scene = p->scene;
+    const ncell_walls walls = ncell_find_walls(scene->parts[p->body].solid, p->inside, 2 * grace);
+    for (int k = 0; k < 2 * walls.count; k++) {
+        const ncell_wall wall = walls.slabs[k / 2].sides[k % 2];
+        ncell_vector normal = ncell_wall_normal(&walls.slabs[k / 2], k % 2);
+        const double depth = wall.depth - ncell_dot(ncell_minus(p->position, p->inside), normal);
+        if (wall.exposed && depth < NCELL_HAIR) {
+            const ncell_patch patch = {
+                ncell_along(p->position, ncell_snap(depth * 0x1p-6) * 0x1p6, normal), normal, 0,
+                p->body};
+            const int boundary = ncell_boundary_of(surface, &patch);
+            if (boundary < scene->model->boundary_count &&
+                (p->boundary < 0 || p->exchanges[boundary].fixed)) {
+                p->boundary = boundary;
+            }
+        }
+    }
+}
+
+static bool locate(placing *p, const ncell_surface *surface) {
+    const ncell_scene *scene = p->scene;
+    const ncell_particles *particles = &scene->particles;
+    const double far = 2 * ncell_most(scene->reach, 2);
+    const ncell_piece *piece = ncell_piece_at(&scene->solid, p->position);
+    p->nearest = ncell_nearest(scene, p->position, piece ? piece->body : -1, far);
+    if (p->nearest < 0) {
+        return false;
+    }
+    p->body = particles->body[p->nearest];
+    const bool filled = ncell_is_filled(scene, p->body);
+    p->width = filled ? 1 : ncell_side(particles->volume[p->nearest], scene->lattice.dim);
+    const ncell_vector inward = ncell_minus(particles->position[p->nearest], p->position);
+    const double distance = ncell_length(inward);
+    const ncell_solid *solid = scene->parts[p->body].solid;
+    if (!solid) {
+        return distance <= 1.25 * p->width;
+    }
+    const double grace = p->width * (filled ? GRACE : 10 * GRACE);
+    p->inside = ncell_along(p->position, distance > grace ? grace / distance : 1, inward);
+    if (!piece && !ncell_piece_at(solid, p->inside)) {
+        return false;
+    }
+    find_boundary(p, surface, grace);
+    return true;
+}
+
+static double gather_taps(placing *p) {
+    p->probe->count = 0;
+    ncell_visit_near(p->scene, p->position, (FIT_RADIUS + 1) * p->width, consider, p);
+    double total = 0;
+    for (int k = 0; k < p->probe->count; k++) {
+        total += p->probe->taps[k].weight;
+    }
+    return total;
+}
+
+nearcell_status ncell_place_probe(const ncell_surface *surface, const ncell_exchange *exchanges,
+                                  int index, ncell_probe *probe) {
+    const ncell_scene *scene = surface->scene;
+    const nearcell_probe *given = &scene->model->probes[index];
+    placing p = {scene, exchanges, ncell_to_lattice(&scene->lattice, given->position),
+                 .boundary = -1, .probe = probe};
+    *probe =
+        (ncell_probe){.fixed = -1, .world = ncell_formula_position(&scene->lattice, p.position)};
+    const bool located = isfinite(ncell_length(p.position)) && locate(&p, surface);
+    if (located && p.boundary >= 0 && exchanges[p.boundary].fixed) {
+        probe->fixed = p.boundary;
+        return NEARCELL_OK;
+    }
+    if (located && p.boundary >= 0 && gather_taps(&p) == 0) {
+        p.boundary = -1;
+    }
+    if (!located || (p.boundary < 0 && gather_taps(&p) == 0 && !p.failed)) {
+        return NCELL_REFUSE(scene->error, ncell_title_of(given->label, "probe", index),
+                            " is outside every body");
+    }
+    return p.failed ? NEARCELL_OUT_OF_MEMORY : ncell_fit_taps(probe->taps, probe->count);
+}
+
+double ncell_probe_reading(const ncell_probe *probe, const ncell_exchange *exchanges,
+                           const double *temperatures, double time) {
+    if (probe->fixed >= 0) {
+        return ncell_evaluate(&exchanges[probe->fixed].fields[NCELL_AMBIENT].value, probe->world,
+                              time);
+    }
+    double sum = 0;
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (const ncell_tap *tap = probe->taps; tap < probe->taps + probe->count; tap++) {
+        double temperature = temperatures[tap->slot];
+        if (tap->boundary >= 0) {
+            const ncell_exchange *e = &exchanges[tap->boundary];
+            temperature += ncell_intake(e, tap->contact, temperature) * e->resistance[tap->contact];
+        }
+        sum += tap->weight * temperature;
+        low = tap->brackets ? ncell_least(low, temperature) : low;
+        high = tap->brackets ? ncell_most(high, temperature) : high;
+    }
+    // A quadratic would overshoot at a sharp front.
+    return low <= high ? ncell_most(ncell_least(sum, high), low) : sum;
+}

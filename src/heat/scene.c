@@ -1,0 +1,213 @@
+// From a model's bodies to sorted particles.
+#include "heat/scene.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+// Rough peaks, with the default h.
+#define FILLED_BYTES 150.0
+#define CLOUD_BYTES 1100.0
+
+static nearcell_status check_room(ncell_scene *scene, double filled, double imported) {
+    const double links = pow(scene->smoothing / NCELL_DEFAULT_SMOOTHING, scene->lattice.dim);
+    const double bytes = filled * FILLED_BYTES + imported * CLOUD_BYTES * links;
+    // Asking the system takes longer than a small case does.
+    const double room = bytes < 1e7 ? INFINITY : (double)ncell_available_memory();
+    if (bytes > room || filled + imported > NEARCELL_MAX_POINTS) {
+        ncell_blame_item(scene->error, ncell_spacing_title(scene->model),
+                         " %g gives %.3g particles, which need about %.3g GB; %.3g GB is free, and "
+                         "the limit is %d particles",
+                         scene->lattice.spacing, filled + imported, bytes / 1e9, room / 1e9,
+                         NEARCELL_MAX_POINTS);
+        scene->too_large = true;
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status build_solid(ncell_scene *scene) {
+    const nearcell_heat_model *model = scene->model;
+    ncell_solid *solid = &scene->solid;
+    solid->dim = model->dim;
+    solid->pieces = calloc((size_t)model->body_count, sizeof *solid->pieces);
+    if (!solid->pieces) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    for (int k = 0; k < model->body_count; k++) {
+        const nearcell_body *body = &model->bodies[k];
+        scene->parts[k] = (ncell_part){.size = 1, .smoothing = scene->smoothing};
+        if (body->cloud) {
+            scene->has_clouds = true;
+            continue;
+        }
+        const ncell_piece piece = {ncell_shape_on_lattice(&scene->lattice, &body->shape), k,
+                                   body->hole ? 0 : model->materials[body->material].conductivity};
+        solid->pieces[solid->count++] = piece;
+        scene->parts[k].solid = solid;
+        if (!body->hole) {
+            ncell_enclose_region(&scene->bounds, piece.shape.bounds);
+        }
+    }
+    return ncell_index_solid(solid, 2 * scene->smoothing + 2);
+}
+
+// Judged by their bounding boxes.
+static bool cuts_anything(const ncell_solid *solid, const ncell_piece *hole) {
+    for (const ncell_piece *piece = solid->pieces; piece < hole; piece++) {
+        bool overlaps = piece->conductivity > 0;
+        for (int axis = 0; axis < solid->dim; axis++) {
+            overlaps = overlaps &&
+                       piece->shape.bounds.low.at[axis] < hole->shape.bounds.high.at[axis] &&
+                       hole->shape.bounds.low.at[axis] < piece->shape.bounds.high.at[axis];
+        }
+        if (overlaps) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Counting takes time in proportion to the shapes, so a wild spacing is refused on their volumes.
+static nearcell_status check_volumes(ncell_scene *scene) {
+    double kept = 0;
+    double largest = 0;
+    for (int k = 0; k < scene->solid.count; k++) {
+        const ncell_piece *piece = &scene->solid.pieces[k];
+        const double volume = ncell_shape_volume(&piece->shape);
+        if (piece->conductivity == 0 && !cuts_anything(&scene->solid, piece)) {
+            return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, piece->body),
+                                " is a hole, but meets no shape that is listed before it");
+        }
+        kept = piece->conductivity > 0 ? ncell_most(kept, volume) : kept - volume;
+        largest = piece->conductivity > 0 ? ncell_most(largest, volume) : largest;
+    }
+    return check_room(scene, largest > 2.0 * NEARCELL_MAX_POINTS ? largest : ncell_most(kept, 0),
+                      0);
+}
+
+static nearcell_status count_particles(ncell_scene *scene) {
+    const nearcell_heat_model *model = scene->model;
+    const ncell_piece *piece = scene->solid.pieces;
+    int64_t totals[2] = {0};
+    NCELL_TRY(check_volumes(scene));
+    for (int k = 0; k < model->body_count; k++) {
+        const nearcell_body *body = &model->bodies[k];
+        const int64_t count = body->cloud  ? body->cloud->points.count
+                              : body->hole ? 0
+                                           : ncell_fill_body(scene, piece, NULL);
+        piece += !body->cloud;
+        if (count == 0 && !body->hole) {
+            return NCELL_REFUSE(scene->error, ncell_body_title(model, k),
+                                " gets no particles: it is too thin for a spacing of %g, or the "
+                                "bodies listed after it cover it",
+                                scene->lattice.spacing);
+        }
+        totals[body->cloud != NULL] += count;
+        NCELL_TRY(check_room(scene, (double)totals[0], (double)totals[1]));
+        scene->parts[k].first = scene->particles.count;
+        scene->parts[k].count = (int32_t)count;
+        scene->particles.count += (int32_t)count;
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status place_particles(ncell_scene *scene) {
+    ncell_particles *p = &scene->particles;
+    p->position = ncell_allocate(p->count, sizeof *p->position);
+    p->volume = ncell_allocate(p->count, sizeof *p->volume);
+    p->body = ncell_allocate(p->count, sizeof *p->body);
+    p->material = ncell_allocate(p->count, sizeof *p->material);
+    p->slot = ncell_allocate(p->count, sizeof *p->slot);
+    p->smoothing = scene->has_clouds ? ncell_allocate(p->count, sizeof *p->smoothing) : NULL;
+    if (!p->position || !p->volume || !p->body || !p->material || !p->slot ||
+        (scene->has_clouds && !p->smoothing)) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    const ncell_piece *piece = scene->solid.pieces;
+    for (int k = 0; k < scene->model->body_count; k++) {
+        const ncell_part *part = &scene->parts[k];
+        for (int32_t i = part->first; i < part->first + part->count; i++) {
+            p->volume[i] = 1;
+            p->body[i] = (int16_t)k;
+            p->material[i] = (int16_t)scene->model->bodies[k].material;
+            if (p->smoothing) {
+                p->smoothing[i] = scene->smoothing;
+            }
+        }
+        if (!ncell_is_filled(scene, k)) {
+            NCELL_TRY(ncell_import_cloud(scene, k));
+            NCELL_TRY(ncell_outline_cloud(scene, k));
+        } else if (piece++->conductivity > 0) {
+            ncell_fill_body(scene, piece - 1, p->position + part->first);
+            scene->reach = ncell_most(scene->reach, 2 * scene->smoothing);
+        }
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status sort_particles(ncell_scene *scene) {
+    ncell_particles *p = &scene->particles;
+    scene->grid.cell_size = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const double low = floor(scene->bounds.low.at[axis]);
+        scene->grid.origin[axis] = low;
+        scene->grid.dims[axis] = (int64_t)(scene->bounds.high.at[axis] - low) + 1;
+    }
+    const nearcell_points points = ncell_view(p->position, p->count, scene->lattice.dim);
+    NCELL_TRY(nearcell_grid_sort(&scene->grid, &points, scene->model->options.threads,
+                                 &scene->cells, scene->error));
+    const int32_t *order = scene->cells.order;
+    bool sorted = true;
+    for (int32_t slot = 0; slot < p->count; slot++) {
+        p->slot[order[slot]] = slot;
+        sorted = sorted && order[slot] == slot;
+    }
+    void *const arrays[] = {p->position, p->volume, p->body, p->material, p->smoothing};
+    const size_t sizes[] = {sizeof *p->position, sizeof *p->volume, sizeof *p->body,
+                            sizeof *p->material, sizeof *p->smoothing};
+    for (int k = 0; k < 5 && arrays[k] && !sorted; k++) {
+        NCELL_TRY(nearcell_reorder(order, p->count, sizes[k], arrays[k], arrays[k], scene->error));
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
+                                  nearcell_error *error) {
+    *scene =
+        (ncell_scene){.model = model,
+                      .error = error,
+                      .kernel = {model->options.kernel, model->dim},
+                      .smoothing = model->smoothing ? model->smoothing : NCELL_DEFAULT_SMOOTHING,
+                      .bounds = ncell_no_region(),
+                      .parts = calloc((size_t)model->body_count, sizeof *scene->parts)};
+    NCELL_TRY(scene->parts ? nearcell_search_create(&scene->search, error)
+                           : NEARCELL_OUT_OF_MEMORY);
+    NCELL_TRY(ncell_choose_lattice(scene));
+    NCELL_TRY(build_solid(scene));
+    NCELL_TRY(count_particles(scene));
+    NCELL_TRY(place_particles(scene));
+    NCELL_TRY(sort_particles(scene));
+    return model->options.uncorrected ? NEARCELL_OK : ncell_fit_to_surfaces(scene);
+}
+
+void ncell_free_particles(ncell_particles *particles) {
+    free(particles->position);
+    free(particles->volume);
+    free(particles->smoothing);
+    free(particles->body);
+    free(particles->material);
+    free(particles->slot);
+    *particles = (ncell_particles){0};
+}
+
+void ncell_free_scene(ncell_scene *scene) {
+    for (int k = 0; scene->parts && k < scene->model->body_count; k++) {
+        ncell_free_solid(&scene->parts[k].own_solid);
+        free(scene->parts[k].exposed);
+    }
+    free(scene->parts);
+    nearcell_search_destroy(scene->search);
+    ncell_free_solid(&scene->solid);
+    ncell_free_particles(&scene->particles);
+    nearcell_cells_free(&scene->cells);
+}

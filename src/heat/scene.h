@@ -1,0 +1,94 @@
+// A model while it is being turned into particles, links and contacts.
+#ifndef NCELL_HEAT_SCENE_H
+#define NCELL_HEAT_SCENE_H
+
+#include "heat/check.h"
+#include "heat/particles.h"
+#include "heat/walls.h"
+#include "nearcell/grid.h"
+
+// A particle on the surface of a cloud that has no shape.
+typedef struct ncell_exposed {
+    int32_t particle; // as users number it
+    ncell_patch patch;
+} ncell_exposed;
+
+// What the scene adds to a body.
+typedef struct ncell_part {
+    int32_t first, count;     // its particles, as users number them
+    double size;              // their mean width
+    double smoothing;         // their mean h, in widths
+    const ncell_solid *solid; // the scene's or its own; NULL for a cloud that has no shape
+    ncell_solid own_solid;
+    ncell_exposed *exposed; // in place of a solid
+    int32_t exposed_count;
+} ncell_part;
+
+typedef struct ncell_scene {
+    const nearcell_heat_model *model;
+    nearcell_error *error;
+    nearcell_search *search;
+    ncell_lattice lattice;
+    ncell_kernel kernel;
+    double smoothing; // the model's, or the default
+    double reach;     // of the longest link
+    bool has_clouds;
+    bool too_large; // the error says how much memory it would take
+    ncell_region bounds;
+    ncell_solid solid; // the shapes that are filled
+    ncell_part *parts;
+    ncell_particles particles;
+    nearcell_grid grid; // the lattice's cells
+    nearcell_cells cells;
+} ncell_scene;
+
+static inline bool ncell_is_filled(const ncell_scene *scene, int body) {
+    return !scene->model->bodies[body].cloud;
+}
+
+static inline double ncell_conductivity(const ncell_scene *scene, int32_t slot) {
+    return scene->model->materials[scene->particles.material[slot]].conductivity;
+}
+
+// Places and sorts the particles: scene.c. The scene must be freed even if this fails.
+nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
+                                  nearcell_error *error);
+void ncell_free_scene(ncell_scene *scene);
+void ncell_free_particles(ncell_particles *particles);
+
+// Choosing the lattice: lattice.c
+
+nearcell_status ncell_choose_lattice(ncell_scene *scene);
+ncell_shape ncell_shape_on_lattice(const ncell_lattice *lattice, const nearcell_shape *shape);
+
+// The volume of a cloud's point, in the model's unit.
+double ncell_point_volume(const nearcell_heat_model *model, const nearcell_body *body,
+                          int64_t point);
+
+// Filling shapes: fill.c
+
+// Counts a body's particles, and places them if there is room.
+int64_t ncell_fill_body(const ncell_scene *scene, const ncell_piece *piece, ncell_vector *room);
+
+// Gives the solid in cut cells to the nearest particles, and moves those to their centroids.
+nearcell_status ncell_fit_to_surfaces(ncell_scene *scene);
+
+// Clouds: cloud.c and outline.c
+
+nearcell_status ncell_import_cloud(ncell_scene *scene, int body);
+
+// Gives a cloud its solid, or else its exposed particles.
+nearcell_status ncell_outline_cloud(ncell_scene *scene, int body);
+
+// Finding particles by position: locate.c
+
+// Calls `visitor` for the slots in the cells that come within `radius` of a position on each axis.
+typedef void ncell_slot_visitor(void *context, int32_t slot);
+void ncell_visit_near(const ncell_scene *scene, ncell_vector position, double radius,
+                      ncell_slot_visitor *visitor, void *context);
+
+// The slot of the nearest particle within `radius`, or -1. `body` may be -1, for any. A filled
+// body's particles count as at the centres of their cells, as they do when volume is shared out.
+int32_t ncell_nearest(const ncell_scene *scene, ncell_vector position, int body, double radius);
+
+#endif

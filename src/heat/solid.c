@@ -1,0 +1,167 @@
+// What lies at a point of a solid, along a segment, and within a cell.
+#include "heat/solid.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CURVED_PARTS = 4 };
+
+static int bin_on_axis(const ncell_solid *solid, int axis, double position) {
+    const double bin = (position - solid->origin.at[axis]) * solid->bins_per_length.at[axis];
+    return (int)ncell_least(ncell_most(bin, 0), solid->bins[axis] - 1);
+}
+
+// Counts the piece in its bins or, once there are members, lists it there.
+static void enter(ncell_solid *solid, int piece, double margin) {
+    const ncell_region bounds = solid->pieces[piece].shape.bounds;
+    int low[3];
+    int high[3];
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = bin_on_axis(solid, axis, bounds.low.at[axis] - margin);
+        high[axis] = bin_on_axis(solid, axis, bounds.high.at[axis] + margin);
+    }
+    for (int z = low[2]; z <= high[2]; z++) {
+        for (int y = low[1]; y <= high[1]; y++) {
+            for (int x = low[0]; x <= high[0]; x++) {
+                int32_t *start = &solid->bin_start[x + solid->bins[0] * (y + solid->bins[1] * z)];
+                if (solid->members) {
+                    solid->members[--*start] = (int16_t)piece;
+                } else {
+                    ++*start;
+                }
+            }
+        }
+    }
+}
+
+nearcell_status ncell_index_solid(ncell_solid *solid, double reach) {
+    ncell_region bounds = ncell_no_region();
+    for (int piece = 0; piece < solid->count; piece++) {
+        ncell_enclose_region(&bounds, solid->pieces[piece].shape.bounds);
+    }
+    const double most_bins = ncell_least(solid->count, ncell_side(1 << 15, solid->dim));
+    int total = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const double extent = ncell_most(bounds.high.at[axis] - bounds.low.at[axis], 1);
+        solid->origin.at[axis] = solid->count ? bounds.low.at[axis] : 0;
+        solid->bins[axis] = (int)ncell_most(ncell_least(extent / reach, most_bins), 1);
+        solid->bins_per_length.at[axis] = solid->bins[axis] / extent;
+        total *= solid->bins[axis];
+    }
+    solid->bin_start = calloc((size_t)total + 1, sizeof *solid->bin_start);
+    if (!solid->bin_start) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    for (int piece = 0; piece < solid->count; piece++) {
+        enter(solid, piece, reach + 1);
+    }
+    for (int bin = 1; bin <= total; bin++) {
+        solid->bin_start[bin] += solid->bin_start[bin - 1];
+    }
+    solid->members = calloc((size_t)solid->bin_start[total] + 1, sizeof *solid->members);
+    for (int piece = 0; solid->members && piece < solid->count; piece++) {
+        enter(solid, piece, reach + 1);
+    }
+    return solid->members ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+}
+
+void ncell_free_solid(ncell_solid *solid) {
+    free(solid->pieces);
+    free(solid->bin_start);
+    free(solid->members);
+    *solid = (ncell_solid){0};
+}
+
+ncell_nearby ncell_pieces_near(const ncell_solid *solid, ncell_vector position) {
+    int bin = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        bin = bin * solid->bins[axis] + bin_on_axis(solid, axis, position.at[axis]);
+    }
+    return (ncell_nearby){solid->members + solid->bin_start[bin],
+                          solid->members + solid->bin_start[bin + 1]};
+}
+
+const ncell_piece *ncell_piece_at(const ncell_solid *solid, ncell_vector position) {
+    for (ncell_nearby near = ncell_pieces_near(solid, position); near.begin < near.end;) {
+        const ncell_piece *piece = &solid->pieces[*near.begin++];
+        if (ncell_shape_depth(&piece->shape, position) >= 0) {
+            return piece->conductivity > 0 ? piece : NULL;
+        }
+    }
+    return NULL;
+}
+
+double ncell_trace(const ncell_solid *solid, ncell_vector from, ncell_vector to) {
+    const ncell_nearby near = ncell_pieces_near(solid, from);
+    const ncell_vector step = ncell_minus(to, from);
+    double resistance = 0;
+    double crossed = 0; // the share of the segment that is not void
+    for (double t = 0; t < 1;) {
+        // The top piece at t holds until it ends or a later one begins.
+        double end = 1;
+        double conductivity = 0;
+        for (const int16_t *k = near.begin; k < near.end; k++) {
+            const ncell_interval inside = ncell_shape_clip(&solid->pieces[*k].shape, from, step, 0);
+            if (inside.low <= t && t < inside.high) {
+                end = ncell_least(end, inside.high);
+                conductivity = solid->pieces[*k].conductivity;
+                break;
+            }
+            end = t < inside.low && inside.low < inside.high ? ncell_least(end, inside.low) : end;
+        }
+        if (conductivity > 0) {
+            resistance += (end - t) / conductivity;
+            crossed += end - t;
+        }
+        t = end;
+    }
+    return crossed > 0 && (1 - crossed) * ncell_length(step) <= NCELL_HAIR ? crossed / resistance
+                                                                           : 0;
+}
+
+static void add_cut(ncell_cuts *cuts, int axis, double position) {
+    double *at = cuts->at[axis];
+    const int count = cuts->bricks[axis] + 1;
+    int place = 0;
+    while (place < count && at[place] < position) {
+        place++;
+    }
+    if (place > 0 && place < count && count < NCELL_MOST_CUTS && at[place] != position) {
+        memmove(at + place + 1, at + place, (size_t)(count - place) * sizeof *at);
+        at[place] = position;
+        cuts->bricks[axis]++;
+    }
+}
+
+bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, ncell_cuts *cuts) {
+    for (int axis = 0; axis < 3; axis++) {
+        cuts->bricks[axis] = 1;
+        cuts->at[axis][0] = centre.at[axis] - 0.5;
+        cuts->at[axis][1] = centre.at[axis] + 0.5;
+    }
+    const double half_diagonal = 0.87;
+    for (ncell_nearby near = ncell_pieces_near(solid, centre); near.begin < near.end;) {
+        const ncell_shape *shape = &solid->pieces[*near.begin++].shape;
+        const double depth = ncell_shape_depth(shape, centre);
+        if (depth >= half_diagonal) {
+            break; // it hides all that came before
+        }
+        if (depth > -half_diagonal) {
+            parts = shape->kind == NEARCELL_BOX ? parts : (int)ncell_max(parts, CURVED_PARTS);
+            for (int axis = 0; axis < solid->dim; axis++) {
+                // An upright cylinder's ends are like a box's faces.
+                if (shape->kind == NEARCELL_BOX || fabs(shape->axis.at[axis]) == 1) {
+                    add_cut(cuts, axis, shape->start.at[axis]);
+                    add_cut(cuts, axis, shape->end.at[axis]);
+                }
+            }
+        }
+    }
+    for (int axis = 0; axis < solid->dim; axis++) {
+        for (int part = 1; part < parts; part++) {
+            add_cut(cuts, axis, cuts->at[axis][0] + (double)part / parts);
+        }
+    }
+    return cuts->bricks[0] * cuts->bricks[1] * cuts->bricks[2] > 1;
+}

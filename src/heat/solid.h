@@ -1,0 +1,66 @@
+// Shapes laid over one another, each replacing what was there, and measured in spacings. The
+// lattice's cells lie between whole numbers.
+#ifndef NCELL_HEAT_SOLID_H
+#define NCELL_HEAT_SOLID_H
+
+#include "heat/shape.h"
+
+typedef struct ncell_piece {
+    ncell_shape shape;
+    int body;
+    double conductivity; // 0 for a hole
+} ncell_piece;
+
+typedef struct ncell_solid {
+    int dim;
+    int count;
+    ncell_piece *pieces;
+    // Coarse bins, each listing the pieces that come near it, last first.
+    ncell_vector origin, bins_per_length;
+    int bins[3];
+    int32_t *bin_start;
+    int16_t *members;
+} ncell_solid;
+
+// Makes the bins, once the pieces are set. No segment that is traced may be longer than `reach`.
+nearcell_status ncell_index_solid(ncell_solid *solid, double reach);
+void ncell_free_solid(ncell_solid *solid);
+
+typedef struct ncell_nearby {
+    const int16_t *begin, *end;
+} ncell_nearby;
+
+ncell_nearby ncell_pieces_near(const ncell_solid *solid, ncell_vector position);
+
+// NULL in the void, which takes in holes.
+const ncell_piece *ncell_piece_at(const ncell_solid *solid, ncell_vector position);
+
+// The conductivity of the materials along a segment, in series. It is 0 if the segment crosses
+// void.
+double ncell_trace(const ncell_solid *solid, ncell_vector from, ncell_vector to);
+
+// Planes that cut a cell into bricks, each of which lies on one side of every box's faces.
+enum { NCELL_MOST_CUTS = 24 };
+typedef struct ncell_cuts {
+    int bricks[3];
+    double at[3][NCELL_MOST_CUTS]; // from the cell's low side to its high side
+} ncell_cuts;
+
+// The cell is also cut evenly into `parts` on each axis, or more if a curved face passes through.
+// Returns whether there is more than one brick.
+bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, ncell_cuts *cuts);
+
+// A small piece of the exposed surface.
+typedef struct ncell_patch {
+    ncell_vector position, normal;
+    double area;
+    int body;
+} ncell_patch;
+
+typedef nearcell_status ncell_patch_visitor(void *context, const ncell_patch *patch);
+
+// Visits the whole exposed surface, with at least `parts` patches to a spacing: patches.c
+nearcell_status ncell_visit_patches(const ncell_solid *solid, int parts,
+                                    ncell_patch_visitor *visitor, void *context);
+
+#endif

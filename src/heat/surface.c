@@ -1,0 +1,151 @@
+// Visits the surfaces of all bodies, and shares them out among the boundaries.
+#include "heat/surface.h"
+
+#include <stdlib.h>
+
+typedef struct walk {
+    const ncell_scene *scene;
+    ncell_surface_visitor *visitor;
+    void *context;
+} walk;
+
+typedef struct lookout {
+    const ncell_scene *scene;
+    const ncell_patch *patch;
+    bool covered;
+} lookout;
+
+static void look_at(void *context, int32_t slot) {
+    lookout *l = context;
+    const ncell_particles *p = &l->scene->particles;
+    const int body = p->body[slot];
+    if (body != l->patch->body &&
+        !(ncell_is_filled(l->scene, body) && ncell_is_filled(l->scene, l->patch->body))) {
+        const ncell_vector offset = ncell_minus(p->position[slot], l->patch->position);
+        const double width = ncell_side(p->volume[slot], l->scene->lattice.dim);
+        const double ahead = ncell_dot(offset, l->patch->normal);
+        const double aside = ncell_dot(offset, offset) - ahead * ahead;
+        const ncell_solid *solid = l->scene->parts[body].solid;
+        const ncell_vector beyond = ncell_along(l->patch->position, width / 2, l->patch->normal);
+        l->covered |= solid ? ncell_piece_at(solid, beyond) && ahead > 0
+                            : ahead > 0 && ahead < width && aside < 0.6 * width * width;
+    }
+}
+
+// A cloud is no part of the solid, so it covers other bodies, and is covered, by nearness.
+static nearcell_status pass_on(const walk *w, const ncell_patch *patch, int32_t slot) {
+    const ncell_scene *scene = w->scene;
+    lookout l = {scene, patch, false};
+    if (scene->has_clouds && scene->model->body_count > 1) {
+        ncell_visit_near(scene, patch->position, scene->reach / 2, look_at, &l);
+    }
+    return l.covered ? NEARCELL_OK : w->visitor(w->context, patch, slot);
+}
+
+static nearcell_status pass_on_patch(void *context, const ncell_patch *patch) {
+    return pass_on(context, patch, -1);
+}
+
+nearcell_status ncell_visit_surface(const ncell_scene *scene, ncell_surface_visitor *visitor,
+                                    void *context) {
+    const int fine = 4;
+    const nearcell_heat_model *model = scene->model;
+    walk w = {scene, visitor, context};
+    int parts = scene->has_clouds ? fine : 1;
+    for (int k = 0; k < model->boundary_count; k++) {
+        parts = model->boundaries[k].where.function ? fine : parts;
+    }
+    NCELL_TRY(ncell_visit_patches(&scene->solid, parts, pass_on_patch, &w));
+    for (const ncell_part *part = scene->parts; part < scene->parts + model->body_count; part++) {
+        NCELL_TRY(ncell_visit_patches(&part->own_solid, parts, pass_on_patch, &w));
+        for (int32_t k = 0; k < part->exposed_count; k++) {
+            const ncell_exposed *exposed = &part->exposed[k];
+            NCELL_TRY(pass_on(&w, &exposed->patch, scene->particles.slot[exposed->particle]));
+        }
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status extend(void *context, const ncell_patch *patch, int32_t slot) {
+    (void)slot;
+    const ncell_surface *surface = context;
+    ncell_enclose(&surface->extents[patch->body], patch->position);
+    ncell_enclose(&surface->extents[surface->scene->model->body_count], patch->position);
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_survey_surface(const ncell_scene *scene, ncell_surface *surface) {
+    const nearcell_heat_model *model = scene->model;
+    *surface = (ncell_surface){scene, calloc((size_t)model->body_count + 1, sizeof(ncell_region)),
+                               calloc((size_t)model->boundary_count + 1, sizeof(int))};
+    if (!surface->extents || !surface->rivals) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    for (int k = 0; k <= model->body_count; k++) {
+        surface->extents[k] = ncell_no_region();
+    }
+    unsigned faces = 0;
+    for (int k = 0; k < model->boundary_count; k++) {
+        faces |= model->boundaries[k].faces;
+        surface->rivals[k] = -1;
+    }
+    return faces ? ncell_visit_surface(scene, extend, surface) : NEARCELL_OK;
+}
+
+void ncell_free_surface(ncell_surface *surface) {
+    free(surface->extents);
+    free(surface->rivals);
+}
+
+static bool is_on_faces(const ncell_surface *surface, const nearcell_boundary *boundary,
+                        const ncell_patch *patch) {
+    const ncell_scene *scene = surface->scene;
+    const ncell_region *extent =
+        &surface->extents[boundary->body ? patch->body : scene->model->body_count];
+    // A cloud's surface is known only roughly.
+    const ncell_part *part = &scene->parts[patch->body];
+    const double slack = scene->has_clouds ? part->size * (part->solid ? 0.5 : 1) : NCELL_HAIR;
+    const double cosine = part->solid ? 1 - 1e-12 : 0.5;
+    for (int axis = 0; axis < 3; axis++) {
+        const bool high = patch->normal.at[axis] > 0;
+        const double plane = high ? extent->high.at[axis] : extent->low.at[axis];
+        if (boundary->faces >> (2 * axis + high) & 1 && fabs(patch->normal.at[axis]) >= cosine &&
+            fabs(patch->position.at[axis] - plane) <= slack) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool selects(const ncell_surface *surface, const nearcell_boundary *boundary,
+                    const ncell_patch *patch) {
+    const ncell_scene *scene = surface->scene;
+    if ((boundary->body && boundary->body != &scene->model->bodies[patch->body]) ||
+        (boundary->faces && !is_on_faces(surface, boundary, patch))) {
+        return false;
+    }
+    return !boundary->where.function ||
+           fabs(ncell_evaluate(&boundary->where,
+                               ncell_formula_position(&scene->lattice, patch->position), 0)) > 0;
+}
+
+// Lower goes first: a place, then the rest of one body, then the rest of all.
+static int rank_of(const nearcell_boundary *boundary) {
+    return boundary->faces || boundary->where.function ? 0 : boundary->body ? 1 : 2;
+}
+
+int ncell_boundary_of(const ncell_surface *surface, const ncell_patch *patch) {
+    const nearcell_heat_model *model = surface->scene->model;
+    int owner = model->boundary_count;
+    for (int rank = 0; rank <= 2; rank++) {
+        for (int k = 0; k < model->boundary_count; k++) {
+            const bool taken = owner < model->boundary_count;
+            if (rank_of(&model->boundaries[k]) == rank && !(taken && surface->rivals[k] >= 0) &&
+                selects(surface, &model->boundaries[k], patch)) {
+                surface->rivals[k] = taken ? owner : surface->rivals[k];
+                owner = taken ? owner : k;
+            }
+        }
+    }
+    return owner;
+}

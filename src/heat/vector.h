@@ -1,0 +1,46 @@
+// Three-vectors. Axes that a model lacks hold 0.
+#ifndef NCELL_HEAT_VECTOR_H
+#define NCELL_HEAT_VECTOR_H
+
+#include <math.h>
+
+typedef struct ncell_vector {
+    double at[3];
+} ncell_vector;
+
+// a + scale * b
+static inline ncell_vector ncell_along(ncell_vector a, double scale, ncell_vector b) {
+    return (ncell_vector){
+        {a.at[0] + scale * b.at[0], a.at[1] + scale * b.at[1], a.at[2] + scale * b.at[2]}};
+}
+
+static inline ncell_vector ncell_minus(ncell_vector a, ncell_vector b) {
+    return (ncell_vector){{a.at[0] - b.at[0], a.at[1] - b.at[1], a.at[2] - b.at[2]}};
+}
+
+static inline ncell_vector ncell_times(double scale, ncell_vector a) {
+    return (ncell_vector){{scale * a.at[0], scale * a.at[1], scale * a.at[2]}};
+}
+
+static inline double ncell_dot(ncell_vector a, ncell_vector b) {
+    return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
+}
+
+static inline double ncell_length(ncell_vector a) { return sqrt(ncell_dot(a, a)); }
+
+static inline ncell_vector ncell_axis_vector(int axis, double length) {
+    ncell_vector result = {{0}};
+    result.at[axis] = length;
+    return result;
+}
+
+// Unlike fmin and fmax, these compile to one instruction.
+static inline double ncell_least(double a, double b) { return a < b ? a : b; }
+static inline double ncell_most(double a, double b) { return a > b ? a : b; }
+
+// The side of a cube of this volume.
+static inline double ncell_side(double volume, int dim) {
+    return dim == 3 ? cbrt(volume) : dim == 2 ? sqrt(volume) : volume;
+}
+
+#endif

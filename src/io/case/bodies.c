@@ -1,0 +1,159 @@
+// A case's materials and bodies.
+#include "base/points.h"
+#include "io/case/case.h"
+#include "io/reader.h"
+
+#include <limits.h>
+
+nearcell_status ncell_read_material(nearcell_heat_model *model, ncell_node node, void *item) {
+    (void)model;
+    nearcell_material *material = item;
+    NCELL_TRY(ncell_check_keys(node, "density specific_heat conductivity"));
+    NCELL_TRY(ncell_read_number(ncell_child(node, "density"), NCELL_POSITIVE, &material->density));
+    NCELL_TRY(ncell_read_number(ncell_child(node, "specific_heat"), NCELL_POSITIVE,
+                                &material->specific_heat));
+    return ncell_read_number(ncell_child(node, "conductivity"), NCELL_POSITIVE,
+                             &material->conductivity);
+}
+
+typedef struct shape_form {
+    const char *key, *keys, *start, *end;
+} shape_form;
+
+static const shape_form forms[] = {
+    [NEARCELL_BOX] = {"box", "min max", "min", "max"},
+    [NEARCELL_SPHERE] = {"sphere", "center radius", "center", NULL},
+    [NEARCELL_CYLINDER] = {"cylinder", "start end radius", "start", "end"}};
+
+static nearcell_status read_shape(nearcell_heat_model *model, ncell_node body,
+                                  nearcell_shape *shape) {
+    for (nearcell_shape_kind kind = NEARCELL_BOX; kind <= NEARCELL_CYLINDER; kind++) {
+        const shape_form *form = &forms[kind];
+        const ncell_node node = ncell_child(body, form->key);
+        if (!node.yaml) {
+            continue;
+        }
+        if (shape->kind) {
+            return NCELL_WRONG(node, "a body has one shape; start another body with a dash");
+        }
+        shape->kind = kind;
+        NCELL_TRY(ncell_check_keys(node, form->keys));
+        NCELL_TRY(ncell_read_position(model, ncell_child(node, form->start), shape->start));
+        if (form->end) {
+            NCELL_TRY(ncell_read_position(model, ncell_child(node, form->end), shape->end));
+        }
+        if (kind != NEARCELL_BOX) {
+            NCELL_TRY(
+                ncell_read_number(ncell_child(node, "radius"), NCELL_POSITIVE, &shape->radius));
+        }
+    }
+    return NEARCELL_OK;
+}
+
+typedef struct imported {
+    nearcell_cloud cloud;
+    nearcell_point_file file;
+    ncell_attributes attributes;
+} imported;
+
+static void release_imported(void *data) {
+    imported *i = data;
+    nearcell_point_file_free(&i->file);
+    for (int k = 0; k < NCELL_ATTRIBUTES; k++) {
+        free(i->attributes.values[k]);
+    }
+}
+
+static nearcell_status make_cloud(ncell_document *document, imported *i, double scale) {
+    const nearcell_points points = i->file.points;
+    double *const *values = i->attributes.values;
+    double *xyz = ncell_hold(document, (size_t)(points.count * points.dim) * sizeof *xyz, NULL);
+    int32_t *materials = ncell_hold(document, (size_t)points.count * sizeof *materials, NULL);
+    if (!xyz || !materials) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    for (int64_t point = 0; point < points.count; point++) {
+        for (int axis = 0; axis < points.dim; axis++) {
+            xyz[point * points.dim + axis] = scale * ncell_coordinate(&points, axis, point);
+        }
+        if (values[NCELL_SMOOTHING_LENGTH]) {
+            values[NCELL_SMOOTHING_LENGTH][point] *= scale;
+        }
+        materials[point] = values[NCELL_MATERIAL] ? (int32_t)values[NCELL_MATERIAL][point] : 0;
+    }
+    i->cloud =
+        (nearcell_cloud){nearcell_points_double(xyz, points.count, points.dim), values[NCELL_MASS],
+                         values[NCELL_SMOOTHING_LENGTH], values[NCELL_TEMPERATURE],
+                         values[NCELL_MATERIAL] ? materials : NULL};
+    nearcell_point_file_free(&i->file);
+    return NEARCELL_OK;
+}
+
+// A relative path starts from the case's folder.
+static nearcell_status load_points(ncell_node node, const char *name, imported *i) {
+    const char *from = node.document->path;
+    const char *slash = *name == '/' ? NULL : strrchr(from, '/');
+    char path[PATH_MAX + 1];
+    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - from) : 0, from, name);
+    nearcell_error cause;
+    const nearcell_status status =
+        ncell_read_particles(path, NULL, &i->attributes, &i->file, &cause);
+    if (status != NEARCELL_OK) {
+        // The advice about the command's options does not apply.
+        const bool advises = strstr(cause.message, " --dim") || strstr(cause.message, " --columns");
+        const char *advice = advises ? strrchr(cause.message, ';') : NULL;
+        ncell_blame_node(
+            node, "%.*s%s", advice ? (int)(advice - cause.message) : 500, cause.message,
+            advises ? "; head the columns x, y, z, mass, h, material and temperature" : "");
+    }
+    return status;
+}
+
+static nearcell_status read_points(nearcell_heat_model *model, ncell_node node,
+                                   nearcell_body *body) {
+    const bool keyed = ncell_is_a(node, YAML_MAPPING_NODE);
+    const ncell_node scale_node = ncell_child(node, "scale");
+    const char *name = NULL;
+    double scale = 1;
+    NCELL_TRY(keyed ? ncell_check_keys(node, "file scale") : NEARCELL_OK);
+    NCELL_TRY(ncell_read_text(keyed ? ncell_child(node, "file") : node, &name));
+    NCELL_TRY(scale_node.yaml ? ncell_read_number(scale_node, NCELL_POSITIVE, &scale)
+                              : NEARCELL_OK);
+    imported *i = ncell_hold(node.document, sizeof *i, release_imported);
+    if (!i) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    i->attributes = (ncell_attributes){.model = model, .scaled = scale_node.yaml};
+    NCELL_TRY(load_points(node, name, i));
+    model->dim = model->dim ? model->dim : i->file.points.dim;
+    body->cloud = &i->cloud;
+    return make_cloud(node.document, i, scale);
+}
+
+nearcell_status ncell_read_body(nearcell_heat_model *model, ncell_node node, void *item) {
+    nearcell_body *body = item;
+    const ncell_node points = ncell_child(node, "points");
+    const ncell_node material = ncell_child(node, "material");
+    const ncell_node temperature = ncell_child(node, "temperature");
+    NCELL_TRY(ncell_check_keys(node, "name box sphere cylinder points hole material temperature"));
+    NCELL_TRY(read_shape(model, node, &body->shape));
+    NCELL_TRY(ncell_read_flag(ncell_child(node, "hole"), &body->hole));
+    if (!body->shape.kind && !points.yaml) {
+        return NCELL_WRONG(node, "%.80s needs a box, a sphere, a cylinder or points", node.key);
+    }
+    if (body->hole) {
+        return material.yaml || temperature.yaml || points.yaml
+                   ? NCELL_WRONG(node, "a hole has no points, material or temperature")
+                   : NEARCELL_OK;
+    }
+    NCELL_TRY(points.yaml ? read_points(model, points, body) : NEARCELL_OK);
+    if (material.yaml || !body->cloud || !body->cloud->material) {
+        const ncell_items materials = {model->materials, sizeof *model->materials,
+                                       model->material_count};
+        NCELL_TRY(ncell_read_reference(material, "material", materials, &body->material));
+    }
+    return temperature.yaml || !body->cloud || !body->cloud->temperature
+               ? ncell_read_field(model, temperature, ncell_temperature_kind(model),
+                                  &body->temperature)
+               : NEARCELL_OK;
+}

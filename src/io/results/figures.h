@@ -1,0 +1,58 @@
+// The pieces of a self-contained HTML page.
+#ifndef NCELL_IO_RESULTS_FIGURES_H
+#define NCELL_IO_RESULTS_FIGURES_H
+
+#include "io/results/results.h"
+
+// Markup of ours, of up to a few hundred bytes.
+#define NCELL_HTML(output, ...)                                                                    \
+    (ncell_print((output), __VA_ARGS__), ncell_output_check((output), 0, 1))
+
+// A user's text, escaped.
+void ncell_put_text(ncell_output *output, const char *text);
+
+// picture.c
+
+// An <img> of a slice, with its colours running from `low` to `high`, and this width in the page.
+void ncell_put_slice(ncell_output *output, const ncell_slice *slice, double low, double high,
+                     const double size[2]);
+void ncell_put_colour_bar(ncell_output *output, double low, double high, const char *unit);
+
+// chart.c
+
+// Round numbers that cover a range: first, first + step, and so on.
+typedef struct ncell_ticks {
+    double first, step;
+    int count, digits;
+} ncell_ticks;
+
+ncell_ticks ncell_ticks_over(double low, double high);
+
+// Value k is values[k * stride] - shift. A NaN leaves a gap.
+typedef struct ncell_curve {
+    const char *name;
+    const double *values;
+    double shift;
+    bool dashed;
+} ncell_curve;
+
+enum { NCELL_MOST_CURVES = 10 };
+
+typedef struct ncell_chart {
+    const char *x_title, *y_title;
+    const double *x;
+    int points;
+    ptrdiff_t stride;
+    int count; // curves past the limit are only counted
+    ncell_curve curves[NCELL_MOST_CURVES];
+} ncell_chart;
+
+static inline void ncell_add_curve(ncell_chart *chart, ncell_curve curve) {
+    if (chart->count++ < NCELL_MOST_CURVES) {
+        chart->curves[chart->count - 1] = curve;
+    }
+}
+
+void ncell_put_chart(ncell_output *output, const ncell_chart *chart);
+
+#endif

@@ -1,0 +1,108 @@
+// The frames, the series that gives their times, and the grid that gives their cell ids.
+#include "io/results/results.h"
+#include "io/vtp.h"
+
+static void read_field(const void *context, nearcell_heat_field field, int64_t first, int count,
+                       void *values) {
+    nearcell_heat_read(((const ncell_frames *)context)->recording->heat, field, first, count,
+                       values, NULL);
+}
+
+static void fill_positions(const void *context, int64_t first, int count, void *values) {
+    read_field(context, NEARCELL_POSITION, first, count, values);
+}
+
+static void fill_temperatures(const void *context, int64_t first, int count, void *values) {
+    read_field(context, NEARCELL_TEMPERATURE, first, count, values);
+}
+
+static void fill_materials(const void *context, int64_t first, int count, void *values) {
+    read_field(context, NEARCELL_MATERIAL, first, count, values);
+}
+
+static void fill_fluxes(const void *context, int64_t first, int count, void *values) {
+    read_field(context, NEARCELL_HEAT_FLUX, first, count, values);
+}
+
+static void fill_cell_ids(const void *context, int64_t first, int count, void *values) {
+    double positions[NCELL_VTP_BATCH][3];
+    fill_positions(context, first, count, positions);
+    for (int k = 0; k < count; k++) {
+        ((uint64_t *)values)[k] =
+            nearcell_grid_cell_id(&((const ncell_frames *)context)->grid, positions[k]);
+    }
+}
+
+static ncell_vtp layout_of(const ncell_recording *recording, const ncell_frames *frames) {
+    return (ncell_vtp){
+        recording->state->particle_count,
+        {"position", "Float", 8, 3, fill_positions},
+        {{"temperature", "Float", 8, 1, fill_temperatures},
+         {"material", "Int", 4, 1, fill_materials},
+         {"cell_id", "Int", 8, 1, fill_cell_ids},
+         {recording->heat_case->heat_flux ? "heat_flux" : NULL, "Float", 8, 3, fill_fluxes}},
+        frames};
+}
+
+double ncell_frame_bytes(const ncell_recording *recording) {
+    const ncell_vtp vtp = layout_of(recording, NULL);
+    return ncell_vtp_bytes(&vtp);
+}
+
+static const char series_footer[] = "</Collection>\n</VTKFile>\n";
+
+static void write_series(ncell_output *output, const void *context) {
+    (void)context;
+    ncell_print(output,
+                "<?xml version=\"1.0\"?>\n" NCELL_SIGNATURE "\n"
+                "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n%s",
+                series_footer);
+}
+
+// An image with no data, whose cells are numbered as the grid's are. ParaView draws its box.
+static void write_grid(ncell_output *output, const void *context) {
+    const ncell_frames *frames = context;
+    const nearcell_grid *grid = &frames->grid;
+    const int dim = frames->recording->heat_case->model.dim;
+    char extent[80];
+    snprintf(extent, sizeof extent, "0 %lld 0 %lld 0 %lld", (long long)grid->dims[0],
+             dim > 1 ? (long long)grid->dims[1] : 0, dim > 2 ? (long long)grid->dims[2] : 0);
+    ncell_print(output,
+                "<?xml version=\"1.0\"?>\n" NCELL_SIGNATURE "\n"
+                "<VTKFile type=\"ImageData\" version=\"1.0\">\n"
+                "<ImageData WholeExtent=\"%s\" Origin=\"%.17g %.17g %.17g\" Spacing=\"%.17g %.17g "
+                "%.17g\">\n"
+                "<Piece Extent=\"%s\"/>\n</ImageData>\n</VTKFile>\n",
+                extent, grid->origin[0], grid->origin[1], grid->origin[2], grid->cell_size,
+                grid->cell_size, grid->cell_size, extent);
+}
+
+nearcell_status ncell_start_frames(const ncell_recording *recording, ncell_frames *frames) {
+    const nearcell_heat_state *state = recording->state;
+    double corners[6];
+    memcpy(corners, state->low, sizeof state->low);
+    memcpy(corners + 3, state->high, sizeof state->high);
+    nearcell_points box = nearcell_points_double(corners, 2, 3);
+    box.dim = recording->heat_case->model.dim;
+    frames->recording = recording;
+    NCELL_TRY(ncell_open_journal(&frames->series,
+                                 ncell_path_in(recording->folder, NCELL_SERIES_NAME), series_footer,
+                                 write_series, NULL, recording->error));
+    NCELL_TRY(nearcell_grid_cover(&box, state->reach, &frames->grid, recording->error));
+    return ncell_write_file(ncell_path_in(recording->folder, NCELL_GRID_NAME).text, write_grid,
+                            frames, NULL, recording->error);
+}
+
+// The series names a frame only once that is whole.
+nearcell_status ncell_add_frame(ncell_frames *frames, const nearcell_progress *progress) {
+    const ncell_recording *recording = frames->recording;
+    const ncell_vtp vtp = layout_of(recording, frames);
+    char name[40];
+    snprintf(name, sizeof name, NCELL_FRAME_NAME, (long long)frames->count++);
+    NCELL_TRY(ncell_write_file(ncell_path_in(recording->folder, name).text, ncell_write_vtp, &vtp,
+                               progress, recording->error));
+    char record[120 + sizeof series_footer];
+    const int size = snprintf(record, sizeof record, "<DataSet timestep=\"%.15g\" file=\"%s\"/>\n",
+                              recording->state->time, name);
+    return ncell_append(&frames->series, record, (size_t)size, recording->error);
+}

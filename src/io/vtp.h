@@ -1,0 +1,31 @@
+// Points for ParaView, as VTK XML PolyData with raw appended arrays.
+#ifndef NCELL_IO_VTP_H
+#define NCELL_IO_VTP_H
+
+#include "io/output.h"
+
+enum { NCELL_VTP_BATCH = 1024, NCELL_MOST_ARRAYS = 8 };
+
+typedef struct ncell_vtp_array {
+    const char *name;
+    const char *type; // "Int" or "Float"
+    int size;         // of a component, in bytes
+    int components;   // 1 or 3
+    // Gives the values of up to NCELL_VTP_BATCH points.
+    void (*fill)(const void *context, int64_t first, int count, void *values);
+} ncell_vtp_array;
+
+typedef struct ncell_vtp {
+    int64_t count;
+    ncell_vtp_array positions;
+    ncell_vtp_array arrays[NCELL_MOST_ARRAYS]; // up to one with no name; ParaView shows the first
+    const void *context;
+} ncell_vtp;
+
+// Without the few hundred bytes of XML.
+double ncell_vtp_bytes(const ncell_vtp *vtp);
+
+// Its context is an ncell_vtp.
+ncell_writer ncell_write_vtp;
+
+#endif
