@@ -29,7 +29,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_DEFAULT_SOURCE _XOPEN_SOURCE=700)
 # The distance rule needs every operation rounded, whatever flags an enclosing project sets.
-add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
+add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
 if(NEARCELL_IO OR NEARCELL_BENCH)
   enable_language(CXX)

@@ -4,14 +4,14 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PREFIX ?= /usr/local
 VENV := build/venv
 NEED := @scripts/install-packages
-BUILD_PACKAGES := gcc g++ libc6-dev cmake
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev libsimde-dev pkg-config git
+BUILD_PACKAGES := gcc g++ libc6-dev cmake pkg-config libmuparser-dev libpng-dev libyaml-dev zlib1g-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev libsimde-dev git
 # The tests run more threads than there are cores, where waiting by spinning is slow.
 CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS)
 C_FILES = $(shell find include src cli tests bench examples -name '*.[ch]' -o -name '*.inl' -o -name '*.cpp')
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-native test-neon sanitize lint format bench install clean
+.PHONY: build demo test test-native test-neon sanitize lint format bench validate install clean
 .NOTPARALLEL:
 
 # $(call compile,preset,directory,options)
@@ -24,6 +24,8 @@ build:
 demo: build
 	build/example_galaxy build/galaxy.csv
 	build/nearcell neighbors build/galaxy.csv --radius 0.035 --output build/galaxy.vtp
+	@echo
+	build/nearcell heat examples/cube.yaml --output build/cube
 
 test: test-native
 ifeq ($(shell uname -m),x86_64)
@@ -45,13 +47,14 @@ sanitize: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES)
 	@$(call compile,sanitize,build/sanitize)
 	$(CTEST) --test-dir build/sanitize
-	NEARCELL=build/sanitize/nearcell $(VENV)/bin/pytest -q tests/cli
+	NEARCELL=build/sanitize/nearcell $(VENV)/bin/pytest -q tests/cli tests/heat -m 'not slow'
 
 lint: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES) libnanoflann-dev clang clang-format clang-tidy libomp-dev
 	clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy
 	@$(call compile,lint,build/lint)
 	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
 
@@ -61,10 +64,14 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff format .
 
 # PEER is a command that times another library; TABLES picks tables. See docs/performance.md.
-bench:
-	$(NEED) $(BUILD_PACKAGES) libnanoflann-dev
+bench: $(VENV)/ready
+	$(NEED) $(BUILD_PACKAGES) libnanoflann-dev time
 	@$(call compile,default,build,-DNEARCELL_BENCH=ON)
-	build/nearcell_bench $(if $(PEER),--peer "$$PEER") $(TABLES)
+	$(if $(filter heat,$(or $(TABLES),heat)),$(VENV)/bin/python bench/heat.py)
+	$(if $(filter-out heat,$(or $(TABLES),all)),build/nearcell_bench $(if $(PEER),--peer "$$PEER") $(filter-out heat,$(TABLES)))
+
+validate: build $(VENV)/ready
+	$(VENV)/bin/python -m validation
 
 install: build
 	cmake --install build --prefix "$(PREFIX)"

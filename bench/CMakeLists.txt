@@ -1,7 +1,10 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp REQUIRED)
 
-add_executable(nearcell_bench main.c clouds.c contest.c peer_command.c peer_nanoflann.cpp)
+add_executable(nearcell_bench main.c clouds.c contest.c peer_command.c peer_nanoflann.cpp support.c)
 target_include_directories(nearcell_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(nearcell_bench SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
 target_link_libraries(nearcell_bench PRIVATE nearcell::nearcell_static OpenMP::OpenMP_CXX)
+
+add_executable(nearcell_bench_heat heat_steps.c support.c)
+target_link_libraries(nearcell_bench_heat PRIVATE nearcell::io_static m)

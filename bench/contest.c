@@ -3,28 +3,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { ROUNDS = 3, MOST_REPEATS = 301, FEWEST_REPEATS = 3 };
-
-void require(bool ok, const char *reason) {
-    if (!ok) {
-        fprintf(stderr, "nearcell_bench: %s\n", reason);
-        exit(1);
-    }
-}
-
-void *allocate(size_t bytes) {
-    void *block = malloc(bytes);
-    require(block != NULL, "out of memory");
-    return block;
-}
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static int64_t search_once(const contestant *who, nearcell_search *search,
                            const nearcell_points *points, nearcell_csr *csr) {

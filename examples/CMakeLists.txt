@@ -1,4 +1,4 @@
-foreach(name cells density galaxy neighbors)
+foreach(name cells density fin galaxy moving_heat neighbors)
   add_executable(example_${name} ${name}.c)
   target_link_libraries(example_${name} PRIVATE nearcell::nearcell m)
 endforeach()

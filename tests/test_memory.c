@@ -1,7 +1,8 @@
-// What the search allocates, and what it does when it cannot. The linker routes the library's one
+// What the library allocates, and what it does when it cannot. The linker routes the library's one
 // allocation call through the wrapper here.
 #include "check.h"
 #include "nearcell/grid.h"
+#include "nearcell/heat.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -164,9 +165,43 @@ TEST(each_allocation_of_a_grid_sort_may_fail) {
     free(xyz);
 }
 
+// The sanitizers see whether anything leaks.
+TEST(a_solver_survives_any_failed_allocation) {
+    double *xyz = random_points(300, 4);
+    const nearcell_material unit = {.density = 1, .specific_heat = 1, .conductivity = 1};
+    const nearcell_body bodies[] = {
+        {.shape = {NEARCELL_SPHERE, {2, 0, 0}, .radius = 0.6}},
+        {.cloud = &(nearcell_cloud){.points = nearcell_points_double(xyz, 300, 3)}}};
+    const nearcell_heat_model model = {.dim = 3,
+                                       .spacing = 0.15,
+                                       .materials = &unit,
+                                       .material_count = 1,
+                                       .bodies = bodies,
+                                       .body_count = 2,
+                                       .boundaries = &(nearcell_boundary){.fixed = true},
+                                       .boundary_count = 1,
+                                       .sources = &(nearcell_source){.power = {.constant = 1}},
+                                       .source_count = 1,
+                                       .probes = &(nearcell_probe){.position = {2, 0, 0}},
+                                       .probe_count = 1};
+    nearcell_heat *heat = NULL;
+    for (failing_allocation = 0; !heat; failing_allocation++) {
+        nearcell_error error;
+        allocations = 0;
+        const nearcell_status status = nearcell_heat_create(&model, &heat, &error);
+        assert_int_equal(status,
+                         allocations > failing_allocation ? NEARCELL_OUT_OF_MEMORY : NEARCELL_OK);
+    }
+    assert_true(failing_allocation > 20);
+    failing_allocation = -1;
+    nearcell_heat_destroy(heat);
+    free(xyz);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_warm_handle_allocates_nothing),
+        cmocka_unit_test(a_solver_survives_any_failed_allocation),
         cmocka_unit_test(memory_follows_points_and_output_and_not_volume),
         cmocka_unit_test(the_limit_is_on_the_entries_exactly),
         cmocka_unit_test(a_list_too_large_to_count_is_refused_with_an_estimate),

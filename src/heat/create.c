@@ -25,8 +25,13 @@ static nearcell_status allocate_lists(nearcell_heat *heat, const nearcell_heat_m
     heat->probes = calloc(probes, sizeof *heat->probes);
     heat->body_particles = calloc((size_t)model->body_count, sizeof *heat->body_particles);
     heat->body_volume = calloc((size_t)model->body_count + 2 * exchanges + probes, sizeof(double));
-    if (!heat->exchanges || !heat->probes || !heat->body_particles || !heat->body_volume) {
+    heat->conductivity = calloc((size_t)model->material_count, sizeof *heat->conductivity);
+    if (!heat->conductivity || !heat->exchanges || !heat->probes || !heat->body_particles ||
+        !heat->body_volume) {
         return NEARCELL_OUT_OF_MEMORY;
+    }
+    for (int k = 0; k < model->material_count; k++) {
+        heat->conductivity[k] = model->materials[k].conductivity;
     }
     heat->boundary_count = model->boundary_count;
     heat->exchange_count = model->boundary_count + model->source_count;
@@ -113,9 +118,12 @@ static double round_down(double step) {
     return floor(step / unit) * unit;
 }
 
-// `totals` has each particle's conductance to all that is around it.
-static nearcell_status choose_step(nearcell_heat *heat, const ncell_scene *scene,
-                                   const double *totals) {
+static nearcell_status choose_step(nearcell_heat *heat, const ncell_scene *scene) {
+    double *totals = heat->spare; // each particle's conductance to all that is around it
+    ncell_sum_rows(&heat->matrix, totals);
+    for (int k = 0; k < heat->boundary_count; k++) {
+        ncell_add_conductances(&heat->exchanges[k], 1 / heat->link_unit, totals);
+    }
     const nearcell_heat_model *model = scene->model;
     const ncell_particles *p = &scene->particles;
     const double unit = ncell_unit(&scene->lattice, 0);
@@ -124,7 +132,7 @@ static nearcell_status choose_step(nearcell_heat *heat, const ncell_scene *scene
         const nearcell_material *material = &model->materials[p->material[slot]];
         const double per_volume = material->density * material->specific_heat;
         heat->response[slot] = heat->link_unit / (per_volume * p->volume[slot] * unit);
-        fastest = ncell_most(fastest, totals[slot] / heat->link_unit * heat->response[slot]);
+        fastest = ncell_most(fastest, totals[slot] * heat->response[slot]);
         if (!isnormal(heat->response[slot])) {
             return NCELL_REFUSE(scene->error,
                                 ncell_title_of(material->label, "material", p->material[slot]),
@@ -152,19 +160,17 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
     nearcell_cells_free(&scene->cells);
 
     heat->temperature = padded(count);
-    heat->spare = padded(count);
-    NCELL_TRY(heat->temperature && heat->spare ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+    NCELL_TRY(heat->temperature ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     for (int body = 0; body < scene->model->body_count; body++) {
         NCELL_TRY(set_temperatures(heat, scene, body));
     }
-    NCELL_TRY(ncell_link_particles(scene, &heat->matrix, heat->spare));
-    for (int k = 0; k < heat->boundary_count; k++) {
-        ncell_add_conductances(&heat->exchanges[k], heat->spare);
-    }
+    NCELL_TRY(ncell_link_particles(scene, &heat->matrix));
+
+    heat->spare = padded(count);
     heat->response = ncell_allocate(count, sizeof *heat->response);
     heat->tallies = ncell_allocate(ncell_chunks(count), sizeof *heat->tallies);
-    NCELL_TRY(heat->response && heat->tallies ? choose_step(heat, scene, heat->spare)
-                                              : NEARCELL_OUT_OF_MEMORY);
+    NCELL_TRY(heat->spare && heat->response && heat->tallies ? choose_step(heat, scene)
+                                                             : NEARCELL_OUT_OF_MEMORY);
     heat->particles = scene->particles;
     scene->particles = (ncell_particles){0};
     return ncell_observe(heat, scene->error);
@@ -215,6 +221,7 @@ void nearcell_heat_destroy(nearcell_heat *heat) {
     free_padded(heat->spare);
     free(heat->response);
     free(heat->tallies);
+    free(heat->conductivity);
     free(heat->exchanges);
     free(heat->probes);
     free(heat->body_particles);

@@ -184,12 +184,13 @@ void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const d
     }
 }
 
-void ncell_add_conductances(const ncell_exchange *exchange, double *totals) {
+void ncell_add_conductances(const ncell_exchange *exchange, double scale, double *totals) {
     const ncell_field *coefficient = &exchange->fields[NCELL_COEFFICIENT];
     // However strong a surface's law grows, the solid beneath it limits the contact.
     const bool bounded = !exchange->fixed && !exchange->radiates && coefficient->value.ignores_time;
     for (int32_t k = 0; exchange->resistance && k < exchange->count; k++) {
         const double film = bounded ? 1 / ncell_field_at(coefficient, k) : 0;
-        totals[exchange->slot[k]] += exchange->measure[k] / (film + exchange->resistance[k]);
+        totals[exchange->slot[k]] +=
+            scale * exchange->measure[k] / (film + exchange->resistance[k]);
     }
 }

@@ -56,7 +56,7 @@ double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temp
 void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const double *temperatures,
                           double scale, double *flow);
 
-// Adds to each particle's total the most W/K that its contacts can ever have.
-void ncell_add_conductances(const ncell_exchange *exchange, double *totals);
+// Adds to each particle's total the most W/K that its contacts can ever have, times `scale`.
+void ncell_add_conductances(const ncell_exchange *exchange, double scale, double *totals);
 
 #endif

@@ -150,6 +150,8 @@ static void move_to_centroid(ncell_scene *scene, int32_t slot, ncell_vector mome
     }
     const ncell_piece *piece = ncell_piece_at(&scene->solid, centroid);
     if (piece && piece->body == particles->body[slot]) {
+        const ncell_vector shift = ncell_minus(centroid, particles->position[slot]);
+        scene->bent += (shift.at[0] != 0) + (shift.at[1] != 0) + (shift.at[2] != 0) > 1;
         particles->position[slot] = centroid;
     }
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/util.h"
+#include "heat/batch.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -21,8 +22,7 @@ typedef struct linker {
     ncell_width *widths;       // of each particle if there are clouds, and otherwise one for all
     const ncell_walls **walls; // of each particle; NULL if none is near
     const ncell_links *_Atomic *rows;
-    double *totals;
-    double unit;
+    ncell_conductor *conduct;
     atomic_bool failed;
 } linker;
 
@@ -83,6 +83,22 @@ static nearcell_status describe_particles(linker *l) {
     return NEARCELL_OK;
 }
 
+// A cloud has no solid to trace, so this goes by how far each end looks out past its own wall.
+static bool crosses_gap(const linker *l, int32_t i, int32_t j) {
+    const ncell_particles *p = &l->scene->particles;
+    if (!l->walls[i] || !l->walls[j]) {
+        return false;
+    }
+    const ncell_vector offset = ncell_minus(p->position[j], p->position[i]);
+    const double out = ncell_overreach(l->walls[i], offset);
+    const double back = ncell_overreach(l->walls[j], ncell_times(-1, offset));
+    // Between bodies that touch, the two add up to one width.
+    const double widths = p->body[i] == p->body[j] ? 0.5 : 2.2;
+    return out > 0 && back > 0 &&
+           out + back >
+               widths * ncell_side((p->volume[i] + p->volume[j]) / 2, l->scene->lattice.dim);
+}
+
 // Near a wall, a link may cross void or other materials. The path is traced from the lower slot, so
 // that both ends get the same bits.
 static double path_conductivity(const linker *l, int32_t low, int32_t high, double usual) {
@@ -93,34 +109,58 @@ static double path_conductivity(const linker *l, int32_t low, int32_t high, doub
                    ? usual
                    : ncell_trace(&scene->solid, p->position[low], p->position[high]);
     }
-    const bool apart = l->walls[low] && l->walls[high] &&
-                       ncell_across_gap(l->walls[low], l->walls[high],
-                                        ncell_minus(p->position[high], p->position[low]));
-    return apart ? 0 : usual;
+    return crosses_gap(l, low, high) ? 0 : usual;
 }
 
-static float weight_of(const linker *l, int32_t i, int32_t j) {
-    const ncell_scene *scene = l->scene;
-    const ncell_particles *p = &scene->particles;
-    const bool same_material = p->material[i] == p->material[j];
-    ncell_sight sight = {scene->kernel,
-                         {l->widths[p->smoothing ? i : 0], l->widths[p->smoothing ? j : 0]},
-                         ncell_minus(p->position[j], p->position[i]),
-                         same_material};
-    double slope = ncell_pair_slope(sight.kernel, sight.widths[0], sight.widths[1],
-                                    ncell_length(sight.offset));
-    double conductivity = same_material ? ncell_conductivity(scene, i)
-                                        : ncell_harmonic_mean(ncell_conductivity(scene, i),
-                                                              ncell_conductivity(scene, j));
-    if (slope > 0 && (l->walls[i] || l->walls[j])) {
-        conductivity = path_conductivity(l, i < j ? i : j, i < j ? j : i, conductivity);
-        const double of_i = l->walls[i] ? ncell_mirror_slope(l->walls[i], &sight) : 0;
-        sight.offset = ncell_times(-1, sight.offset);
-        const double of_j = l->walls[j] ? ncell_mirror_slope(l->walls[j], &sight) : 0;
-        slope += (of_i + of_j) / 2;
+static inline ncell_end end_at(const linker *l, int32_t slot) {
+    const ncell_particles *p = &l->scene->particles;
+    return (ncell_end){p->position[slot], l->widths[p->smoothing ? slot : 0], p->volume[slot],
+                       ncell_conductivity(l->scene, slot)};
+}
+
+static double conductance_near_walls(const linker *l, int32_t i, int32_t j) {
+    const ncell_end a = end_at(l, i);
+    const ncell_end b = end_at(l, j);
+    ncell_sight sight = {l->scene->kernel,
+                         {a.width, b.width},
+                         ncell_minus(b.position, a.position),
+                         a.conductivity == b.conductivity};
+    const double direct =
+        ncell_pair_slope(sight.kernel, a.width, b.width, ncell_length(sight.offset));
+    const double of_i = l->walls[i] ? ncell_mirror_slope(l->walls[i], &sight) : 0;
+    sight.offset = ncell_times(-1, sight.offset);
+    const double of_j = l->walls[j] ? ncell_mirror_slope(l->walls[j], &sight) : 0;
+    const double conductivity = path_conductivity(
+        l, i < j ? i : j, i < j ? j : i, ncell_harmonic_mean(a.conductivity, b.conductivity));
+    return ncell_conductance(conductivity, a.volume, b.volume, direct + (of_i + of_j) / 2);
+}
+
+// Adds the links to up to a batch of others.
+static void add_links(const linker *l, int32_t slot, const int32_t *others, int count,
+                      ncell_links *links) {
+    const double scale = 1 / l->scene->model->materials[0].conductivity;
+    const ncell_end own = end_at(l, slot);
+    ncell_batch batch;
+    bool walled = l->walls[slot];
+    for (int k = 0; k < count; k++) {
+        const ncell_end other = end_at(l, others[k]);
+        ncell_set_end(&batch, k, own.position, &other);
+        walled |= l->walls[others[k]] != NULL;
     }
-    return (float)ncell_conductance(conductivity / scene->model->materials[0].conductivity,
-                                    p->volume[i], p->volume[j], slope);
+    l->conduct(l->scene->kernel, &own, &batch, count);
+    for (int k = 0; walled && k < count; k++) {
+        if ((l->walls[slot] || l->walls[others[k]]) && batch.conductance[k] > 0) {
+            batch.conductance[k] = conductance_near_walls(l, slot, others[k]);
+        }
+    }
+    ncell_link *next = links->items + links->count;
+    for (int k = 0; k < count; k++) {
+        const float weight = (float)(batch.conductance[k] * scale);
+        if (weight > 0) {
+            *next++ = (ncell_link){others[k] - slot, weight};
+        }
+    }
+    links->count = (int32_t)(next - links->items);
 }
 
 static bool link_row(void *context, int32_t slot, const nearcell_row *row, int thread) {
@@ -131,20 +171,12 @@ static bool link_row(void *context, int32_t slot, const nearcell_row *row, int t
         l->failed = true;
         return false;
     }
-    for (int32_t k = 0; k < row->count; k++) {
-        links->items[k] = (ncell_link){row->indices[k] - slot, weight_of(l, slot, row->indices[k])};
+    links->count = 0;
+    for (int64_t first = 0; first < row->count; first += NCELL_BATCH) {
+        add_links(l, slot, row->indices + first, (int)ncell_min(row->count - first, NCELL_BATCH),
+                  links);
     }
-    int32_t count = 0;
-    double total = 0;
-    for (int32_t k = 0; k < row->count; k++) {
-        if (links->items[k].weight > 0) {
-            total += links->items[k].weight;
-            links->items[count++] = links->items[k];
-        }
-    }
-    links->count = count;
-    l->totals[slot] += total * l->unit;
-
+    const int32_t count = links->count;
     const size_t size = sizeof *links + (size_t)count * sizeof(ncell_link);
     const ncell_links *kept = slot ? l->rows[slot - 1] : NULL;
     if (!kept || kept->count != count || memcmp(kept, links, size) != 0) {
@@ -165,6 +197,7 @@ static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *mat
     options.sort = NEARCELL_SORT_INDEX;
     options.threads = l->threads;
     options.progress = scene->model->options.progress;
+    NCELL_TRY(ncell_choose_conductor(&l->conduct, scene->error));
     NCELL_TRY(describe_particles(l));
     const nearcell_status status =
         nearcell_search_visit(scene->search, &points, &options, link_row, l, scene->error);
@@ -175,7 +208,7 @@ static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *mat
                              scene->error);
 }
 
-nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix, double *totals) {
+nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix) {
     const ncell_particles *p = &scene->particles;
     const int threads = ncell_threads_for(scene->model->options.threads, p->count, NCELL_CHUNK);
     linker l = {scene,
@@ -184,8 +217,7 @@ nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix, d
                 ncell_allocate(p->smoothing ? p->count : 1, sizeof *l.widths),
                 ncell_allocate(p->count, sizeof(void *)),
                 ncell_allocate(p->count, sizeof(void *)),
-                totals,
-                ncell_link_unit(scene),
+                NULL,
                 false};
     if (l.workers) {
         memset(l.workers, 0, (size_t)threads * sizeof *l.workers);

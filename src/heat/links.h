@@ -10,7 +10,7 @@ static inline double ncell_link_unit(const ncell_scene *scene) {
     return scene->model->materials[0].conductivity * ncell_unit(&scene->lattice, -2);
 }
 
-// Searches, and packs the links. Adds each particle's total conductance, in W/K, to `totals`.
-nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix, double *totals);
+// Searches, and packs the links.
+nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix);
 
 #endif

@@ -161,6 +161,27 @@ void ncell_free_matrix(ncell_matrix *matrix) {
     *matrix = (ncell_matrix){0};
 }
 
+static const ncell_level_term *term_at(const ncell_run *run, int32_t k) {
+    return (const void *)((const char *)run->terms + (size_t)k * term_size(run->ragged));
+}
+
+void ncell_sum_rows(const ncell_matrix *matrix, double *sums) {
+    for (const ncell_chunk *chunk = matrix->chunks;
+         chunk < matrix->chunks + ncell_chunks(matrix->rows); chunk++) {
+        for (const ncell_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+            double block[NCELL_BLOCK] = {0};
+            for (int32_t k = 0; k < run->term_count; k++) {
+                for (int lane = 0; lane < NCELL_BLOCK; lane++) {
+                    block[lane] += term_at(run, k)->weight[lane];
+                }
+            }
+            for (int k = 0; k < run->blocks; k++, sums += NCELL_BLOCK) {
+                memcpy(sums, block, sizeof block);
+            }
+        }
+    }
+}
+
 void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visitor *visitor,
                        void *context) {
     const ncell_chunk chunk = matrix->chunks[row / NCELL_CHUNK];
@@ -171,9 +192,8 @@ void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visit
         run--;
     }
     for (int32_t k = 0; k < run->term_count; k++) {
-        const void *term = (const char *)run->terms + (size_t)k * term_size(run->ragged);
-        const ncell_level_term *level = term;
-        const int index = run->ragged ? ((const ncell_ragged_term *)term)->index[lane] : lane;
+        const ncell_level_term *level = term_at(run, k);
+        const int index = run->ragged ? ((const ncell_ragged_term *)level)->index[lane] : lane;
         if (level->weight[lane] != 0) {
             visitor(context, row - lane + level->offset + index, level->weight[lane]);
         }

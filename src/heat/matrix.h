@@ -73,6 +73,9 @@ nearcell_status ncell_pack_matrix(const ncell_links *const *rows, int32_t count,
                                   ncell_matrix *matrix, nearcell_error *error);
 void ncell_free_matrix(ncell_matrix *matrix);
 
+// Sets each row's sum of weights. There must be room for whole blocks.
+void ncell_sum_rows(const ncell_matrix *matrix, double *sums);
+
 typedef void ncell_link_visitor(void *context, int32_t other, double weight);
 void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visitor *visitor,
                        void *context);

@@ -103,9 +103,7 @@ static nearcell_status visit_ring(const tour *t, ring r) {
     const ncell_vector other = ncell_axis_vector(fabs(axis.at[0]) < 0.7 ? 0 : 1, 1);
     ncell_vector u = ncell_along(other, -ncell_dot(other, axis), axis);
     u = ncell_times(1 / ncell_length(u), u);
-    const ncell_vector v = {{axis.at[1] * u.at[2] - axis.at[2] * u.at[1],
-                             axis.at[2] * u.at[0] - axis.at[0] * u.at[2],
-                             axis.at[0] * u.at[1] - axis.at[1] * u.at[0]}};
+    const ncell_vector v = ncell_cross(axis, u);
     const ncell_vector centre = ncell_along(shape->start, r.height, axis);
     // A multiple of 8 keeps the lattice's symmetries.
     const int64_t sectors = 8 * parts_of(M_PI * r.radius / 4);

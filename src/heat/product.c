@@ -16,36 +16,49 @@ enum {
 };
 
 // Differences keep a uniform temperature exactly uniform, and cost nothing beside the loads.
+NCELL_SPECIALISE void add_term(const void *term, bool ragged, int blocks, const double *values,
+                               const wide_double *own, wide_double *sum) {
+    const ncell_level_term *level = term;
+    const double *others = values + level->offset;
+    UNROLL
+    for (int v = 0; v < blocks * VECTORS; v++) {
+        const int lane = v % VECTORS * DOUBLE_LANES;
+        const wide_double other =
+            ragged ? double_gather(others, ((const ncell_ragged_term *)term)->index + lane)
+                   : double_load(others + (ptrdiff_t)v * DOUBLE_LANES);
+        sum[v] = double_mul_add(double_from_floats(level->weight + lane), double_sub(other, own[v]),
+                                sum[v]);
+    }
+}
+
 NCELL_SPECIALISE void multiply(const ncell_run *run, bool ragged, int blocks, const double *values,
                                double *flow) {
     wide_double own[TEAM * VECTORS];
-    wide_double sum[TEAM * VECTORS];
+    wide_double sums[2][TEAM * VECTORS];
     UNROLL
     for (int v = 0; v < blocks * VECTORS; v++) {
         own[v] = double_load(values + (ptrdiff_t)v * DOUBLE_LANES);
-        sum[v] = double_splat(0);
+        sums[0][v] = sums[1][v] = double_splat(0);
     }
-    const size_t size = ragged ? sizeof(ncell_ragged_term) : sizeof(ncell_level_term);
+    const ptrdiff_t size = ragged ? sizeof(ncell_ragged_term) : sizeof(ncell_level_term);
     const char *term = run->terms;
-    for (const char *end = term + size * (size_t)run->term_count; term < end; term += size) {
-        const ncell_level_term *level = (const void *)term;
-        const double *others = values + level->offset;
-        if (blocks == 1) {
-            __builtin_prefetch(term + READ_AHEAD);
+    const char *end = term + size * run->term_count;
+    // A lone block would wait on its own additions, so it keeps two sums.
+    for (; blocks == 1 && end - term >= 2 * size; term += 2 * size) {
+        __builtin_prefetch(term + READ_AHEAD);
+        if (ragged) {
+            __builtin_prefetch(term + READ_AHEAD + size);
         }
-        UNROLL
-        for (int v = 0; v < blocks * VECTORS; v++) {
-            const int lane = v % VECTORS * DOUBLE_LANES;
-            const wide_double other =
-                ragged ? double_gather(others, ((const ncell_ragged_term *)level)->index + lane)
-                       : double_load(others + (ptrdiff_t)v * DOUBLE_LANES);
-            sum[v] = double_mul_add(double_from_floats(level->weight + lane),
-                                    double_sub(other, own[v]), sum[v]);
-        }
+        add_term(term, ragged, 1, values, own, sums[0]);
+        add_term(term + size, ragged, 1, values, own, sums[1]);
+    }
+    for (; term < end; term += size) {
+        add_term(term, ragged, blocks, values, own, sums[0]);
     }
     UNROLL
     for (int v = 0; v < blocks * VECTORS; v++) {
-        double_store(flow + (ptrdiff_t)v * DOUBLE_LANES, sum[v]);
+        double_store(flow + (ptrdiff_t)v * DOUBLE_LANES,
+                     double_mul_add(sums[1][v], double_splat(1), sums[0][v]));
     }
 }
 

@@ -3,8 +3,8 @@
 #include "base/parallel.h"
 #include "base/points.h"
 #include "base/util.h"
+#include "heat/batch.h"
 #include "heat/check.h"
-#include "heat/pair.h"
 
 #include <stdlib.h>
 
@@ -12,9 +12,8 @@ enum { MASS, DENSITY, SPECIFIC_HEAT, CONDUCTIVITY, SMOOTHING_LENGTH, TEMPERATURE
 
 // All that a pair needs of a particle, in one cache line.
 typedef struct record {
-    _Alignas(NCELL_CACHE_LINE) ncell_vector position;
-    ncell_width width;
-    double volume, conductivity, temperature;
+    _Alignas(NCELL_CACHE_LINE) ncell_end end;
+    double temperature;
 } record;
 
 // Of a fixed share of the particles, so that sums do not depend on the threads.
@@ -33,6 +32,7 @@ typedef struct job {
     double *rates;
     summary summaries[SHARES];
     double kappa;
+    ncell_conductor *conduct;
 } job;
 
 static double property_at(const job *j, int property, int64_t point) {
@@ -60,52 +60,38 @@ static nearcell_status copy_particles(void *context, ncell_task task) {
             }
         }
         const double h = values[SMOOTHING_LENGTH];
-        const record r = {
-            {{ncell_coordinate(j->points, 0, point), ncell_coordinate(j->points, 1, point),
-              ncell_coordinate(j->points, 2, point)}},
-            ncell_width_of(j->kernel, h, 1),
-            values[MASS] / values[DENSITY],
-            values[CONDUCTIVITY],
-            values[TEMPERATURE]};
-        j->records[point] = r;
+        const ncell_vector position = {{ncell_coordinate(j->points, 0, point),
+                                        ncell_coordinate(j->points, 1, point),
+                                        ncell_coordinate(j->points, 2, point)}};
+        const ncell_end end = {position, ncell_width_of(j->kernel, h, 1),
+                               values[MASS] / values[DENSITY], values[CONDUCTIVITY]};
+        j->records[point] = (record){end, values[TEMPERATURE]};
         s.widest = ncell_most(s.widest, h);
-        s.smoothing += h * (dim > 1 ? h : 1) * (dim > 2 ? h : 1) / r.volume;
+        s.smoothing += h * (dim > 1 ? h : 1) * (dim > 2 ? h : 1) / end.volume;
     }
     j->summaries[task.number] = s;
     return NEARCELL_OK;
 }
 
-NCELL_SPECIALISE double sum_row(const job *j, nearcell_kernel kind, const record *a,
-                                const nearcell_row *row) {
-    enum { BATCH = 64 };
-    const ncell_kernel kernel = {kind, j->kernel.dim};
-    double watts = 0;
-    for (int32_t first = 0; first < row->count; first += BATCH) {
-        // In two loops, so that the compiler can vectorise the first.
-        double terms[BATCH];
-        const int count = (int)ncell_min(row->count - first, BATCH);
-        for (int k = 0; k < count; k++) {
-            const record *b = &j->records[row->indices[first + k]];
-            const double distance = ncell_length(ncell_minus(b->position, a->position));
-            terms[k] = ncell_conductance(ncell_harmonic_mean(a->conductivity, b->conductivity),
-                                         a->volume, b->volume,
-                                         ncell_pair_slope(kernel, a->width, b->width, distance)) *
-                       (b->temperature - a->temperature);
-        }
-        for (int k = 0; k < count; k++) {
-            watts += terms[k];
-        }
-    }
-    return watts;
-}
-
 static bool visit_row(void *context, int32_t point, const nearcell_row *row, int thread) {
     (void)thread;
     const job *j = context;
-    const record *own = &j->records[point];
-    const double watts = j->kernel.kind == NEARCELL_CUBIC_SPLINE
-                             ? sum_row(j, NEARCELL_CUBIC_SPLINE, own, row)
-                             : sum_row(j, NEARCELL_WENDLAND_C2, own, row);
+    const record own = j->records[point];
+    double watts = 0;
+    for (int64_t first = 0; first < row->count; first += NCELL_BATCH) {
+        const int count = (int)ncell_min(row->count - first, NCELL_BATCH);
+        ncell_batch batch;
+        double rise[NCELL_BATCH];
+        for (int k = 0; k < count; k++) {
+            const record *other = &j->records[row->indices[first + k]];
+            ncell_set_end(&batch, k, own.end.position, &other->end);
+            rise[k] = other->temperature - own.temperature;
+        }
+        j->conduct(j->kernel, &own.end, &batch, count);
+        for (int k = 0; k < count; k++) {
+            watts += batch.conductance[k] * rise[k];
+        }
+    }
     j->rates[point] =
         watts / (j->kappa * property_at(j, MASS, point) * property_at(j, SPECIFIC_HEAT, point));
     return true;
@@ -116,6 +102,7 @@ static nearcell_status find_rates(job *j, nearcell_search *search,
     static const char *const names[PROPERTIES] = {
         "mass", "density", "specific_heat", "conductivity", "smoothing_length", "temperature"};
     const int64_t count = j->points->count;
+    NCELL_TRY(ncell_choose_conductor(&j->conduct, error));
     const int shares = (int)ncell_clamp(count / NCELL_LIGHT_GRAIN, 1, SHARES);
     ncell_parallel_for(ncell_threads_for(options->threads, shares, 1), count, shares,
                        copy_particles, j);

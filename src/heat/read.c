@@ -1,35 +1,64 @@
 // Copies fields out of a solver.
 #include "heat/solver.h"
 
-typedef struct outflow {
+// The flux at a particle is fitted, by least squares, to the watts in its links and contacts. A
+// uniform flux q would send area * (q . direction) through each.
+typedef struct flux_fit {
     const nearcell_heat *heat;
     int32_t slot;
-    ncell_vector moment; // watts times the spacings that they travel
-} outflow;
+    ncell_vector normal[3], moment; // the normal equations
+} flux_fit;
 
-// Half of each link lies in each of its particles.
+static void add_path(flux_fit *fit, ncell_vector path, double area_per_length, double watts) {
+    for (int axis = 0; axis < 3; axis++) {
+        fit->normal[axis] = ncell_along(fit->normal[axis], area_per_length * path.at[axis], path);
+    }
+    fit->moment = ncell_along(fit->moment, watts, path);
+}
+
 static void add_link(void *context, int32_t other, double weight) {
-    outflow *o = context;
-    const nearcell_heat *heat = o->heat;
-    const double watts =
-        weight * heat->link_unit * (heat->temperature[o->slot] - heat->temperature[other]);
-    o->moment = ncell_along(
-        o->moment, watts / 2,
-        ncell_minus(heat->particles.position[other], heat->particles.position[o->slot]));
+    flux_fit *fit = context;
+    const nearcell_heat *heat = fit->heat;
+    const ncell_particles *p = &heat->particles;
+    const double conductance = weight * heat->link_unit;
+    const double conductivity = ncell_harmonic_mean(heat->conductivity[p->material[fit->slot]],
+                                                    heat->conductivity[p->material[other]]);
+    add_path(fit, ncell_minus(p->position[other], p->position[fit->slot]),
+             conductance / conductivity * heat->lattice.spacing,
+             conductance * (heat->temperature[fit->slot] - heat->temperature[other]));
+}
+
+// By Cramer's rule. Along a direction in which the particle has no links, the flux is 0.
+static ncell_vector solve(flux_fit *fit) {
+    ncell_vector *rows = fit->normal;
+    const double trace = rows[0].at[0] + rows[1].at[1] + rows[2].at[2];
+    if (trace == 0) {
+        return (ncell_vector){{0}};
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        rows[axis] = ncell_along(ncell_axis_vector(axis, 1e-9), 1 / trace, rows[axis]);
+    }
+    ncell_vector flux;
+    for (int axis = 0; axis < 3; axis++) {
+        const ncell_vector cofactors = ncell_cross(rows[(axis + 1) % 3], rows[(axis + 2) % 3]);
+        flux.at[axis] =
+            ncell_dot(cofactors, fit->moment) / (ncell_dot(cofactors, rows[axis]) * trace);
+    }
+    return flux;
 }
 
 static ncell_vector flux_at(const nearcell_heat *heat, int32_t slot) {
-    const ncell_particles *p = &heat->particles;
-    outflow o = {heat, slot, {{0}}};
-    ncell_visit_links(&heat->matrix, slot, add_link, &o);
+    flux_fit fit = {.heat = heat, .slot = slot};
+    ncell_visit_links(&heat->matrix, slot, add_link, &fit);
     for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->boundary_count;
          e++) {
         for (int32_t k = ncell_first_contact(e, slot); k < e->count && e->slot[k] == slot; k++) {
-            const double watts = -e->measure[k] * ncell_intake(e, k, heat->temperature[slot]);
-            o.moment = ncell_along(o.moment, watts, ncell_minus(e->foot[k], p->position[slot]));
+            const ncell_vector path = ncell_minus(e->foot[k], heat->particles.position[slot]);
+            add_path(&fit, path, e->measure[k] / ncell_most(ncell_length(path), NCELL_HAIR),
+                     -e->measure[k] * ncell_intake(e, k, heat->temperature[slot]));
         }
     }
-    return ncell_times(1 / (p->volume[slot] * ncell_unit(&heat->lattice, -1)), o.moment);
+    return solve(&fit);
 }
 
 nearcell_status nearcell_heat_read(const nearcell_heat *heat, nearcell_heat_field field,

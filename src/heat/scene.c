@@ -6,11 +6,12 @@
 
 // Rough peaks, with the default h.
 #define FILLED_BYTES 150.0
-#define CLOUD_BYTES 1100.0
+#define DISORDERED_BYTES 1050.0
 
 static nearcell_status check_room(ncell_scene *scene, double filled, double imported) {
     const double links = pow(scene->smoothing / NCELL_DEFAULT_SMOOTHING, scene->lattice.dim);
-    const double bytes = filled * FILLED_BYTES + imported * CLOUD_BYTES * links;
+    const double disordered = ncell_least(imported + 3.0 * scene->bent, imported + filled);
+    const double bytes = filled * FILLED_BYTES + disordered * DISORDERED_BYTES * links;
     // Asking the system takes longer than a small case does.
     const double room = bytes < 1e7 ? INFINITY : (double)ncell_available_memory();
     if (bytes > room || filled + imported > NEARCELL_MAX_POINTS) {
@@ -187,7 +188,8 @@ nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene 
     NCELL_TRY(count_particles(scene));
     NCELL_TRY(place_particles(scene));
     NCELL_TRY(sort_particles(scene));
-    return model->options.uncorrected ? NEARCELL_OK : ncell_fit_to_surfaces(scene);
+    NCELL_TRY(model->options.uncorrected ? NEARCELL_OK : ncell_fit_to_surfaces(scene));
+    return scene->bent ? check_room(scene, scene->particles.count, 0) : NEARCELL_OK;
 }
 
 void ncell_free_particles(ncell_particles *particles) {

@@ -33,6 +33,7 @@ typedef struct ncell_scene {
     double smoothing; // the model's, or the default
     double reach;     // of the longest link
     bool has_clouds;
+    int32_t bent;   // particles that a curved or slanted surface has moved
     bool too_large; // the error says how much memory it would take
     ncell_region bounds;
     ncell_solid solid; // the shapes that are filled

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CURVED_PARTS = 4 };
+// A circle's steps do not average out as a sphere's do, but cost less to refine.
+enum { CURVED_PARTS = 4, CIRCLE_PARTS = 16 };
 
 static int bin_on_axis(const ncell_solid *solid, int axis, double position) {
     const double bin = (position - solid->origin.at[axis]) * solid->bins_per_length.at[axis];
@@ -134,7 +135,25 @@ static void add_cut(ncell_cuts *cuts, int axis, double position) {
     }
 }
 
+// For a shape whose surface may pass through the cell.
+static void cut_by(const ncell_shape *shape, ncell_cuts *cuts, int parts[3]) {
+    bool circle = shape->dim == 2;
+    for (int axis = 0; axis < shape->dim; axis++) {
+        circle = circle || fabs(shape->axis.at[axis]) == 1;
+    }
+    for (int axis = 0; axis < shape->dim; axis++) {
+        // An upright cylinder's ends are like a box's faces.
+        if (shape->kind == NEARCELL_BOX || fabs(shape->axis.at[axis]) == 1) {
+            add_cut(cuts, axis, shape->start.at[axis]);
+            add_cut(cuts, axis, shape->end.at[axis]);
+        } else {
+            parts[axis] = (int)ncell_max(parts[axis], circle ? CIRCLE_PARTS : CURVED_PARTS);
+        }
+    }
+}
+
 bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, ncell_cuts *cuts) {
+    int even[3] = {parts, parts, parts};
     for (int axis = 0; axis < 3; axis++) {
         cuts->bricks[axis] = 1;
         cuts->at[axis][0] = centre.at[axis] - 0.5;
@@ -148,19 +167,12 @@ bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, nc
             break; // it hides all that came before
         }
         if (depth > -half_diagonal) {
-            parts = shape->kind == NEARCELL_BOX ? parts : (int)ncell_max(parts, CURVED_PARTS);
-            for (int axis = 0; axis < solid->dim; axis++) {
-                // An upright cylinder's ends are like a box's faces.
-                if (shape->kind == NEARCELL_BOX || fabs(shape->axis.at[axis]) == 1) {
-                    add_cut(cuts, axis, shape->start.at[axis]);
-                    add_cut(cuts, axis, shape->end.at[axis]);
-                }
-            }
+            cut_by(shape, cuts, even);
         }
     }
     for (int axis = 0; axis < solid->dim; axis++) {
-        for (int part = 1; part < parts; part++) {
-            add_cut(cuts, axis, cuts->at[axis][0] + (double)part / parts);
+        for (int part = 1; part < even[axis]; part++) {
+            add_cut(cuts, axis, cuts->at[axis][0] + (double)part / even[axis]);
         }
     }
     return cuts->bricks[0] * cuts->bricks[1] * cuts->bricks[2] > 1;

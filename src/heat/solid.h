@@ -40,7 +40,7 @@ const ncell_piece *ncell_piece_at(const ncell_solid *solid, ncell_vector positio
 double ncell_trace(const ncell_solid *solid, ncell_vector from, ncell_vector to);
 
 // Planes that cut a cell into bricks, each of which lies on one side of every box's faces.
-enum { NCELL_MOST_CUTS = 24 };
+enum { NCELL_MOST_CUTS = 32 };
 typedef struct ncell_cuts {
     int bricks[3];
     double at[3][NCELL_MOST_CUTS]; // from the cell's low side to its high side

@@ -32,6 +32,7 @@ struct nearcell_heat {
     ncell_particles particles;
     ncell_matrix matrix;
     double link_unit;
+    double *conductivity; // of each material
     int threads;
 
     double *temperature, *spare;

@@ -26,6 +26,12 @@ static inline double ncell_dot(ncell_vector a, ncell_vector b) {
     return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
 }
 
+static inline ncell_vector ncell_cross(ncell_vector a, ncell_vector b) {
+    return (ncell_vector){{a.at[1] * b.at[2] - a.at[2] * b.at[1],
+                           a.at[2] * b.at[0] - a.at[0] * b.at[2],
+                           a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
+}
+
 static inline double ncell_length(ncell_vector a) { return sqrt(ncell_dot(a, a)); }
 
 static inline ncell_vector ncell_axis_vector(int axis, double length) {

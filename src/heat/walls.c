@@ -106,19 +106,12 @@ double ncell_mirror_slope(const ncell_walls *walls, const ncell_sight *sight) {
                       ncell_dot(sight->offset, sight->offset));
 }
 
-static bool looks_out_on(const ncell_walls *walls, ncell_vector offset) {
-    // Particles that touch are about two depths apart.
-    const double depths = 3.2;
+double ncell_overreach(const ncell_walls *walls, ncell_vector offset) {
+    double most = 0;
     for (int k = 0; k < 2 * walls->count; k++) {
         const ncell_slab *slab = &walls->slabs[k / 2];
-        const double depth = slab->sides[k % 2].depth;
-        if (ncell_dot(offset, ncell_wall_normal(slab, k % 2)) > ncell_most(depths * depth, 1.5)) {
-            return true;
-        }
+        most = ncell_most(
+            ncell_dot(offset, ncell_wall_normal(slab, k % 2)) - slab->sides[k % 2].depth, most);
     }
-    return false;
-}
-
-bool ncell_across_gap(const ncell_walls *a, const ncell_walls *b, ncell_vector offset) {
-    return looks_out_on(a, offset) && looks_out_on(b, ncell_times(-1, offset));
+    return most;
 }

@@ -44,7 +44,7 @@ typedef struct ncell_sight {
 // The sum of F from the other particle to each image of the one that has these walls.
 double ncell_mirror_slope(const ncell_walls *walls, const ncell_sight *sight);
 
-// Whether two particles face each other across a gap. `offset` leads from a to b.
-bool ncell_across_gap(const ncell_walls *a, const ncell_walls *b, ncell_vector offset);
+// How far past the particle's walls an offset from it leads; not positive if it stays within them.
+double ncell_overreach(const ncell_walls *walls, ncell_vector offset);
 
 #endif

@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(NEARCELL_IO_NEEDS REQUIRED libpng muparser yaml-0.1)
+pkg_check_modules(NEARCELL_IO_NEEDS REQUIRED libpng muparser yaml-0.1 zlib)
 
 nearcell_objects(nearcell_io_objects
   attributes.c binary.c charconv.cpp columns.c fields.c layout.c npy.c number.c output.c ply.c read.c

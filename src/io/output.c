@@ -28,7 +28,7 @@ void ncell_output_flush(ncell_output *output, double fraction) {
     }
 }
 
-bool ncell_put_long(ncell_output *output, const void *bytes, size_t size, double fraction) {
+void ncell_put_long(ncell_output *output, const void *bytes, size_t size, double fraction) {
     for (const char *next = bytes, *end = next + size; !output->failure;) {
         const ptrdiff_t room = output->buffer + NCELL_OUTPUT_BUFFER - output->at;
         const ptrdiff_t part = end - next < room ? end - next : room > 0 ? room : 0;
@@ -41,7 +41,6 @@ bool ncell_put_long(ncell_output *output, const void *bytes, size_t size, double
             break;
         }
     }
-    return !output->failure;
 }
 
 // Unlike mkstemp, this leaves the permissions to the umask. Returns a descriptor, or -1.

@@ -41,8 +41,8 @@ static inline void ncell_put(ncell_output *output, const void *bytes, size_t siz
     output->at += size;
 }
 
-// For any size. False after a failure.
-bool ncell_put_long(ncell_output *output, const void *bytes, size_t size, double fraction);
+// For any size.
+void ncell_put_long(ncell_output *output, const void *bytes, size_t size, double fraction);
 
 // What marks the files that hold XML or HTML as ours, within their first lines.
 #define NCELL_SIGNATURE "<!-- Written by nearcell. -->"

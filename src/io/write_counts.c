@@ -32,8 +32,8 @@ nearcell_status nearcell_write_counts(const char *path, const nearcell_points *p
     }
     const ncell_vtp vtp = {
         points->count,
-        {"position", "Float", (int)ncell_real_size(points->precision), 3, fill_positions},
-        {{"neighbors", "Int", 4, 1, fill_counts}},
-        &(cloud){points, counts}};
+        {"position", "Float", (int)ncell_real_size(points->precision), 3, fill_positions, true},
+        {{"neighbors", "Int", 4, 1, fill_counts, true}},
+        .context = &(cloud){points, counts}};
     return ncell_write_file(path, ncell_write_vtp, &vtp, progress, error);
 }

@@ -53,8 +53,10 @@ def test_find_package(prefix, tmp_path):
 def test_pkg_config(libraries, tmp_path, compiler, static):
     query = ["pkg-config", "--cflags", "--libs", *static, "nearcell-io"]
     flags = run(*query, PKG_CONFIG_PATH=str(libraries / "pkgconfig")).split()
+    if static:  # only ours: Debian has no archive of muParser
+        flags = [re.sub(r"^-l(nearcell.*)", r"-l:lib\1.a", flag) for flag in flags]
     strict = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
-    run(*compiler, *strict, *static, HERE / "count_points.c", *flags, "-o", tmp_path / "program")
+    run(*compiler, *strict, HERE / "count_points.c", *flags, "-o", tmp_path / "program")
     assert run(tmp_path / "program", stdin="1\n", LD_LIBRARY_PATH=str(libraries)) == "1 points\n"
 
 
@@ -95,3 +97,15 @@ def test_the_cells_example():
 def test_the_density_example_follows_the_squeeze():
     densities = [float(line.split()[-1]) for line in run(BUILD / "example_density").splitlines()]
     assert densities == pytest.approx([0.9**-step for step in range(4)], rel=0.01)
+
+
+def test_the_moving_heat_example_follows_its_exact_decay():
+    for line in run(BUILD / "example_moving_heat").splitlines():
+        found, exact = map(float, re.findall(r"amplitude ([\d.]+), exact ([\d.]+)", line)[0])
+        assert found == pytest.approx(exact, rel=0.02)
+    assert exact < 0.7
+
+
+def test_the_fin_example_meets_fin_theory():
+    found, theory = map(float, re.findall(r"([\d.]+) W", run(BUILD / "example_fin")))
+    assert found == pytest.approx(theory, rel=0.01)

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <muParserDLL.h>
 
+enum { UNEXPECTED_VARIABLE = 6 }; // muParser's ecUNEXPECTED_VAR, which its C header lacks
+
 static double *find_variable(const char *name, void *context) {
     ncell_formula *formula = context;
     static const char names[] = "xyzt";
@@ -99,13 +101,19 @@ nearcell_status ncell_compile_formula(ncell_formula *formula, const char *text,
     mupSetExpr(formula->parser, plain);
     int results = 0;
     const double *values = mupEvalMulti(formula->parser, &results);
+    const bool failed = mupError(formula->parser);
+    if (failed && mupGetErrorCode(formula->parser) == UNEXPECTED_VARIABLE) {
+        return NCELL_FAIL(
+            error, bad,
+            "a name follows a value; numbers are in SI, with no unit, and a product needs its *");
+    }
     if (*formula->stranger) {
         return NCELL_FAIL(error, bad,
-                          "'%s' means nothing here; numbers are in SI, with no unit, and "
+                          "'%s' means nothing here; "
                           "formulas are of x, y, z and t",
                           formula->stranger);
     }
-    if (mupError(formula->parser) || results != 1) {
+    if (failed || results != 1) {
         return NCELL_FAIL(error, bad, "%.200s",
                           results > 1 ? "write numbers with a decimal point, and no commas"
                                       : mupGetErrorMsg(formula->parser));

@@ -1,6 +1,5 @@
 // The frames, the series that gives their times, and the grid that gives their cell ids.
 #include "io/results/results.h"
-#include "io/vtp.h"
 
 static void read_field(const void *context, nearcell_heat_field field, int64_t first, int count,
                        void *values) {
@@ -33,20 +32,29 @@ static void fill_cell_ids(const void *context, int64_t first, int count, void *v
     }
 }
 
-static ncell_vtp layout_of(const ncell_recording *recording, const ncell_frames *frames) {
-    return (ncell_vtp){
-        recording->state->particle_count,
-        {"position", "Float", 8, 3, fill_positions},
-        {{"temperature", "Float", 8, 1, fill_temperatures},
-         {"material", "Int", 4, 1, fill_materials},
-         {"cell_id", "Int", 8, 1, fill_cell_ids},
-         {recording->heat_case->heat_flux ? "heat_flux" : NULL, "Float", 8, 3, fill_fluxes}},
-        frames};
+static nearcell_status pack_frame(ncell_frames *frames) {
+    return ncell_explain(ncell_pack_vtp(&frames->vtp) ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY,
+                         frames->vtp.count, frames->recording->error);
 }
 
-double ncell_frame_bytes(const ncell_recording *recording) {
-    const ncell_vtp vtp = layout_of(recording, NULL);
-    return ncell_vtp_bytes(&vtp);
+nearcell_status ncell_plan_frames(const ncell_recording *recording, ncell_frames *frames) {
+    const nearcell_heat_state *state = recording->state;
+    double corners[6];
+    memcpy(corners, state->low, sizeof state->low);
+    memcpy(corners + 3, state->high, sizeof state->high);
+    nearcell_points box = nearcell_points_double(corners, 2, 3);
+    box.dim = recording->heat_case->model.dim;
+    frames->recording = recording;
+    frames->vtp = (ncell_vtp){
+        state->particle_count,
+        {"position", "Float", 8, 3, fill_positions, true},
+        {{"temperature", "Float", 8, 1, fill_temperatures, false},
+         {"material", "Int", 4, 1, fill_materials, true},
+         {"cell_id", "Int", 8, 1, fill_cell_ids, true},
+         {recording->heat_case->heat_flux ? "heat_flux" : NULL, "Float", 8, 3, fill_fluxes, false}},
+        .context = frames};
+    NCELL_TRY(nearcell_grid_cover(&box, state->reach, &frames->grid, recording->error));
+    return pack_frame(frames);
 }
 
 static const char series_footer[] = "</Collection>\n</VTKFile>\n";
@@ -77,18 +85,11 @@ static void write_grid(ncell_output *output, const void *context) {
                 grid->cell_size, grid->cell_size, extent);
 }
 
-nearcell_status ncell_start_frames(const ncell_recording *recording, ncell_frames *frames) {
-    const nearcell_heat_state *state = recording->state;
-    double corners[6];
-    memcpy(corners, state->low, sizeof state->low);
-    memcpy(corners + 3, state->high, sizeof state->high);
-    nearcell_points box = nearcell_points_double(corners, 2, 3);
-    box.dim = recording->heat_case->model.dim;
-    frames->recording = recording;
+nearcell_status ncell_start_frames(ncell_frames *frames) {
+    const ncell_recording *recording = frames->recording;
     NCELL_TRY(ncell_open_journal(&frames->series,
                                  ncell_path_in(recording->folder, NCELL_SERIES_NAME), series_footer,
                                  write_series, NULL, recording->error));
-    NCELL_TRY(nearcell_grid_cover(&box, state->reach, &frames->grid, recording->error));
     return ncell_write_file(ncell_path_in(recording->folder, NCELL_GRID_NAME).text, write_grid,
                             frames, NULL, recording->error);
 }
@@ -96,11 +97,11 @@ nearcell_status ncell_start_frames(const ncell_recording *recording, ncell_frame
 // The series names a frame only once that is whole.
 nearcell_status ncell_add_frame(ncell_frames *frames, const nearcell_progress *progress) {
     const ncell_recording *recording = frames->recording;
-    const ncell_vtp vtp = layout_of(recording, frames);
+    NCELL_TRY(frames->count ? pack_frame(frames) : NEARCELL_OK);
     char name[40];
     snprintf(name, sizeof name, NCELL_FRAME_NAME, (long long)frames->count++);
-    NCELL_TRY(ncell_write_file(ncell_path_in(recording->folder, name).text, ncell_write_vtp, &vtp,
-                               progress, recording->error));
+    NCELL_TRY(ncell_write_file(ncell_path_in(recording->folder, name).text, ncell_write_vtp,
+                               &frames->vtp, progress, recording->error));
     char record[120 + sizeof series_footer];
     const int size = snprintf(record, sizeof record, "<DataSet timestep=\"%.15g\" file=\"%s\"/>\n",
                               recording->state->time, name);

@@ -12,7 +12,7 @@ static const char style[] =
     ".row{display:flex;flex-wrap:wrap;gap:12px 28px;align-items:flex-start}"
     ".stop{background:#fff3cd;padding:8px 12px}"
     "img{display:block;max-width:100%;image-rendering:pixelated;background:#eef1f4}"
-    ".bar{max-width:520px;margin-top:8px}.bar div{height:12px}"
+    ".bar{width:460px;max-width:85vw;margin-top:8px}.bar div{height:12px}"
     ".bar p{display:flex;justify-content:space-between;margin:2px 0}"
     ".chart{width:540px}.chart figcaption{text-align:center}.chart span{margin:0 6px}"
     ".chart i{display:inline-block;width:16px;height:3px;margin-right:5px;vertical-align:middle}"
@@ -124,20 +124,30 @@ static void put_energy(ncell_output *output, const report *r) {
     snprintf(titles[0], sizeof titles[0], "Energy, J%s", r->per);
     snprintf(titles[1], sizeof titles[1], "Heat flowing in, W%s", r->per);
     const double gained = r->state->stored - t->first_stored;
-    NCELL_HTML(output,
-               "<h2>Energy balance</h2>\n<p>The bodies held %.7g J%s at the start, and have gained "
-               "%.7g. Boundaries and sources have supplied %.7g. The difference is %.2g.</p>\n<div "
-               "class=row>",
-               t->first_stored, r->per, gained, r->state->supplied, gained - r->state->supplied);
+    NCELL_HTML(
+        output,
+        "<h2>Energy balance</h2>\n<p>The bodies held %.7g J%s at the start and %.7g at the end. "
+        "Boundaries and sources supplied %.7g, which leaves %.2g unaccounted for.</p>\n<div "
+        "class=row>",
+        t->first_stored, r->per, r->state->stored, r->state->supplied, gained - r->state->supplied);
+    // With nothing supplied, the gain would be rounding noise.
+    const bool closed = fabs(r->state->supplied) <= 1e-9 * fabs(t->first_stored);
+    const double start = closed ? 0 : t->first_stored;
     ncell_chart energy = chart_of(r, titles[0]);
-    ncell_add_curve(&energy, (ncell_curve){"stored", t->history + NCELL_STORED, 0, false});
-    ncell_add_curve(&energy, (ncell_curve){"stored at the start, plus supplied",
-                                           t->history + NCELL_SUPPLIED, -t->first_stored, true});
+    ncell_add_curve(&energy, (ncell_curve){closed ? "stored" : "gained", t->history + NCELL_STORED,
+                                           start, false});
+    ncell_add_curve(&energy,
+                    (ncell_curve){closed ? "stored at the start, plus supplied" : "supplied",
+                                  t->history + NCELL_SUPPLIED, start - t->first_stored, true});
     ncell_put_chart(output, &energy);
     ncell_chart watts = chart_of(r, titles[1]);
+    // At time 0, the watts from a fixed temperature can be as large as the spacing is fine.
+    const ptrdiff_t skipped = watts.points > 2 ? t->width : 0;
+    watts.x += skipped;
+    watts.points -= skipped > 0;
     for (int k = 0; k < t->first_probe - NCELL_WATTS; k++) {
         ncell_add_curve(&watts, (ncell_curve){ncell_exchange_name(r->model, k),
-                                              .values = t->history + NCELL_WATTS + k});
+                                              .values = t->history + skipped + NCELL_WATTS + k});
     }
     if (watts.count) {
         ncell_put_chart(output, &watts);

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "io/results/folder.h"
+#include "io/vtp.h"
 #include "nearcell/grid.h"
 
 typedef struct ncell_recording {
@@ -25,12 +26,14 @@ static inline const char *ncell_name_of(nearcell_label label) {
 typedef struct ncell_frames {
     const ncell_recording *recording;
     nearcell_grid grid;
+    ncell_vtp vtp;
     ncell_journal series;
     int64_t count;
 } ncell_frames;
 
-double ncell_frame_bytes(const ncell_recording *recording);
-nearcell_status ncell_start_frames(const ncell_recording *recording, ncell_frames *frames);
+// Writes nothing, but readies the first frame, whose size can then be had.
+nearcell_status ncell_plan_frames(const ncell_recording *recording, ncell_frames *frames);
+nearcell_status ncell_start_frames(ncell_frames *frames);
 nearcell_status ncell_add_frame(ncell_frames *frames, const nearcell_progress *progress);
 
 // probes.csv and energy.csv: tables.c

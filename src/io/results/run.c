@@ -56,10 +56,11 @@ static nearcell_status march(run *r) {
 static nearcell_status record(run *r) {
     const ncell_recording *recording = &r->recording;
     const int64_t frames = intervals(recording->heat_case, recording->heat_case->frame_every) + 1;
+    NCELL_TRY(ncell_plan_frames(recording, &r->frames));
     NCELL_TRY(ncell_prepare_folder(recording->folder, frames,
-                                   (double)frames * ncell_frame_bytes(recording),
+                                   (double)frames * ncell_vtp_bytes(&r->frames.vtp),
                                    recording->error));
-    NCELL_TRY(ncell_start_frames(recording, &r->frames));
+    NCELL_TRY(ncell_start_frames(&r->frames));
     NCELL_TRY(ncell_start_tables(recording, &r->tables));
     const nearcell_status status = march(r);
     if (status == NEARCELL_OK || status == NEARCELL_CANCELLED) {
@@ -90,6 +91,7 @@ nearcell_status nearcell_case_run(const nearcell_case *heat_case, nearcell_heat 
         {heat_case, heat, nearcell_heat_now(heat), directory, error}, heat, .progress = progress};
     const nearcell_status status = record(&r);
     ncell_close_journal(&r.frames.series);
+    ncell_free_vtp(&r.frames.vtp);
     ncell_finish_tables(&r.tables);
     for (int k = 0; k < NCELL_SNAPSHOTS; k++) {
         ncell_free_snapshot(&r.snapshots[k]);

@@ -1,0 +1,25 @@
+// The clock, and giving up.
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+void require(bool ok, const char *reason) {
+    if (!ok) {
+        fprintf(stderr, "nearcell_bench: %s\n", reason);
+        exit(1);
+    }
+}
+
+void *allocate(size_t bytes) {
+    void *block = malloc(bytes);
+    require(block != NULL, "out of memory");
+    return block;
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,1 @@
+"""The heat solver against known answers. `python -m validation` prints the errors."""
