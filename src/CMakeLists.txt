@@ -27,7 +27,7 @@ endfunction()
 nearcell_objects(nearcell_common
   base/arena.c base/available.c base/cpu.c base/memory.c base/parallel.c base/points.c base/version.c
   grid/grid.c grid/radix.c grid/reorder.c grid/sort.c
-  heat/check.c heat/cloud.c heat/contacts.c heat/create.c heat/exchange.c heat/field.c heat/fill.c
+  heat/check.c heat/cloud.c heat/comb.c heat/contacts.c heat/create.c heat/exchange.c heat/field.c heat/fill.c
   heat/fit.c heat/lattice.c heat/links.c heat/locate.c heat/matrix.c heat/outline.c heat/patches.c
   heat/probe.c heat/rates.c heat/read.c heat/scene.c heat/shape.c heat/solid.c heat/stencil.c
   heat/step.c heat/surface.c heat/walls.c

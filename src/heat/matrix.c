@@ -70,20 +70,38 @@ static nearcell_status encode(const ncell_links *const rows[NCELL_BLOCK], ncell_
     return NEARCELL_OK;
 }
 
-// Points the run at equal terms of an earlier one, or else at a lasting copy of its own.
-static nearcell_status keep_terms(ncell_run *run, const ncell_run *earlier, int count,
-                                  ncell_arena *arena) {
-    for (const ncell_run *other = earlier + count; other-- > earlier;) {
+// The latest distinct terms that a thread has kept. A lattice has few kinds, and sharing them keeps
+// them in the cache.
+enum { REMEMBERED = 64 };
+typedef struct store {
+    ncell_arena arena;
+    ncell_buffer scratch;
+    ncell_run kinds[REMEMBERED];
+    int64_t count;
+} store;
+
+// Points the run at a lasting copy of its terms, and at their comb.
+static nearcell_status keep_terms(ncell_run *run, store *s) {
+    for (int64_t k = s->count - 1; k >= ncell_max(s->count - REMEMBERED, 0); k--) {
+        const ncell_run *other = &s->kinds[k % REMEMBERED];
         if (other->term_count == run->term_count && other->ragged == run->ragged &&
             !memcmp(other->terms, run->terms, bytes_of(run))) {
             run->terms = other->terms;
+            run->comb = other->comb;
             return NEARCELL_OK;
         }
     }
-    void *copy =
-        ncell_arena_take(arena, bytes_of(run) + 1); // never 0, as addresses tell runs apart
-    run->terms = copy ? memcpy(copy, run->terms, bytes_of(run)) : NULL;
-    return copy ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+    ncell_comb comb;
+    const size_t comb_size = ncell_find_comb(run, &comb) ? sizeof comb : 0;
+    // Never 0 bytes, as addresses tell runs apart.
+    char *copy = ncell_arena_take(&s->arena, comb_size + bytes_of(run) + 1);
+    if (!copy) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    run->comb = comb_size ? memcpy(copy, &comb, comb_size) : NULL;
+    run->terms = memcpy(copy + comb_size, run->terms, bytes_of(run));
+    s->kinds[s->count++ % REMEMBERED] = *run;
+    return NEARCELL_OK;
 }
 
 typedef struct packing {
@@ -91,8 +109,7 @@ typedef struct packing {
     ncell_matrix *matrix;
 } packing;
 
-static nearcell_status pack_chunk(const packing *job, int64_t chunk, ncell_buffer *scratch,
-                                  ncell_arena *arena) {
+static nearcell_status pack_chunk(const packing *job, int64_t chunk, store *s) {
     static const ncell_links none = {0};
     ncell_run runs[MOST_BLOCKS];
     int count = 0;
@@ -106,8 +123,8 @@ static nearcell_status pack_chunk(const packing *job, int64_t chunk, ncell_buffe
         ncell_run run = {.first_block = (uint8_t)block, .blocks = 1};
         const bool repeats = count > 0 && !memcmp(rows, before, sizeof rows);
         if (!repeats) {
-            NCELL_TRY(encode(rows, scratch, &run));
-            NCELL_TRY(keep_terms(&run, runs, count, arena));
+            NCELL_TRY(encode(rows, &s->scratch, &run));
+            NCELL_TRY(keep_terms(&run, s));
             memcpy(before, rows, sizeof rows);
         }
         if (repeats || (count > 0 && run.terms == runs[count - 1].terms)) {
@@ -116,7 +133,7 @@ static nearcell_status pack_chunk(const packing *job, int64_t chunk, ncell_buffe
             runs[count++] = run;
         }
     }
-    ncell_run *kept = ncell_arena_take(arena, (size_t)count * sizeof *kept);
+    ncell_run *kept = ncell_arena_take(&s->arena, (size_t)count * sizeof *kept);
     if (!kept) {
         return NEARCELL_OUT_OF_MEMORY;
     }
@@ -127,14 +144,13 @@ static nearcell_status pack_chunk(const packing *job, int64_t chunk, ncell_buffe
 
 static nearcell_status pack_task(void *context, ncell_task task) {
     const packing *job = context;
-    ncell_buffer scratch = {0};
-    ncell_arena arena = job->matrix->arenas[task.thread];
+    store s = {.arena = job->matrix->arenas[task.thread]};
     nearcell_status status = NEARCELL_OK;
     for (int64_t chunk = task.begin; chunk < task.end && status == NEARCELL_OK; chunk++) {
-        status = pack_chunk(job, chunk, &scratch, &arena);
+        status = pack_chunk(job, chunk, &s);
     }
-    job->matrix->arenas[task.thread] = arena;
-    ncell_release(&scratch);
+    job->matrix->arenas[task.thread] = s.arena;
+    ncell_release(&s.scratch);
     return status;
 }
 

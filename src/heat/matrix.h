@@ -43,22 +43,48 @@ typedef struct ncell_ragged_term {
     uint16_t index[NCELL_BLOCK];
 } ncell_ragged_term;
 
+// A long run on a lattice is also kept as a *comb*. Each *tooth* is a line of neighbours along x,
+// with the same weight d places to either side of its middle. One load of a line then serves all
+// its terms.
+enum { NCELL_COMB_REACH = 2, NCELL_MOST_TEETH = 25 };
+
+typedef struct ncell_tooth {
+    double weight[NCELL_COMB_REACH + 1];
+    ptrdiff_t offset; // of its middle
+} ncell_tooth;
+
+typedef struct ncell_comb {
+    double total[NCELL_COMB_REACH + 1]; // over the teeth, and the row's own line
+    int end[NCELL_COMB_REACH + 1];      // of the teeth that reach this far
+    ncell_tooth teeth[NCELL_MOST_TEETH];
+    int front_count;
+    int32_t fronts[NCELL_MOST_TEETH]; // the offsets that meet memory first, as the rows advance
+} ncell_comb;
+
 typedef struct ncell_run {
     const void *terms;
+    const ncell_comb *comb; // may be NULL
     int32_t term_count;
     uint8_t first_block, blocks; // within the chunk
     bool ragged;
 } ncell_run;
+
+bool ncell_find_comb(const ncell_run *run, ncell_comb *comb);
 
 typedef struct ncell_chunk {
     const ncell_run *runs;
     int run_count;
 } ncell_chunk;
 
+// An array of values has this many finite numbers before and after it.
+enum { NCELL_PADDING = 6 * NCELL_BLOCK };
+
 // Sets flow[k] to the sum of weight * (values[other] - values[k]) for a chunk's rows, in whole
-// blocks. `values` starts at its first row. Past both ends of the whole array there must be two
-// blocks of finite numbers.
-typedef void ncell_product(ncell_chunk chunk, const double *values, double *flow);
+// blocks. `values` starts at its first row.
+// `soon` has two arrays like `values` that the caller will go through next, to be fetched
+// meanwhile.
+typedef void ncell_product(ncell_chunk chunk, const double *values, double *flow,
+                           const double *const soon[2]);
 ncell_product ncell_product_portable, ncell_product_neon, ncell_product_avx2, ncell_product_avx512;
 
 typedef struct ncell_matrix {

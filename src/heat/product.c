@@ -57,14 +57,93 @@ NCELL_SPECIALISE void multiply(const ncell_run *run, bool ragged, int blocks, co
     }
     UNROLL
     for (int v = 0; v < blocks * VECTORS; v++) {
-        double_store(flow + (ptrdiff_t)v * DOUBLE_LANES,
-                     double_mul_add(sums[1][v], double_splat(1), sums[0][v]));
+        double_store(flow + (ptrdiff_t)v * DOUBLE_LANES, double_add(sums[0][v], sums[1][v]));
     }
 }
 
-void ISA_SYMBOL(ncell_product)(ncell_chunk chunk, const double *values, double *flow) {
+enum {
+    SUMS = NCELL_COMB_REACH + 1,
+    TILE = 3, // vectors, whose sums fill the registers
+    MARGIN = (int)DOUBLE_LANES > NCELL_COMB_REACH ? DOUBLE_LANES : NCELL_COMB_REACH,
+    LINE = NCELL_CHUNK + 2 * MARGIN + TILE * DOUBLE_LANES
+};
+
+// across[d][x] is what the teeth, with their weights for distance d, conduct straight across to x.
+static inline void sum_across(const ncell_comb *comb, const double *values,
+                              double across[SUMS][LINE], ptrdiff_t x) {
+    wide_double own[TILE];
+    wide_double sums[SUMS][TILE];
+    UNROLL
+    for (ptrdiff_t v = 0; v < TILE; v++) {
+        own[v] = double_load(values + v * DOUBLE_LANES);
+        sums[0][v] = sums[1][v] = sums[2][v] = double_splat(0);
+    }
+    const ncell_tooth *tooth = comb->teeth;
+    UNROLL
+    for (int reach = 0; reach < SUMS; reach++) {
+        for (const ncell_tooth *end = comb->teeth + comb->end[reach]; tooth < end; tooth++) {
+            UNROLL
+            for (ptrdiff_t v = 0; v < TILE; v++) {
+                const wide_double rise =
+                    double_sub(double_load(values + tooth->offset + v * DOUBLE_LANES), own[v]);
+                UNROLL
+                for (int d = 0; d <= reach; d++) {
+                    sums[d][v] = double_mul_add(double_splat(tooth->weight[d]), rise, sums[d][v]);
+                }
+            }
+        }
+    }
+    UNROLL
+    for (ptrdiff_t k = 0; k < (ptrdiff_t)SUMS * TILE; k++) {
+        double_store(&across[k / TILE][x + k % TILE * DOUBLE_LANES], sums[k / TILE][k % TILE]);
+    }
+}
+
+static inline void fetch_tile(const double *values) {
+    UNROLL
+    for (int k = 0; k < TILE * DOUBLE_LANES; k += NCELL_CACHE_LINE / 8) {
+        __builtin_prefetch(values + k);
+    }
+}
+
+// A link's difference is split in two: across to the row's own line, and then along that.
+static void comb_through(const ncell_comb *comb, ptrdiff_t rows, const double *values, double *flow,
+                         const double *const soon[2]) {
+    _Alignas(NCELL_CACHE_LINE) double across[SUMS][LINE];
+    for (ptrdiff_t x = 0; x < rows + (ptrdiff_t)2 * MARGIN; x += (ptrdiff_t)TILE * DOUBLE_LANES) {
+        for (int k = 0; k < comb->front_count; k++) {
+            fetch_tile(values + x + comb->fronts[k] + READ_AHEAD / 16);
+        }
+        fetch_tile(soon[0] + x);
+        fetch_tile(soon[1] + x);
+        sum_across(comb, values + x - MARGIN, across, x);
+    }
+    const wide_double totals[SUMS] = {double_splat(0), double_splat(comb->total[1]),
+                                      double_splat(comb->total[2])};
+    for (ptrdiff_t x = 0; x < rows; x += DOUBLE_LANES) {
+        const wide_double own = double_load(values + x);
+        wide_double sum = double_load(&across[0][MARGIN + x]);
+        UNROLL
+        for (ptrdiff_t d = 1; d < SUMS; d++) {
+            const wide_double along = double_add(double_sub(double_load(values + x - d), own),
+                                                 double_sub(double_load(values + x + d), own));
+            const wide_double sides = double_add(double_load(&across[d][MARGIN + x - d]),
+                                                 double_load(&across[d][MARGIN + x + d]));
+            sum = double_add(sum, double_mul_add(totals[d], along, sides));
+        }
+        double_store(flow + x, sum);
+    }
+}
+
+void ISA_SYMBOL(ncell_product)(ncell_chunk chunk, const double *values, double *flow,
+                               const double *const soon[2]) {
     for (const ncell_run *run = chunk.runs; run < chunk.runs + chunk.run_count; run++) {
         ptrdiff_t row = (ptrdiff_t)run->first_block * NCELL_BLOCK;
+        if (run->comb && run->blocks > TEAM) {
+            comb_through(run->comb, (ptrdiff_t)run->blocks * NCELL_BLOCK, values + row, flow + row,
+                         (const double *[]){soon[0] + row, soon[1] + row});
+            continue;
+        }
         for (int left = run->blocks, blocks = 0; left > 0; left -= blocks) {
             blocks = run->ragged                    ? 1
                      : left == TEAM + 1 && TEAM > 2 ? 2

@@ -23,9 +23,6 @@ typedef struct ncell_tally {
     double stored, capacity, coldest, hottest;
 } ncell_tally;
 
-// Arrays of temperatures have this many zeros before and after them.
-enum { NCELL_PADDING = 2 * NCELL_BLOCK };
-
 struct nearcell_heat {
     nearcell_heat_state state;
     ncell_lattice lattice;
@@ -35,8 +32,8 @@ struct nearcell_heat {
     double *conductivity; // of each material
     int threads;
 
-    double *temperature, *spare;
-    double *response; // link_unit over each particle's heat capacity
+    double *temperature, *spare; // padded for the product
+    double *response;            // link_unit over each particle's heat capacity
     ncell_tally *tallies;
     ncell_sum supplied;
 

@@ -39,7 +39,8 @@ static nearcell_status step_chunks(void *context, ncell_task task) {
         const double *restrict now = heat->temperature + chunk * NCELL_CHUNK;
         const double *restrict response = heat->response + chunk * NCELL_CHUNK;
         double *restrict next = heat->spare + chunk * NCELL_CHUNK;
-        heat->matrix.product(heat->matrix.chunks[chunk], now, flow);
+        heat->matrix.product(heat->matrix.chunks[chunk], now, flow,
+                             (const double *[]){response, next});
         add_exchanges(heat, (int32_t)chunk, flow);
         for (int k = 0, rows = rows_in(heat, chunk); k < rows; k++) {
             next[k] = now[k] + step * response[k] * flow[k];

@@ -62,6 +62,7 @@ typedef __m256d wide_double;
 static inline wide_double double_load(const double *from) { return _mm256_loadu_pd(from); }
 static inline void double_store(double *to, wide_double a) { _mm256_storeu_pd(to, a); }
 static inline wide_double double_splat(double a) { return _mm256_set1_pd(a); }
+static inline wide_double double_add(wide_double a, wide_double b) { return _mm256_add_pd(a, b); }
 static inline wide_double double_sub(wide_double a, wide_double b) { return _mm256_sub_pd(a, b); }
 static inline wide_double double_mul_add(wide_double a, wide_double b, wide_double c) {
     return _mm256_fmadd_pd(a, b, c);

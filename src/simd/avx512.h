@@ -63,6 +63,7 @@ typedef __m512d wide_double;
 static inline wide_double double_load(const double *from) { return _mm512_loadu_pd(from); }
 static inline void double_store(double *to, wide_double a) { _mm512_storeu_pd(to, a); }
 static inline wide_double double_splat(double a) { return _mm512_set1_pd(a); }
+static inline wide_double double_add(wide_double a, wide_double b) { return _mm512_add_pd(a, b); }
 static inline wide_double double_sub(wide_double a, wide_double b) { return _mm512_sub_pd(a, b); }
 static inline wide_double double_mul_add(wide_double a, wide_double b, wide_double c) {
     return _mm512_fmadd_pd(a, b, c);

@@ -71,6 +71,7 @@ typedef float64x2_t wide_double;
 static inline wide_double double_load(const double *from) { return vld1q_f64(from); }
 static inline void double_store(double *to, wide_double a) { vst1q_f64(to, a); }
 static inline wide_double double_splat(double a) { return vdupq_n_f64(a); }
+static inline wide_double double_add(wide_double a, wide_double b) { return vaddq_f64(a, b); }
 static inline wide_double double_sub(wide_double a, wide_double b) { return vsubq_f64(a, b); }
 static inline wide_double double_mul_add(wide_double a, wide_double b, wide_double c) {
     return vfmaq_f64(c, a, b);

@@ -64,6 +64,7 @@ typedef double wide_double;
 static inline wide_double double_load(const double *from) { return *from; }
 static inline void double_store(double *to, wide_double a) { *to = a; }
 static inline wide_double double_splat(double a) { return a; }
+static inline wide_double double_add(wide_double a, wide_double b) { return a + b; }
 static inline wide_double double_sub(wide_double a, wide_double b) { return a - b; }
 static inline wide_double double_mul_add(wide_double a, wide_double b, wide_double c) {
     return a * b + c;

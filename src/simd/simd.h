@@ -17,7 +17,7 @@
 //
 // and over DOUBLE_LANES doubles:
 //
-//   double_*                 load, store, splat and sub; mul_add, fused or not
+//   double_*                 load, store, splat, add and sub; mul_add, fused or not
 //   double_from_floats(p)    loads floats, and widens them
 //   double_gather(p, index)  p[index[0]], p[index[1]] and so on
 #ifndef NCELL_SIMD_SIMD_H
