@@ -3,12 +3,13 @@
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PREFIX ?= /usr/local
 VENV := build/venv
+WITH_PYTHON := -DNEARCELL_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 NEED := @scripts/install-packages
 BUILD_PACKAGES := gcc g++ libc6-dev cmake pkg-config libmuparser-dev libpng-dev libyaml-dev zlib1g-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev libsimde-dev git
 # The tests run more threads than there are cores, where waiting by spinning is slow.
 CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS)
-C_FILES = $(shell find include src cli tests bench examples -name '*.[ch]' -o -name '*.inl' -o -name '*.cpp')
+C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]' -o -name '*.inl' -o -name '*.cpp')
 MAKEFLAGS += --no-print-directory
 
 .PHONY: build demo test test-native test-neon sanitize lint format bench validate install clean
@@ -34,7 +35,7 @@ endif
 
 test-native: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES)
-	@$(call compile,default,build,-DNEARCELL_TESTS=ON)
+	@$(call compile,default,build,-DNEARCELL_TESTS=ON $(WITH_PYTHON))
 	$(CTEST) --test-dir build
 	$(VENV)/bin/pytest -q
 
@@ -55,7 +56,7 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
-	@$(call compile,lint,build/lint)
+	@$(call compile,lint,build/lint,$(WITH_PYTHON))
 	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
 
 format: $(VENV)/ready
@@ -64,11 +65,14 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff format .
 
 # PEER is a command that times another library; TABLES picks tables. See docs/performance.md.
+SCRIPT_TABLES := heat python padded recall
 bench: $(VENV)/ready
 	$(NEED) $(BUILD_PACKAGES) libnanoflann-dev time
-	@$(call compile,default,build,-DNEARCELL_BENCH=ON)
-	$(if $(filter heat,$(or $(TABLES),heat)),$(VENV)/bin/python bench/heat.py)
-	$(if $(filter-out heat,$(or $(TABLES),all)),build/nearcell_bench $(if $(PEER),--peer "$$PEER") $(filter-out heat,$(TABLES)))
+	@$(call compile,default,build,-DNEARCELL_BENCH=ON $(WITH_PYTHON))
+	$(foreach table,$(filter $(SCRIPT_TABLES),$(or $(TABLES),$(SCRIPT_TABLES))),\
+	    PYTHONPATH=build/python $(VENV)/bin/python bench/$(table).py &&) true
+	$(if $(filter-out $(SCRIPT_TABLES),$(or $(TABLES),all)),\
+	    build/nearcell_bench $(if $(PEER),--peer "$$PEER") $(filter-out $(SCRIPT_TABLES),$(TABLES)))
 
 validate: build $(VENV)/ready
 	$(VENV)/bin/python -m validation
@@ -81,7 +85,7 @@ clean:
 	rm -rf build
 
 $(VENV)/ready: tests/requirements.txt
-	$(NEED) python3 python3-venv ca-certificates
+	$(NEED) python3 python3-dev python3-venv ca-certificates
 	@echo "Installing the tests' Python packages into $(VENV)"
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<

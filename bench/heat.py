@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.spatial import cKDTree
+from timing import medians
 
 ROOT = Path(__file__).parents[1]
-BUILD = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "build"
+BUILD = Path(os.environ.get("NEARCELL_BUILD", ROOT / "build"))
 SPACING = 0.005
 MATERIAL = {"density": 2830, "specific_heat": 850, "conductivity": 157}
 STEP = 0.01
@@ -60,8 +60,7 @@ def run_command(case: Path, output: Path) -> float:
 
 
 def race(label: str, ours: Callable[[], float], theirs: Callable[[], float]) -> None:
-    """In turns, so that a noisy spell hits both."""
-    times = 1e3 * np.median([(ours(), theirs()) for _ in range(TURNS)], axis=0)
+    times = 1e3 * medians([ours, theirs], TURNS)
     print(f"| {label} | {times[0]:.3g} | {times[1]:.3g} | {times[1] / times[0]:.1f}x |", flush=True)
 
 

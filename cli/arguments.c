@@ -65,15 +65,6 @@ static const struct option long_options[] = {
     {NULL, 0, NULL, 0},
 };
 
-static int parse_radius(double *radius) {
-    char *end = NULL;
-    *radius = strtod(optarg, &end);
-    return !*end && *radius > 0 && isfinite(*radius)
-               ? 0
-               : complain(EXIT_USAGE, "--radius is '%s'; it must be a positive number, such as 0.5",
-                          optarg);
-}
-
 static int parse_sort(nearcell_sort *sort) {
     *sort = !strcasecmp(optarg, "index")      ? NEARCELL_SORT_INDEX
             : !strcasecmp(optarg, "distance") ? NEARCELL_SORT_DISTANCE
@@ -110,7 +101,7 @@ static int apply(int option, const char *argument, neighbors_request *request) {
     case 'd':
         return parse_integer("dim", 3, &request->reading.dim);
     case 'r':
-        return parse_radius(&search->radius);
+        return parse_length("radius", &search->radius);
     case 't':
         return parse_integer("threads", NEARCELL_MAX_THREADS, &search->threads);
     case 'o':

@@ -14,6 +14,7 @@ int exit_code(nearcell_status status);
 
 // For getopt_long's results. Each returns 0, or an exit code after complaining.
 int parse_integer(const char *name, int most, int *value);
+int parse_length(const char *name, double *length);
 int refuse_option(int option, const char *argument, const char *command);
 
 // Options that have no letter are numbered from here.
@@ -41,6 +42,7 @@ int parse_neighbors(int argc, char **argv, neighbors_request *request);
 extern const char neighbors_help[];
 
 int run_neighbors(int argc, char **argv);
+int run_audit(int argc, char **argv);
 int run_heat(int argc, char **argv);
 
 typedef struct summary {

@@ -156,6 +156,11 @@ static void print_text(const job *j, const nearcell_heat_state *s) {
         print_name(m->probes[k].label.name, false);
         printf(": %.7g %s\n", s->probes[k], degrees);
     }
+    for (int k = 0; k < m->boundary_count; k++) {
+        printf("Boundary     ");
+        print_name(m->boundaries[k].label.name, false);
+        printf(": %.6g W in\n", s->watts[k]);
+    }
     printf("Took         %.3g s\n", j->setup_seconds + j->run_seconds);
     printf("Report       ");
     print_name(j->output, false);

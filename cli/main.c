@@ -12,6 +12,7 @@ static const char help[] =
     "\n"
     "Commands:\n"
     "  neighbors FILE --radius R   find every pair of points within a radius\n"
+    "  audit FILE --radius R       hold rows of a fixed width against the exact answer\n"
     "  heat CASE --output DIR      solve heat conduction in solids, by SPH\n"
     "\n"
     "Options:\n"
@@ -46,6 +47,9 @@ static int run(int argc, char **argv) {
     const char *command = argv[1];
     if (!strcmp(command, "neighbors") || !strcmp(command, "neighbours")) {
         return run_neighbors(argc - 1, argv + 1);
+    }
+    if (!strcmp(command, "audit")) {
+        return run_audit(argc - 1, argv + 1);
     }
     if (!strcmp(command, "heat")) {
         return run_heat(argc - 1, argv + 1);

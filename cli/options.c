@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 
 int parse_integer(const char *name, int most, int *value) {
@@ -12,6 +13,15 @@ int parse_integer(const char *name, int most, int *value) {
     }
     *value = (int)number;
     return 0;
+}
+
+int parse_length(const char *name, double *length) {
+    char *end = NULL;
+    *length = strtod(optarg, &end);
+    return !*end && *length > 0 && isfinite(*length)
+               ? 0
+               : complain(EXIT_USAGE, "--%s is '%s'; it must be a positive number, such as 0.5",
+                          name, optarg);
 }
 
 int refuse_option(int option, const char *argument, const char *command) {

@@ -26,12 +26,13 @@ endfunction()
 
 nearcell_objects(nearcell_common
   base/arena.c base/available.c base/cpu.c base/memory.c base/parallel.c base/points.c base/version.c
-  grid/grid.c grid/radix.c grid/reorder.c grid/sort.c
+  grid/bins.c grid/cells.c grid/grid.c grid/morton.c grid/radix.c grid/reorder.c grid/sort.c
   heat/check.c heat/cloud.c heat/comb.c heat/contacts.c heat/create.c heat/exchange.c heat/field.c heat/fill.c
   heat/fit.c heat/lattice.c heat/links.c heat/locate.c heat/matrix.c heat/outline.c heat/patches.c
-  heat/probe.c heat/rates.c heat/read.c heat/scene.c heat/shape.c heat/solid.c heat/stencil.c
-  heat/step.c heat/surface.c heat/walls.c
-  search/count.c search/csr.c search/frame.c search/handle.c search/index.c search/islands.c
+  heat/probe.c heat/rates.c heat/read.c heat/scene.c heat/shape.c heat/solid.c heat/sources.c heat/stencil.c
+  heat/step.c heat/surface.c heat/survey.c heat/walls.c
+  search/audit.c search/candidates.c search/count.c search/csr.c search/csr_measure.c
+  search/padded.c search/frame.c search/handle.c search/index.c search/islands.c
   search/list.c search/pool.c search/row.c search/strip.c search/traverse.c search/twins.c
   search/visit.c search/walk.c simd/tables.c)
 target_link_libraries(nearcell_common PRIVATE OpenMP::OpenMP_C)

@@ -33,7 +33,7 @@ def nafems_t3() -> float:
 def two_slabs(x: Array, time: float) -> Array:
     contact = np.sqrt(10) / (1 + np.sqrt(10))
     cold = contact * (1 + erf(x / np.sqrt(4 * time)))
-    return np.where(x < 0, cold, contact + (1 - contact) * erf(x / np.sqrt(40 * time)))
+    return np.asarray(np.where(x < 0, cold, contact + (1 - contact) * erf(x / np.sqrt(40 * time))))
 
 
 def cooling_sphere(radii: Array, time: float, biot: float) -> Array:

@@ -51,7 +51,7 @@ def cube(folder: Path) -> Findings:
     errors = {}
     for cells in 20, 40, 80:
         step = 0.01 * (20 / cells) ** 2
-        case = example("cube") | {
+        case: Case = example("cube") | {
             "spacing": 0.1 / cells,
             "time": {"end": 10, "step": step},
             "output": {"every": 10},
@@ -122,10 +122,11 @@ def sphere(folder: Path) -> Findings:
 
 def micrometres(folder: Path) -> Findings:
     """Scaled by a millionth"""
-    small = example("nafems-t3") | {"spacing": 1.25e-9, "time": {"end": 32e-12}, "output": {}}
+    small: Case = example("nafems-t3") | {"spacing": 1.25e-9, "time": {"end": 32e-12}, "output": {}}
     small["bodies"][0]["box"]["max"] = [1e-7, 1e-8, 1e-8]
     small["boundaries"][1]["temperature"] = "100*sin(pi*t/40e-12)"
     small["probes"]["target"] = [8e-8, 5e-9, 5e-9]
+    pair: tuple[Case, Case]
     for what, pair in (
         ("NAFEMS T3, K", (example("nafems-t3") | {"output": {}}, small)),
         ("the sphere", (sphere_case(10), sphere_case(10, 1e-6))),

@@ -59,6 +59,9 @@ typedef struct nearcell_progress {
     void *context;
 } nearcell_progress;
 
+// The bytes that this process can still take without swapping or meeting its cgroup's limit.
+NEARCELL_API size_t nearcell_available_memory(void);
+
 // The version of the library that is linked, to compare with NEARCELL_VERSION.
 NEARCELL_API const char *nearcell_version(void);
 

@@ -56,6 +56,8 @@ typedef struct nearcell_value {
     double (*function)(void *context, const double position[3], double time);
     void *context;
     bool ignores_position, ignores_time; // promises that spare calls
+    double
+        resolution; // the longest time between calls, for pulses; by default, at most half a step
 } nearcell_value;
 
 // How messages refer to an item. Either may be NULL.
@@ -112,11 +114,11 @@ enum {
 };
 
 // A part of the exposed surface. A point of it belongs to the first boundary whose `body`, `faces`
-// and `where` all hold. One with neither faces nor where takes what the others leave. What no
+// and `where` all hold. One with no faces, where or hole takes what the others leave. What no
 // boundary takes is insulated.
 typedef struct nearcell_boundary {
     nearcell_label label;
-    const nearcell_body *body; // one of the model's; NULL for any
+    const nearcell_body *body; // one of the model's, which may be a hole; NULL for any
     unsigned faces;            // a sum of NEARCELL_XMIN and so on: the outermost flat faces
     nearcell_value where;      // with a function: the points at which it is not 0
 

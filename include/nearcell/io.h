@@ -32,6 +32,12 @@ NEARCELL_API nearcell_status nearcell_read_points(const char *path,
                                                   nearcell_point_file *file, nearcell_error *error);
 NEARCELL_API void nearcell_point_file_free(nearcell_point_file *file);
 
+// Reads padded rows from a .npy array of integers, and their mask from one of booleans. With no
+// `mask_path`, ids from 0 to below the number of rows are the used ones.
+NEARCELL_API nearcell_status nearcell_read_padded(const char *ids_path, const char *mask_path,
+                                                  nearcell_padded *rows, nearcell_error *error);
+NEARCELL_API void nearcell_padded_free(nearcell_padded *rows);
+
 // The writers replace `path` only once the new file is whole. `progress` may be NULL.
 
 typedef enum nearcell_pair_format { NEARCELL_PAIRS_CSV, NEARCELL_PAIRS_NPY } nearcell_pair_format;

@@ -115,6 +115,28 @@ NEARCELL_API nearcell_status nearcell_list_to_csr(const nearcell_list *list,
                                                   const nearcell_csr *csr, int threads,
                                                   nearcell_error *error);
 
+// Sets the distances and the vectors, where not NULL, of rows that these points and options gave.
+NEARCELL_API nearcell_status nearcell_csr_measure(const nearcell_points *points,
+                                                  const nearcell_options *options,
+                                                  const nearcell_csr *csr, nearcell_error *error);
+
+// Rows of one width, in arrays that the caller owns. An unused slot holds a sentinel, which is
+// usually the number of points, and is false in the mask.
+typedef struct nearcell_padded {
+    int32_t *ids; // [rows][width]
+    bool *mask;   // [rows][width]
+    int64_t rows, width;
+} nearcell_padded;
+
+// Fills a row for each point, nearest first and ties by index. A row that does not fit keeps its
+// nearest, so the result is exact only if `*longest`, the width that would do, is at most the
+// width.
+NEARCELL_API nearcell_status nearcell_search_padded(nearcell_search *search,
+                                                    const nearcell_points *points,
+                                                    const nearcell_options *options,
+                                                    const nearcell_padded *rows, int64_t *longest,
+                                                    nearcell_error *error);
+
 #ifdef __cplusplus
 }
 #endif

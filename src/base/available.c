@@ -77,7 +77,7 @@ static size_t within_cgroups(const cgroup_version *version, size_t available) {
     return available;
 }
 
-size_t ncell_available_memory(void) {
+size_t nearcell_available_memory(void) {
     const size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t available = 1024 * read_number("/proc", "meminfo", "MemAvailable:", physical / 1024);
     for (size_t v = 0; v < sizeof versions / sizeof *versions; v++) {

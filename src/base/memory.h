@@ -19,7 +19,4 @@ typedef struct ncell_buffer {
 void *ncell_reserve(ncell_buffer *buffer, int64_t count, size_t size);
 void ncell_release(ncell_buffer *buffer);
 
-// The bytes that this process can still take without swapping or meeting its cgroup's limit.
-size_t ncell_available_memory(void);
-
 #endif

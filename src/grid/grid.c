@@ -4,6 +4,7 @@
 #include "base/points.h"
 #include "base/status.h"
 #include "base/util.h"
+#include "grid/cells.h"
 #include "grid/sort.h"
 
 #include <float.h>
@@ -75,7 +76,7 @@ void nearcell_grid_cell_coordinates(const nearcell_grid *grid, uint64_t id,
     }
 }
 
-static nearcell_status check_grid(const nearcell_grid *grid, nearcell_error *error) {
+nearcell_status ncell_check_grid(const nearcell_grid *grid, nearcell_error *error) {
     const nearcell_status bad = NEARCELL_BAD_ARGUMENT;
     if (!grid) {
         return NCELL_FAIL(error, bad, "grid is NULL");
@@ -118,7 +119,7 @@ static nearcell_status hash_task(void *context, ncell_task task) {
 static nearcell_status check_input(const nearcell_grid *grid, const nearcell_points *points,
                                    int threads, nearcell_error *error) {
     ncell_bounds bounds;
-    NCELL_TRY(check_grid(grid, error));
+    NCELL_TRY(ncell_check_grid(grid, error));
     NCELL_TRY(ncell_check_points(points, error));
     NCELL_TRY(ncell_check_threads(threads, error));
     return ncell_find_bounds(points, threads, &bounds, error);

@@ -23,47 +23,87 @@ static void copy_point(ncell_scene *scene, const nearcell_body *body, int32_t po
         world[axis] = ncell_coordinate(&cloud->points, axis, point);
     }
     p->position[i] = ncell_to_lattice(lattice, world);
-    p->volume[i] = ncell_point_volume(scene->model, body, point) / ncell_unit(lattice, 0);
+    p->volume[i] = ncell_point_volume(scene->model, body, point) / ncell_spacing_power(lattice, 0);
     if (cloud->material) {
         p->material[i] = (int16_t)cloud->material[point];
     }
-    if (cloud->smoothing_length) {
-        p->smoothing[i] = cloud->smoothing_length[point] / lattice->spacing;
-    } else if (!scene->model->spacing) {
-        p->smoothing[i] *= ncell_side(p->volume[i], lattice->dim);
+}
+
+static nearcell_status set_smoothing(ncell_scene *scene, int body) {
+    const double most = 16;
+    const nearcell_heat_model *model = scene->model;
+    const double *given = model->bodies[body].cloud->smoothing_length;
+    const ncell_particles *p = &scene->particles;
+    ncell_part *part = &scene->parts[body];
+    double room = 0; // the mean of h^dim
+    for (int32_t point = 0; point < part->count; point++) {
+        const double width = ncell_side(p->volume[part->first + point], model->dim);
+        const double h =
+            given ? given[point] / scene->lattice.spacing
+                  : scene->smoothing * (model->options.uncorrected && model->spacing ? 1 : width);
+        if (!(h >= NCELL_LEAST_SMOOTHING * width && h <= most * ncell_most(width, part->size))) {
+            return NCELL_REFUSE(scene->error, ncell_body_title(model, body),
+                                ": the h of point %d is %.5g times the particle's width of %.3g m; "
+                                "it must be %g to %g times that",
+                                point, h / width, width * scene->lattice.spacing,
+                                NCELL_LEAST_SMOOTHING, most);
+        }
+        p->smoothing[part->first + point] = h;
+        room += (ncell_cube(h, model->dim) - room) / (point + 1);
+        scene->reach = ncell_most(scene->reach, 2 * h);
     }
+    part->smoothing = ncell_most(ncell_side(room, model->dim) / part->size, NCELL_LEAST_SMOOTHING);
+    return NEARCELL_OK;
 }
 
 nearcell_status ncell_import_cloud(ncell_scene *scene, int body) {
-    const double most_smoothing = 8;
-    const int dim = scene->lattice.dim;
     const ncell_particles *p = &scene->particles;
     ncell_part *part = &scene->parts[body];
     double volume = 0;
-    double room = 0; // the mean of h^dim
     for (int32_t point = 0; point < part->count; point++) {
-        const int32_t i = part->first + point;
-        copy_point(scene, &scene->model->bodies[body], point, i);
-        if (ncell_piece_at(&scene->solid, p->position[i])) {
-            return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, body),
-                                ": point %d lies inside a body that is filled with particles "
-                                "already; cut a hole there first",
-                                point);
-        }
-        const double h = p->smoothing[i];
-        volume += (p->volume[i] - volume) / (point + 1);
-        room += (h * (dim > 1 ? h : 1) * (dim > 2 ? h : 1) - room) / (point + 1);
-        scene->reach = ncell_most(scene->reach, 2 * h);
+        copy_point(scene, &scene->model->bodies[body], point, part->first + point);
+        volume += (p->volume[part->first + point] - volume) / (point + 1);
     }
-    restore_lattice(p->position + part->first, part->count, dim);
-    part->size = ncell_side(volume, dim);
-    part->smoothing = ncell_side(room / volume, dim);
-    if (!(part->smoothing >= NCELL_LEAST_SMOOTHING && part->smoothing <= most_smoothing)) {
-        return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, body),
-                            ": h is %.3g times the %.3g m that mass and density give a particle, "
-                            "and must be %g to %g times that; check the units and the spacing",
-                            part->smoothing, part->size * scene->lattice.spacing,
-                            NCELL_LEAST_SMOOTHING, most_smoothing);
+    restore_lattice(p->position + part->first, part->count, scene->lattice.dim);
+    part->size = ncell_side(volume, scene->lattice.dim);
+    NCELL_TRY(ncell_outline_cloud(scene, body));
+    return set_smoothing(scene, body);
+}
+
+// The body that takes the place of a cloud's point, or -1.
+static int intruder_at(const ncell_scene *scene, int body, ncell_vector position) {
+    const ncell_piece *filled = ncell_piece_at(&scene->solid, position);
+    for (ncell_nearby near = ncell_pieces_near(&scene->solid, position);
+         !filled && near.begin < near.end;) {
+        const ncell_piece *hole = &scene->solid.pieces[*near.begin++];
+        filled = hole->body > body && ncell_shape_depth(&hole->shape, position) > 0 ? hole : NULL;
+    }
+    for (int other = 0; !filled && other < scene->model->body_count; other++) {
+        const ncell_part *part = &scene->parts[other];
+        if (other != body && part->own_solid.count &&
+            ncell_shape_depth(&part->own_solid.pieces->shape, position) > 0.4 * part->size) {
+            return other;
+        }
+    }
+    return filled ? filled->body : -1;
+}
+
+nearcell_status ncell_check_overlaps(const ncell_scene *scene, int body) {
+    const nearcell_heat_model *model = scene->model;
+    const ncell_part *part = &scene->parts[body];
+    for (int32_t point = 0; point < part->count; point++) {
+        const int other = intruder_at(scene, body, scene->particles.position[part->first + point]);
+        if (other >= 0) {
+            return NCELL_REFUSE(
+                scene->error, ncell_body_title(model, body), ": point %d lies inside %.100s, %s",
+                point,
+                ncell_title_of((nearcell_label){model->bodies[other].label.name, NULL}, "body",
+                               other)
+                    .text,
+                model->bodies[other].hole
+                    ? "and a hole cuts only shapes; take the points out of the file"
+                    : "which has particles of its own there");
+        }
     }
     return NEARCELL_OK;
 }

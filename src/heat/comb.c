@@ -30,7 +30,7 @@ static bool take_tooth(const ncell_level_term *terms, int32_t count, int32_t *ne
 bool ncell_find_comb(const ncell_run *run, ncell_comb *comb) {
     const ncell_level_term *terms = run->terms;
     for (int32_t k = 0; k < run->term_count; k++) {
-        for (int lane = 1; lane < NCELL_BLOCK; lane++) {
+        for (int lane = 1; lane < NCELL_BLOCK_ROWS; lane++) {
             if (run->ragged || terms[k].weight[lane] != terms[k].weight[0]) {
                 return false;
             }

@@ -1,4 +1,4 @@
-// Gives each patch of a boundary to the particles beneath it, and each source its particles.
+// Gives each patch of a boundary to the particles beneath it.
 #include "base/memory.h"
 #include "heat/surface.h"
 
@@ -12,7 +12,7 @@ typedef struct claim {
     int8_t side;
     double area;
     ncell_vector foot, normal; // sums, weighted by area
-    double depth;
+    double depth, flux;
 } claim;
 
 typedef struct layers {
@@ -24,6 +24,8 @@ typedef struct gathering {
     const ncell_surface *surface;
     ncell_exchange *exchanges;
     double *areas;
+    double *lost;   // of each boundary's area, on parts too thin for particles
+    double flux;    // on the patch in hand, if it is a pattern
     layers *layers; // of each body
     int32_t *first; // each particle's first claim
     claim *claims;
@@ -71,6 +73,7 @@ static nearcell_status give(gathering *g, int32_t slot, int boundary, const ncel
     }
     const double area = share * patch->area;
     c->area += area;
+    c->flux += area * g->flux;
     c->foot = ncell_along(c->foot, area, patch->position);
     c->normal = ncell_along(c->normal, area, patch->normal);
     c->depth += area * depth_of(patch, g->surface->scene->particles.position[slot]);
@@ -95,10 +98,18 @@ static nearcell_status gather(void *context, const ncell_patch *patch, int32_t s
     gathering *g = context;
     const ncell_scene *scene = g->surface->scene;
     const int boundary = ncell_boundary_of(g->surface, patch);
-    if (boundary == scene->model->boundary_count || slot >= 0) {
-        g->areas[boundary] += patch->area;
-        return boundary == scene->model->boundary_count ? NEARCELL_OK
-                                                        : give(g, slot, boundary, patch, 1);
+    g->areas[boundary] += patch->area;
+    if (boundary == scene->model->boundary_count) {
+        return NEARCELL_OK;
+    }
+    ncell_exchange *exchange = &g->exchanges[boundary];
+    if (ncell_is_a_pattern(&exchange->fields[NCELL_FLUX].value)) {
+        NCELL_TRY(ncell_sample(&exchange->fields[NCELL_FLUX],
+                               ncell_formula_position(&scene->lattice, patch->position),
+                               (ncell_period){0, 0}, &g->flux, &exchange->title, scene->error));
+    }
+    if (slot >= 0) {
+        return give(g, slot, boundary, patch, 1);
     }
     const double size = scene->parts[patch->body].size;
     const bool filled = ncell_is_filled(scene, patch->body);
@@ -106,9 +117,9 @@ static nearcell_status gather(void *context, const ncell_patch *patch, int32_t s
         ncell_along(patch->position, filled ? -NCELL_HAIR : -size / 4, patch->normal);
     slot = ncell_nearest(scene, inside, patch->body, 2 * ncell_most(scene->reach, 2));
     if (slot < 0) {
-        return NEARCELL_OK; // on a sliver that has no particle
+        g->lost[boundary] += patch->area;
+        return NEARCELL_OK;
     }
-    g->areas[boundary] += patch->area;
     const ncell_vector outermost = scene->particles.position[slot];
     const double depth =
         depth_of(patch, filled ? ncell_site(scene->lattice.dim, outermost) : outermost);
@@ -135,8 +146,11 @@ static void add_contact(const ncell_scene *scene, int32_t slot, const claim *c,
             ncell_along(p->position[slot], c->depth / c->area / c->area, c->normal);
         conductivity = ncell_trace(&scene->solid, p->position[slot], below);
     }
+    if (exchange->fields[NCELL_FLUX].each) {
+        exchange->fields[NCELL_FLUX].each[k] = c->flux / c->area;
+    }
     exchange->slot[k] = slot;
-    exchange->measure[k] = c->area * ncell_unit(&scene->lattice, -1);
+    exchange->measure[k] = c->area * ncell_spacing_power(&scene->lattice, -1);
     exchange->foot[k] = ncell_times(1 / c->area, c->foot);
     exchange->resistance[k] = depth * scene->lattice.spacing /
                               (conductivity > 0 ? conductivity : ncell_conductivity(scene, slot));
@@ -163,6 +177,23 @@ static nearcell_status refuse_empty(const ncell_surface *surface, int boundary,
             : "its body has no exposed surface");
 }
 
+static nearcell_status check_selection(const gathering *g, int boundary) {
+    const ncell_exchange *exchange = &g->exchanges[boundary];
+    const ncell_scene *scene = g->surface->scene;
+    if (g->surface->doubts[boundary] >= NCELL_MANY_DOUBTS) {
+        return NCELL_REFUSE(
+            scene->error, exchange->title,
+            ": a curved surface lies just on the edge of `where`, so rounding would "
+            "decide; leave a margin, or name the body or the hole with `body`");
+    }
+    if (g->lost[boundary] > 0.01 * g->areas[boundary]) {
+        return NCELL_REFUSE(scene->error, exchange->title,
+                            ": %.2g%% of it is on parts too thin for particles at a spacing of %g",
+                            100 * g->lost[boundary] / g->areas[boundary], scene->lattice.spacing);
+    }
+    return exchange->count ? NEARCELL_OK : refuse_empty(g->surface, boundary, exchange);
+}
+
 static nearcell_status connect(gathering *g) {
     const ncell_scene *scene = g->surface->scene;
     const nearcell_heat_model *model = scene->model;
@@ -175,8 +206,8 @@ static nearcell_status connect(gathering *g) {
     }
     NCELL_TRY(ncell_visit_surface(scene, gather, g));
     for (int k = 0; k < model->boundary_count; k++) {
-        NCELL_TRY(g->exchanges[k].count ? ncell_reserve_contacts(&g->exchanges[k], true)
-                                        : refuse_empty(g->surface, k, &g->exchanges[k]));
+        NCELL_TRY(check_selection(g, k));
+        NCELL_TRY(ncell_reserve_contacts(&g->exchanges[k], true));
         g->exchanges[k].count = 0;
     }
     for (int32_t slot = 0; g->count && slot < scene->particles.count; slot++) {
@@ -185,7 +216,7 @@ static nearcell_status connect(gathering *g) {
         }
     }
     for (int k = 0; k <= model->boundary_count; k++) {
-        g->areas[k] *= ncell_unit(&scene->lattice, -1);
+        g->areas[k] *= ncell_spacing_power(&scene->lattice, -1);
     }
     return NEARCELL_OK;
 }
@@ -193,52 +224,20 @@ static nearcell_status connect(gathering *g) {
 nearcell_status ncell_connect_boundaries(const ncell_surface *surface, ncell_exchange *exchanges,
                                          double *areas) {
     const ncell_scene *scene = surface->scene;
-    gathering g = {surface, exchanges, areas,
+    gathering g = {surface,
+                   exchanges,
+                   areas,
+                   .lost = calloc((size_t)scene->model->boundary_count + 1, sizeof *g.lost),
                    .layers = ncell_allocate(scene->model->body_count, sizeof *g.layers),
                    .first = ncell_allocate(scene->particles.count, sizeof *g.first)};
     nearcell_status status = NEARCELL_OUT_OF_MEMORY;
-    if (g.layers && g.first) {
+    if (g.lost && g.layers && g.first) {
         memset(g.first, -1, (size_t)scene->particles.count * sizeof *g.first);
         status = connect(&g);
     }
+    free(g.lost);
     free(g.layers);
     free(g.first);
     free(g.claims);
     return status;
-}
-
-static bool is_heated(const ncell_scene *scene, const nearcell_source *source, int32_t slot) {
-    const ncell_particles *p = &scene->particles;
-    return (!source->body || source->body == &scene->model->bodies[p->body[slot]]) &&
-           (!source->where.function ||
-            fabs(ncell_evaluate(&source->where,
-                                ncell_formula_position(&scene->lattice, p->position[slot]), 0)) >
-                0);
-}
-
-nearcell_status ncell_connect_source(const ncell_scene *scene, int source, ncell_exchange *exchange,
-                                     double *volume) {
-    const nearcell_source *s = &scene->model->sources[source];
-    const ncell_particles *p = &scene->particles;
-    const double unit = ncell_unit(&scene->lattice, 0);
-    double total = 0;
-    for (int32_t slot = 0; slot < p->count; slot++) {
-        const bool heated = is_heated(scene, s, slot);
-        exchange->count += heated;
-        total += heated * p->volume[slot];
-    }
-    if (!exchange->count) {
-        return NCELL_REFUSE(scene->error, exchange->title, " selects no particle");
-    }
-    NCELL_TRY(ncell_reserve_contacts(exchange, false));
-    int32_t count = 0;
-    for (int32_t slot = 0; slot < p->count && count < exchange->count; slot++) {
-        if (is_heated(scene, s, slot)) {
-            exchange->slot[count] = slot;
-            exchange->measure[count++] = p->volume[slot] * (s->total ? 1 / total : unit);
-        }
-    }
-    exchange->count = count;
-    *volume = total * unit;
-    return NEARCELL_OK;
 }

@@ -11,12 +11,13 @@
 #define CHOSEN_SHARE 0.5
 
 static double *padded(int32_t count) {
-    const int64_t size = (int64_t)count + (int64_t)2 * NCELL_PADDING;
+    const int64_t size = (int64_t)count + (int64_t)2 * NCELL_VALUE_PADDING;
     double *array = ncell_allocate(size, sizeof *array);
-    return array ? (double *)memset(array, 0, (size_t)size * sizeof *array) + NCELL_PADDING : NULL;
+    return array ? (double *)memset(array, 0, (size_t)size * sizeof *array) + NCELL_VALUE_PADDING
+                 : NULL;
 }
 
-static void free_padded(double *array) { free(array ? array - NCELL_PADDING : NULL); }
+static void free_padded(double *array) { free(array ? array - NCELL_VALUE_PADDING : NULL); }
 
 static nearcell_status allocate_lists(nearcell_heat *heat, const nearcell_heat_model *model) {
     const size_t exchanges = (size_t)model->boundary_count + (size_t)model->source_count + 1;
@@ -50,6 +51,7 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
     const ncell_particles *p = &scene->particles;
     const ncell_lattice *lattice = &scene->lattice;
     heat->lattice = *lattice;
+    heat->absolute_zero = scene->model->kelvin ? 0 : -NCELL_ZERO_CELSIUS;
     heat->link_unit = ncell_link_unit(scene);
     heat->threads =
         ncell_threads_for(scene->model->options.threads, p->count, (int64_t)3 * NCELL_CHUNK / 2);
@@ -65,7 +67,7 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
     }
     for (int k = 0; k < scene->model->body_count; k++) {
         heat->body_particles[k] = scene->parts[k].count;
-        heat->body_volume[k] *= ncell_unit(lattice, 0);
+        heat->body_volume[k] *= ncell_spacing_power(lattice, 0);
     }
 }
 
@@ -121,18 +123,25 @@ static double round_down(double step) {
 static nearcell_status choose_step(nearcell_heat *heat, const ncell_scene *scene) {
     double *totals = heat->spare; // each particle's conductance to all that is around it
     ncell_sum_rows(&heat->matrix, totals);
+    for (int32_t slot = 0; slot < scene->particles.count; slot++) {
+        heat->response[slot] = totals[slot]; // kept until it is set
+    }
     for (int k = 0; k < heat->boundary_count; k++) {
         ncell_add_conductances(&heat->exchanges[k], 1 / heat->link_unit, totals);
     }
     const nearcell_heat_model *model = scene->model;
     const ncell_particles *p = &scene->particles;
-    const double unit = ncell_unit(&scene->lattice, 0);
+    const double unit = ncell_spacing_power(&scene->lattice, 0);
     double fastest = 0;
+    double lone = 0; // the same, among particles that have no links
     for (int32_t slot = 0; slot < p->count; slot++) {
         const nearcell_material *material = &model->materials[p->material[slot]];
-        const double per_volume = material->density * material->specific_heat;
+        const double per_volume =
+            material->density * material->specific_heat * scene->parts[p->body[slot]].packing;
+        const bool linked = heat->response[slot] > 0;
         heat->response[slot] = heat->link_unit / (per_volume * p->volume[slot] * unit);
         fastest = ncell_most(fastest, totals[slot] * heat->response[slot]);
+        lone = linked ? lone : ncell_most(lone, totals[slot] * heat->response[slot]);
         if (!isnormal(heat->response[slot])) {
             return NCELL_REFUSE(scene->error,
                                 ncell_title_of(material->label, "material", p->material[slot]),
@@ -148,7 +157,8 @@ static nearcell_status choose_step(nearcell_heat *heat, const ncell_scene *scene
             model->step, round_down(heat->state.stable_step));
     }
     // A lone particle has no links to hold its step down, but still needs accuracy.
-    heat->state.step = model->step ? model->step : (p->count > 1 ? CHOSEN_SHARE : 0.002) / fastest;
+    heat->state.step =
+        model->step ? model->step : ncell_least(CHOSEN_SHARE / fastest, 0.002 / lone);
     return NEARCELL_OK;
 }
 

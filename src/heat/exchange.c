@@ -98,9 +98,12 @@ nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_latt
                                       const ncell_vector *positions, ncell_period period, bool all,
                                       nearcell_error *error) {
     for (ncell_field *field = exchange->fields; field < exchange->fields + NCELL_FIELDS; field++) {
-        const int32_t count = field->value.ignores_time && !all ? 0
-                              : field->each                     ? exchange->count
-                                                                : 1;
+        const int32_t count =
+            field->value.ignores_time &&
+                    (!all || (field == &exchange->fields[NCELL_FLUX] && field->each))
+                ? 0
+            : field->each ? exchange->count
+                          : 1;
         for (int32_t k = 0; k < count; k++) {
             const ncell_vector position =
                 exchange->foot ? exchange->foot[k] : positions[exchange->slot[k]];

@@ -44,7 +44,8 @@ void ncell_free_exchange(ncell_exchange *exchange);
 // The first contact with this slot or a later one.
 int32_t ncell_first_contact(const ncell_exchange *exchange, int32_t slot);
 
-// Sets the fields to their means over a period. Those that ignore time are set only if `all`.
+// Sets the fields to their means over a period. Those that ignore time are set only if `all`, and
+// a pattern of flux or power was set with the contacts.
 nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
                                       const ncell_vector *positions, ncell_period period, bool all,
                                       nearcell_error *error);

@@ -54,7 +54,11 @@ nearcell_status ncell_sample(ncell_field *field, ncell_vector world, ncell_perio
     double first = call(&job, period.start);
     *mean = first;
     if (period.end > period.start) {
-        const int panels = field->value.ignores_position ? UNIFORM_PANELS : 1;
+        const double wanted = field->value.resolution > 0
+                                  ? (period.end - period.start) / field->value.resolution / 2
+                                  : 0;
+        const int panels = (int)ncell_least(
+            ceil(ncell_most(wanted, field->value.ignores_position ? UNIFORM_PANELS : 1)), 1e9);
         const double width = (period.end - period.start) / panels;
         double sum = 0;
         for (int k = 1; k <= panels; k++) {

@@ -33,6 +33,18 @@ static inline double ncell_evaluate(const nearcell_value *value, ncell_vector wo
     return value->function ? value->function(value->context, world.at, time) : value->constant;
 }
 
+// With no function, it holds everywhere.
+static inline bool ncell_holds_at(const nearcell_value *where, const ncell_lattice *lattice,
+                                  ncell_vector position) {
+    return !where->function ||
+           fabs(ncell_evaluate(where, ncell_formula_position(lattice, position), 0)) > 0;
+}
+
+// A flux or power that varies in space alone is sampled just once, and so can be sampled finely.
+static inline bool ncell_is_a_pattern(const nearcell_value *value) {
+    return value->function && value->ignores_time && !value->ignores_position;
+}
+
 // From `start` to `end`. The two are equal for an instant.
 typedef struct ncell_period {
     double start, end;

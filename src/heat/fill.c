@@ -60,11 +60,12 @@ typedef struct fitting {
     double lost;          // volume with no particle near
 } fitting;
 
-// The body's particles around a cell that has none.
+// The body's particles around a cell, out to some reach.
 enum { HEIR_REACH = 2, MOST_HEIRS = 125 };
 typedef struct heirs {
     const ncell_particles *particles;
     int body;
+    int reach;
     int count;
     int32_t slots[MOST_HEIRS];
 } heirs;
@@ -76,17 +77,23 @@ static void add_heir(void *context, int32_t slot) {
     }
 }
 
-// Equally near heirs share alike, which keeps a body's symmetries.
-static void bequeath(fitting *f, const heirs *h, ncell_vector position, double volume) {
+// To the nearest heirs with no void in the way. Equally near ones share alike, which keeps a body's
+// symmetries. False if there is none.
+static bool bequeath(fitting *f, const heirs *h, ncell_vector position, double volume) {
     const ncell_particles *particles = h->particles;
+    const ncell_solid *solid = &f->scene->solid;
     double squares[MOST_HEIRS];
     double least = INFINITY;
     int ties = 0;
     for (int k = 0; k < h->count; k++) {
         const ncell_vector offset = ncell_minus(position, particles->position[h->slots[k]]);
         squares[k] = ncell_dot(offset, offset);
+        if (squares[k] <= least && solid->count > 1 &&
+            ncell_trace(solid, position, particles->position[h->slots[k]]) == 0) {
+            squares[k] = NAN;
+        }
         ties = squares[k] < least ? 1 : ties + (squares[k] == least);
-        least = ncell_least(least, squares[k]);
+        least = ncell_least(squares[k], least);
     }
     for (int k = 0; k < h->count; k++) {
         if (squares[k] == least) {
@@ -96,17 +103,12 @@ static void bequeath(fitting *f, const heirs *h, ncell_vector position, double v
                                           ncell_minus(position, particles->position[slot]));
         }
     }
-    f->lost += h->count ? 0 : volume;
+    return ties;
 }
 
-static void find_heirs(const fitting *f, ncell_vector centre, bool occupied, heirs *h) {
+static void widen(const fitting *f, ncell_vector centre, heirs *h) {
     h->count = 0;
-    for (int reach = !occupied; reach <= HEIR_REACH && !h->count; reach++) {
-        ncell_visit_near(f->scene, centre, reach, add_heir, h);
-    }
-    if (occupied) {
-        f->scene->particles.volume[h->slots[0]] -= 1;
-    }
+    ncell_visit_near(f->scene, centre, ++h->reach, add_heir, h);
 }
 
 static void fit_cell(void *context, ncell_vector centre) {
@@ -116,13 +118,12 @@ static void fit_cell(void *context, ncell_vector centre) {
     if (!ncell_cut_cell(solid, centre, 1, &cuts)) {
         return;
     }
-    heirs h;
-    h.particles = &f->scene->particles;
-    h.body = f->piece->body;
-    h.count = -1;
+    heirs h = {&f->scene->particles, f->piece->body, .reach = -1};
     if (ncell_piece_at(solid, centre) == f->piece) {
-        find_heirs(f, centre, true, &h);
+        widen(f, centre, &h);
+        f->scene->particles.volume[h.slots[0]] -= 1;
     }
+    h.reach = 0;
     for (int brick = 0; brick < cuts.bricks[0] * cuts.bricks[1] * cuts.bricks[2]; brick++) {
         ncell_vector middle;
         double volume = 1;
@@ -131,12 +132,12 @@ static void fit_cell(void *context, ncell_vector centre) {
             middle.at[axis] = (at[0] + at[1]) / 2;
             volume *= at[1] - at[0];
         }
-        if (ncell_piece_at(solid, middle) == f->piece) {
-            if (h.count < 0) {
-                find_heirs(f, centre, false, &h);
-            }
-            bequeath(f, &h, middle, volume);
+        bool left = ncell_piece_at(solid, middle) == f->piece && !bequeath(f, &h, middle, volume);
+        while (left && h.reach < HEIR_REACH) {
+            widen(f, centre, &h);
+            left = !bequeath(f, &h, middle, volume);
         }
+        f->lost += left ? volume : 0;
     }
 }
 

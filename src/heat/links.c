@@ -56,7 +56,8 @@ static nearcell_status wall_off_exposed(linker *l, const ncell_part *part) {
         const int32_t slot = p->slot[e->particle];
         const double depth = ncell_length(ncell_minus(e->patch.position, p->position[slot]));
         ncell_walls walls = {0};
-        ncell_add_wall(&walls, 1, e->patch.normal, (ncell_wall){(float)depth, 1, true});
+        ncell_add_wall(&walls, 1, e->patch.normal,
+                       (ncell_wall){(float)depth, 1, true, (int16_t)e->patch.maker});
         NCELL_TRY(keep_walls(l, 0, slot, &walls));
     }
     return NEARCELL_OK;
@@ -135,9 +136,46 @@ static double conductance_near_walls(const linker *l, int32_t i, int32_t j) {
     return ncell_conductance(conductivity, a.volume, b.volume, direct + (of_i + of_j) / 2);
 }
 
-// Adds the links to up to a batch of others.
-static void add_links(const linker *l, int32_t slot, const int32_t *others, int count,
+// A cloud has no solid to trace, but a long link may still pass over a particle of another
+// material. That is in the rows of both ends, so they agree. Returns the factor on the link.
+static double detour(const linker *l, int32_t i, int32_t j, const nearcell_row *row) {
+    const ncell_scene *scene = l->scene;
+    const ncell_particles *p = &scene->particles;
+    if (ncell_is_filled(scene, p->body[i]) && ncell_is_filled(scene, p->body[j])) {
+        return 1;
+    }
+    const ncell_vector middle = ncell_times(0.5, ncell_along(p->position[i], 1, p->position[j]));
+    double nearest = 0.3 * ncell_length(ncell_minus(p->position[i], p->position[j]));
+    double between = 0;
+    for (int32_t k = 0; k < row->count; k++) {
+        const double distance = ncell_length(ncell_minus(p->position[row->indices[k]], middle));
+        const double conductivity = ncell_conductivity(scene, row->indices[k]);
+        if (distance < nearest || (distance == nearest && conductivity < between)) {
+            nearest = distance;
+            between = conductivity;
+        }
+    }
+    const double ends[2] = {ncell_conductivity(scene, i), ncell_conductivity(scene, j)};
+    const bool plain = between == 0 || (between == ends[0] && between == ends[1]);
+    return plain ? 1 : 2 * between / (between + ncell_harmonic_mean(ends[0], ends[1]));
+}
+
+static bool has_mixed_cloud(const linker *l, int32_t slot, const nearcell_row *row) {
+    const ncell_scene *scene = l->scene;
+    bool mixed = false;
+    for (int32_t k = 0; scene->has_clouds && scene->model->material_count > 1 && k < row->count;
+         k++) {
+        mixed |= ncell_conductivity(scene, row->indices[k]) != ncell_conductivity(scene, slot);
+    }
+    return mixed && !scene->model->options.uncorrected;
+}
+
+// Adds the links of a batch of the row, from entry `first`.
+static void add_links(const linker *l, int32_t slot, const nearcell_row *row, int64_t first,
                       ncell_links *links) {
+    const int32_t *others = row->indices + first;
+    const int count = (int)ncell_min(row->count - first, NCELL_BATCH);
+
     const double scale = 1 / l->scene->model->materials[0].conductivity;
     const ncell_end own = end_at(l, slot);
     ncell_batch batch;
@@ -152,6 +190,9 @@ static void add_links(const linker *l, int32_t slot, const int32_t *others, int 
         if ((l->walls[slot] || l->walls[others[k]]) && batch.conductance[k] > 0) {
             batch.conductance[k] = conductance_near_walls(l, slot, others[k]);
         }
+    }
+    for (int k = has_mixed_cloud(l, slot, row) ? 0 : count; k < count; k++) {
+        batch.conductance[k] *= detour(l, slot, others[k], row);
     }
     ncell_link *next = links->items + links->count;
     for (int k = 0; k < count; k++) {
@@ -173,8 +214,7 @@ static bool link_row(void *context, int32_t slot, const nearcell_row *row, int t
     }
     links->count = 0;
     for (int64_t first = 0; first < row->count; first += NCELL_BATCH) {
-        add_links(l, slot, row->indices + first, (int)ncell_min(row->count - first, NCELL_BATCH),
-                  links);
+        add_links(l, slot, row, first, links);
     }
     const int32_t count = links->count;
     const size_t size = sizeof *links + (size_t)count * sizeof(ncell_link);

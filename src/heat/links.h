@@ -7,7 +7,7 @@
 
 // The conductance, in W/K, of a link of weight 1.
 static inline double ncell_link_unit(const ncell_scene *scene) {
-    return scene->model->materials[0].conductivity * ncell_unit(&scene->lattice, -2);
+    return scene->model->materials[0].conductivity * ncell_spacing_power(&scene->lattice, -2);
 }
 
 // Searches, and packs the links.

@@ -49,6 +49,16 @@ typedef struct hunt {
     double distance;
 } hunt;
 
+static bool is_visible(const hunt *h, ncell_vector particle) {
+    const ncell_solid *solid = &h->scene->solid;
+    const ncell_vector path = ncell_minus(particle, h->position);
+    const double skipped = ncell_piece_at(solid, h->position) ? 0 : NCELL_GRACE;
+    const double length = ncell_length(path);
+    return length <= skipped ||
+           (length < 4 &&
+            ncell_trace(solid, ncell_along(h->position, skipped / length, path), particle) > 0);
+}
+
 static void compare(void *context, int32_t slot) {
     hunt *h = context;
     const int body = h->scene->particles.body[slot];
@@ -57,7 +67,8 @@ static void compare(void *context, int32_t slot) {
         position = ncell_site(h->scene->lattice.dim, position);
     }
     const double distance = ncell_length(ncell_minus(position, h->position));
-    if ((h->body < 0 || body == h->body) && distance < h->distance) {
+    if ((h->body < 0 || body == h->body) && distance < h->distance &&
+        (!ncell_is_filled(h->scene, body) || is_visible(h, h->scene->particles.position[slot]))) {
         h->best = slot;
         h->distance = distance;
     }

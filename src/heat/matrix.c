@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BLOCKS = NCELL_CHUNK / NCELL_BLOCK };
+enum { MOST_BLOCKS = NCELL_CHUNK / NCELL_BLOCK_ROWS };
 
 static size_t term_size(bool ragged) {
     return ragged ? sizeof(ncell_ragged_term) : sizeof(ncell_level_term);
@@ -19,15 +19,15 @@ static size_t bytes_of(const ncell_run *run) {
 }
 
 // Merges the rows into terms. Gives up, and returns more than `most`, if they need more than that.
-NCELL_SPECIALISE int32_t merge(const ncell_links *const rows[NCELL_BLOCK], bool ragged, void *terms,
-                               int32_t most) {
+NCELL_SPECIALISE int32_t merge(const ncell_links *const rows[NCELL_BLOCK_ROWS], bool ragged,
+                               void *terms, int32_t most) {
     const int64_t window = ragged ? UINT16_MAX : 0;
     const int64_t done = INT64_MAX;
-    int32_t taken[NCELL_BLOCK] = {0};
+    int32_t taken[NCELL_BLOCK_ROWS] = {0};
     for (int32_t count = 0;; count++) {
-        int64_t next[NCELL_BLOCK];
+        int64_t next[NCELL_BLOCK_ROWS];
         int64_t least = done;
-        for (int k = 0; k < NCELL_BLOCK; k++) {
+        for (int k = 0; k < NCELL_BLOCK_ROWS; k++) {
             next[k] = taken[k] < rows[k]->count
                           ? (int64_t)rows[k]->items[taken[k]].offset + ragged * k
                           : done;
@@ -37,7 +37,7 @@ NCELL_SPECIALISE int32_t merge(const ncell_links *const rows[NCELL_BLOCK], bool 
             return count + (least != done);
         }
         ncell_ragged_term term = {.level.offset = (int32_t)least};
-        for (int k = 0; k < NCELL_BLOCK; k++) {
+        for (int k = 0; k < NCELL_BLOCK_ROWS; k++) {
             if (next[k] <= least + window) {
                 term.level.weight[k] = rows[k]->items[taken[k]++].weight;
                 term.index[k] = (uint16_t)(next[k] - least);
@@ -48,11 +48,11 @@ NCELL_SPECIALISE int32_t merge(const ncell_links *const rows[NCELL_BLOCK], bool 
 }
 
 // Leaves the terms in `scratch`. Level ones are quicker, unless they take much more memory.
-static nearcell_status encode(const ncell_links *const rows[NCELL_BLOCK], ncell_buffer *scratch,
-                              ncell_run *run) {
+static nearcell_status encode(const ncell_links *const rows[NCELL_BLOCK_ROWS],
+                              ncell_buffer *scratch, ncell_run *run) {
     int64_t longest = 0;
     int64_t total = 0;
-    for (int k = 0; k < NCELL_BLOCK; k++) {
+    for (int k = 0; k < NCELL_BLOCK_ROWS; k++) {
         longest = ncell_max(longest, rows[k]->count);
         total += rows[k]->count;
     }
@@ -113,11 +113,11 @@ static nearcell_status pack_chunk(const packing *job, int64_t chunk, store *s) {
     static const ncell_links none = {0};
     ncell_run runs[MOST_BLOCKS];
     int count = 0;
-    const ncell_links *before[NCELL_BLOCK] = {0};
+    const ncell_links *before[NCELL_BLOCK_ROWS] = {0};
     int64_t row = chunk * NCELL_CHUNK;
     for (int block = 0; block < MOST_BLOCKS && row < job->matrix->rows; block++) {
-        const ncell_links *rows[NCELL_BLOCK];
-        for (int k = 0; k < NCELL_BLOCK; k++, row++) {
+        const ncell_links *rows[NCELL_BLOCK_ROWS];
+        for (int k = 0; k < NCELL_BLOCK_ROWS; k++, row++) {
             rows[k] = row < job->matrix->rows ? job->rows[row] : &none;
         }
         ncell_run run = {.first_block = (uint8_t)block, .blocks = 1};
@@ -185,13 +185,13 @@ void ncell_sum_rows(const ncell_matrix *matrix, double *sums) {
     for (const ncell_chunk *chunk = matrix->chunks;
          chunk < matrix->chunks + ncell_chunks(matrix->rows); chunk++) {
         for (const ncell_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
-            double block[NCELL_BLOCK] = {0};
+            double block[NCELL_BLOCK_ROWS] = {0};
             for (int32_t k = 0; k < run->term_count; k++) {
-                for (int lane = 0; lane < NCELL_BLOCK; lane++) {
+                for (int lane = 0; lane < NCELL_BLOCK_ROWS; lane++) {
                     block[lane] += term_at(run, k)->weight[lane];
                 }
             }
-            for (int k = 0; k < run->blocks; k++, sums += NCELL_BLOCK) {
+            for (int k = 0; k < run->blocks; k++, sums += NCELL_BLOCK_ROWS) {
                 memcpy(sums, block, sizeof block);
             }
         }
@@ -201,8 +201,8 @@ void ncell_sum_rows(const ncell_matrix *matrix, double *sums) {
 void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visitor *visitor,
                        void *context) {
     const ncell_chunk chunk = matrix->chunks[row / NCELL_CHUNK];
-    const int block = row % NCELL_CHUNK / NCELL_BLOCK;
-    const int lane = row % NCELL_BLOCK;
+    const int block = row % NCELL_CHUNK / NCELL_BLOCK_ROWS;
+    const int lane = row % NCELL_BLOCK_ROWS;
     const ncell_run *run = &chunk.runs[ncell_min(block, chunk.run_count - 1)];
     while (run->first_block > block) {
         run--;

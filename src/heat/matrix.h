@@ -11,7 +11,7 @@
 #include "base/cpu.h"
 
 enum {
-    NCELL_BLOCK = 8,
+    NCELL_BLOCK_ROWS = 8,
     // The rows that a thread takes at a time. Sums over particles go chunk by chunk, so that they
     // do not depend on the threads.
     NCELL_CHUNK = 1024
@@ -33,14 +33,14 @@ typedef struct ncell_links {
 
 // Row k of the block links to slot first + offset + k, where `first` is the block's first row.
 typedef struct ncell_level_term {
-    float weight[NCELL_BLOCK];
+    float weight[NCELL_BLOCK_ROWS];
     int32_t offset;
 } ncell_level_term;
 
 // Row k links to slot first + offset + index[k].
 typedef struct ncell_ragged_term {
     ncell_level_term level;
-    uint16_t index[NCELL_BLOCK];
+    uint16_t index[NCELL_BLOCK_ROWS];
 } ncell_ragged_term;
 
 // A long run on a lattice is also kept as a *comb*. Each *tooth* is a line of neighbours along x,
@@ -77,7 +77,7 @@ typedef struct ncell_chunk {
 } ncell_chunk;
 
 // An array of values has this many finite numbers before and after it.
-enum { NCELL_PADDING = 6 * NCELL_BLOCK };
+enum { NCELL_VALUE_PADDING = 6 * NCELL_BLOCK_ROWS };
 
 // Sets flow[k] to the sum of weight * (values[other] - values[k]) for a chunk's rows, in whole
 // blocks. `values` starts at its first row.

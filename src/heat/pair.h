@@ -24,7 +24,7 @@ typedef struct ncell_width {
 static inline ncell_width ncell_width_of(ncell_kernel kernel, double h, double kappa) {
     const double cubic = kernel.dim == 1 ? 2.0 / 3 : (kernel.dim == 2 ? 10.0 / 7 : 1) / M_PI;
     const double wendland = kernel.dim == 1 ? 5.0 / 8 : (kernel.dim == 2 ? 1.75 : 1.3125) / M_PI;
-    const double volume = h * (kernel.dim > 1 ? h : 1) * (kernel.dim > 2 ? h : 1);
+    const double volume = ncell_cube(h, kernel.dim);
     return (ncell_width){1 / h, (kernel.kind == NEARCELL_CUBIC_SPLINE ? cubic : wendland) /
                                     (volume * h * h * kappa)};
 }

@@ -34,7 +34,7 @@ static inline ncell_vector ncell_site(int dim, ncell_vector position) {
 }
 
 // The spacing to the power dim + `extra`: 0 gives a volume, and -1 an area.
-static inline double ncell_unit(const ncell_lattice *lattice, int extra) {
+static inline double ncell_spacing_power(const ncell_lattice *lattice, int extra) {
     return pow(lattice->spacing, lattice->dim + extra);
 }
 

@@ -36,7 +36,7 @@ static nearcell_status offer(const tour *t, ncell_vector position, ncell_vector 
         return NEARCELL_OK;
     }
     const ncell_patch patch = {position, within ? normal : ncell_times(-1, normal), area,
-                               (within ? within : beyond)->body};
+                               (within ? within : beyond)->body, t->piece->body};
     return t->visitor(t->context, &patch);
 }
 
@@ -105,6 +105,13 @@ static nearcell_status visit_ring(const tour *t, ring r) {
     u = ncell_times(1 / ncell_length(u), u);
     const ncell_vector v = ncell_cross(axis, u);
     const ncell_vector centre = ncell_along(shape->start, r.height, axis);
+    for (int k = 0; k < 3; k++) { // a hole may reach far past the solid
+        const double girth = r.radius * sqrt(ncell_most(1 - axis.at[k] * axis.at[k], 0)) + 1;
+        if (centre.at[k] + girth < t->solid->bounds.low.at[k] ||
+            centre.at[k] - girth > t->solid->bounds.high.at[k]) {
+            return NEARCELL_OK;
+        }
+    }
     // A multiple of 8 keeps the lattice's symmetries.
     const int64_t sectors = 8 * parts_of(M_PI * r.radius / 4);
     for (int64_t sector = 0; sector < sectors; sector++) {

@@ -5,7 +5,6 @@
 
 // In widths of a particle.
 #define FIT_RADIUS 3.0
-#define GRACE 0.02 // how far outside a shape a probe may be; more for a cloud's estimated one
 
 typedef struct placing {
     const ncell_scene *scene;
@@ -13,7 +12,7 @@ typedef struct placing {
     ncell_vector position;
     ncell_vector inside; // moved a little into the body
     int body;
-    int32_t nearest;
+    int32_t nearest, in_hand;
     double width;
     int boundary; // that it lies on, or -1
     ncell_probe *probe;
@@ -36,13 +35,41 @@ static void add_tap(placing *p, ncell_tap tap, ncell_vector position, double imp
     }
     // All but infinite at distance 0, so that a probe on a particle reads that particle.
     tap.weight = importance * pow(1 - distance / FIT_RADIUS, 2) / (distance * distance + 1e-12);
-    tap.brackets = distance < 1.25 || (tap.slot == p->nearest && p->boundary < 0);
+    // A surface behind the nearest particle is on the far side of a thin part.
+    const ncell_vector inward = ncell_times(
+        1 / p->width, ncell_minus(p->scene->particles.position[p->nearest], p->position));
+    const bool particle = tap.boundary < 0 && tap.share == 0;
+    const bool behind =
+        !particle && p->boundary < 0 && ncell_dot(tap.offset, inward) > ncell_dot(inward, inward);
+    tap.brackets = (distance < 1.25 && !behind) || (particle && tap.slot == p->nearest);
     if (!p->failed) {
         probe->taps[probe->count++] = tap;
     }
 }
 
-// The temperature has a kink where the material changes, so other materials only bracket.
+// Where the link from the particle in hand to another crosses into a new material.
+static void add_interface(void *context, int32_t other) {
+    placing *p = context;
+    const ncell_scene *scene = p->scene;
+    const ncell_vector from = scene->particles.position[p->in_hand];
+    const ncell_vector path = ncell_minus(scene->particles.position[other], from);
+    const double near = 1 / ncell_conductivity(scene, p->in_hand);
+    const double far = 1 / ncell_conductivity(scene, other);
+    if (near == far || ncell_length(path) > 1.35 * p->width) {
+        return;
+    }
+    const bool traced =
+        ncell_is_filled(scene, scene->particles.body[other]) && ncell_is_filled(scene, p->body);
+    const double mean = traced ? 1 / ncell_trace(&scene->solid, from, ncell_along(from, 1, path))
+                               : (near + far) / 2;
+    const double before = (mean - far) / (near - far);
+    if (before > 0 && before < 1) {
+        add_tap(p, (ncell_tap){p->in_hand, -1, .other = other, .share = before * near / mean},
+                ncell_along(from, before, path), 1);
+    }
+}
+
+// The temperature has a kink where the material changes, so the fit stops at the interface.
 static void consider(void *context, int32_t slot) {
     placing *p = context;
     const ncell_scene *scene = p->scene;
@@ -53,8 +80,13 @@ static void consider(void *context, int32_t slot) {
         return;
     }
     const bool alike = ncell_conductivity(scene, slot) == ncell_conductivity(scene, p->nearest);
+    if (!alike) {
+        return;
+    }
     if (p->boundary < 0) {
-        add_tap(p, (ncell_tap){.slot = slot, .boundary = -1}, particles->position[slot], alike);
+        add_tap(p, (ncell_tap){.slot = slot, .boundary = -1}, particles->position[slot], 1);
+        p->in_hand = slot;
+        ncell_visit_near(scene, particles->position[slot], 1.35 * p->width, add_interface, p);
     }
     const double face = pow(p->width * scene->lattice.spacing, scene->lattice.dim - 1);
     for (int b = 0; b < scene->model->boundary_count; b++) {
@@ -62,7 +94,7 @@ static void consider(void *context, int32_t slot) {
         for (int32_t k = ncell_first_contact(e, slot);
              k < e->count && e->slot[k] == slot && (p->boundary < 0 || p->boundary == b); k++) {
             add_tap(p, (ncell_tap){.slot = slot, .boundary = b, .contact = k}, e->foot[k],
-                    alike * e->measure[k] / face);
+                    e->measure[k] / face);
         }
     }
 }
@@ -78,7 +110,7 @@ static void find_boundary(placing *p, const ncell_surface *surface, double grace
         if (wall.exposed && depth < NCELL_HAIR) {
             const ncell_patch patch = {
                 ncell_along(p->position, ncell_snap(depth * 0x1p-6) * 0x1p6, normal), normal, 0,
-                p->body};
+                p->body, wall.maker};
             const int boundary = ncell_boundary_of(surface, &patch);
             if (boundary < scene->model->boundary_count &&
                 (p->boundary < 0 || p->exchanges[boundary].fixed)) {
@@ -106,7 +138,7 @@ static bool locate(placing *p, const ncell_surface *surface) {
     if (!solid) {
         return distance <= 1.25 * p->width;
     }
-    const double grace = p->width * (filled ? GRACE : 10 * GRACE);
+    const double grace = p->width * NCELL_GRACE * (filled ? 1 : 10); // a cloud's shape is rough
     p->inside = ncell_along(p->position, distance > grace ? grace / distance : 1, inward);
     if (!piece && !ncell_piece_at(solid, p->inside)) {
         return false;
@@ -159,6 +191,7 @@ double ncell_probe_reading(const ncell_probe *probe, const ncell_exchange *excha
     double high = -INFINITY;
     for (const ncell_tap *tap = probe->taps; tap < probe->taps + probe->count; tap++) {
         double temperature = temperatures[tap->slot];
+        temperature += tap->share * (temperatures[tap->other] - temperature);
         if (tap->boundary >= 0) {
             const ncell_exchange *e = &exchanges[tap->boundary];
             temperature += ncell_intake(e, tap->contact, temperature) * e->resistance[tap->contact];

@@ -6,7 +6,7 @@
 #define UNROLL _Pragma("GCC unroll 16")
 
 enum {
-    VECTORS = NCELL_BLOCK / DOUBLE_LANES, // to a block
+    VECTORS = NCELL_BLOCK_ROWS / DOUBLE_LANES, // to a block
     // The blocks of a run that go together, so that each load of weights serves them all. Their
     // values and sums must fit the registers.
     TEAM = VECTORS <= 2   ? 3
@@ -138,10 +138,10 @@ static void comb_through(const ncell_comb *comb, ptrdiff_t rows, const double *v
 void ISA_SYMBOL(ncell_product)(ncell_chunk chunk, const double *values, double *flow,
                                const double *const soon[2]) {
     for (const ncell_run *run = chunk.runs; run < chunk.runs + chunk.run_count; run++) {
-        ptrdiff_t row = (ptrdiff_t)run->first_block * NCELL_BLOCK;
+        ptrdiff_t row = (ptrdiff_t)run->first_block * NCELL_BLOCK_ROWS;
         if (run->comb && run->blocks > TEAM) {
-            comb_through(run->comb, (ptrdiff_t)run->blocks * NCELL_BLOCK, values + row, flow + row,
-                         (const double *[]){soon[0] + row, soon[1] + row});
+            comb_through(run->comb, (ptrdiff_t)run->blocks * NCELL_BLOCK_ROWS, values + row,
+                         flow + row, (const double *[]){soon[0] + row, soon[1] + row});
             continue;
         }
         for (int left = run->blocks, blocks = 0; left > 0; left -= blocks) {
@@ -157,7 +157,7 @@ void ISA_SYMBOL(ncell_product)(ncell_chunk chunk, const double *values, double *
             } else {
                 multiply(run, false, TEAM > 2 ? 2 : 1, values + row, flow + row);
             }
-            row += (ptrdiff_t)blocks * NCELL_BLOCK;
+            row += (ptrdiff_t)blocks * NCELL_BLOCK_ROWS;
         }
     }
 }

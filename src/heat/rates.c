@@ -67,7 +67,7 @@ static nearcell_status copy_particles(void *context, ncell_task task) {
                                values[MASS] / values[DENSITY], values[CONDUCTIVITY]};
         j->records[point] = (record){end, values[TEMPERATURE]};
         s.widest = ncell_most(s.widest, h);
-        s.smoothing += h * (dim > 1 ? h : 1) * (dim > 2 ? h : 1) / end.volume;
+        s.smoothing += ncell_cube(h, dim) / end.volume;
     }
     j->summaries[task.number] = s;
     return NEARCELL_OK;

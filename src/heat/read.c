@@ -74,7 +74,7 @@ nearcell_status nearcell_heat_read(const nearcell_heat *heat, nearcell_heat_fiel
                           "cannot read %lld particles from number %lld; there are %d",
                           (long long)count, (long long)first, p->count);
     }
-    const double unit = ncell_unit(&heat->lattice, 0);
+    const double unit = ncell_spacing_power(&heat->lattice, 0);
     for (int64_t k = 0; k < count; k++) {
         const int32_t slot = p->slot[first + k];
         switch (field) {

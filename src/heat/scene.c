@@ -13,7 +13,7 @@ static nearcell_status check_room(ncell_scene *scene, double filled, double impo
     const double disordered = ncell_least(imported + 3.0 * scene->bent, imported + filled);
     const double bytes = filled * FILLED_BYTES + disordered * DISORDERED_BYTES * links;
     // Asking the system takes longer than a small case does.
-    const double room = bytes < 1e7 ? INFINITY : (double)ncell_available_memory();
+    const double room = bytes < 1e7 ? INFINITY : (double)nearcell_available_memory();
     if (bytes > room || filled + imported > NEARCELL_MAX_POINTS) {
         ncell_blame_item(scene->error, ncell_spacing_title(scene->model),
                          " %g gives %.3g particles, which need about %.3g GB; %.3g GB is free, and "
@@ -26,6 +26,42 @@ static nearcell_status check_room(ncell_scene *scene, double filled, double impo
     return NEARCELL_OK;
 }
 
+// A thinner body would conduct wrongly, even if it got particles.
+static nearcell_status check_thickness(const ncell_scene *scene, const ncell_piece *piece) {
+    const double least = 0.9;
+    const ncell_shape *shape = &piece->shape;
+    double thickness = shape->kind == NEARCELL_BOX      ? INFINITY
+                       : shape->kind == NEARCELL_SPHERE ? shape->radius
+                                                        : ncell_least(shape->radius, shape->length);
+    for (int axis = 0; shape->kind == NEARCELL_BOX && axis < shape->dim; axis++) {
+        thickness = ncell_least(thickness, shape->end.at[axis] - shape->start.at[axis]);
+    }
+    return thickness >= least
+               ? NEARCELL_OK
+               : NCELL_REFUSE(scene->error, ncell_body_title(scene->model, piece->body),
+                              " is too thin for a spacing of %g; it needs %.3g or less",
+                              scene->lattice.spacing, thickness * scene->lattice.spacing);
+}
+
+// A hole may be drawn far past what it cuts, and walking all its surface would take for ever.
+static nearcell_status trim_hole(const ncell_scene *scene, ncell_piece *hole) {
+    const double farthest = 1e7;
+    ncell_shape *shape = &hole->shape;
+    const ncell_region room = scene->bounds; // of the shapes before it
+    const double size = ncell_length(ncell_minus(room.high, room.low));
+    if (shape->kind == NEARCELL_BOX) {
+        for (int axis = 0; axis < shape->dim; axis++) {
+            shape->start.at[axis] = ncell_most(shape->start.at[axis], room.low.at[axis] - 8);
+            shape->end.at[axis] = ncell_least(shape->end.at[axis], room.high.at[axis] + 8);
+        }
+        shape->bounds = (ncell_region){shape->start, shape->end};
+    }
+    return shape->radius <= 1000 + 4 * size && shape->length <= farthest
+               ? NEARCELL_OK
+               : NCELL_REFUSE(scene->error, ncell_body_title(scene->model, hole->body),
+                              " is a hole far larger than what it cuts; make it smaller");
+}
+
 static nearcell_status build_solid(ncell_scene *scene) {
     const nearcell_heat_model *model = scene->model;
     ncell_solid *solid = &scene->solid;
@@ -36,13 +72,14 @@ static nearcell_status build_solid(ncell_scene *scene) {
     }
     for (int k = 0; k < model->body_count; k++) {
         const nearcell_body *body = &model->bodies[k];
-        scene->parts[k] = (ncell_part){.size = 1, .smoothing = scene->smoothing};
+        scene->parts[k] = (ncell_part){.size = 1, .smoothing = scene->smoothing, .packing = 1};
         if (body->cloud) {
             scene->has_clouds = true;
             continue;
         }
-        const ncell_piece piece = {ncell_shape_on_lattice(&scene->lattice, &body->shape), k,
-                                   body->hole ? 0 : model->materials[body->material].conductivity};
+        ncell_piece piece = {ncell_shape_on_lattice(&scene->lattice, &body->shape), k,
+                             body->hole ? 0 : model->materials[body->material].conductivity};
+        NCELL_TRY(body->hole ? trim_hole(scene, &piece) : check_thickness(scene, &piece));
         solid->pieces[solid->count++] = piece;
         scene->parts[k].solid = solid;
         if (!body->hole) {
@@ -76,8 +113,9 @@ static nearcell_status check_volumes(ncell_scene *scene) {
         const ncell_piece *piece = &scene->solid.pieces[k];
         const double volume = ncell_shape_volume(&piece->shape);
         if (piece->conductivity == 0 && !cuts_anything(&scene->solid, piece)) {
-            return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, piece->body),
-                                " is a hole, but meets no shape that is listed before it");
+            return NCELL_REFUSE(
+                scene->error, ncell_body_title(scene->model, piece->body),
+                " is a hole, but meets no shape that is listed before it; it cannot cut points");
         }
         kept = piece->conductivity > 0 ? ncell_most(kept, volume) : kept - volume;
         largest = piece->conductivity > 0 ? ncell_most(largest, volume) : largest;
@@ -99,8 +137,8 @@ static nearcell_status count_particles(ncell_scene *scene) {
         piece += !body->cloud;
         if (count == 0 && !body->hole) {
             return NCELL_REFUSE(scene->error, ncell_body_title(model, k),
-                                " gets no particles: it is too thin for a spacing of %g, or the "
-                                "bodies listed after it cover it",
+                                " gets no particles at a spacing of %g: the bodies listed after it "
+                                "cover it, or leave too little",
                                 scene->lattice.spacing);
         }
         totals[body->cloud != NULL] += count;
@@ -137,11 +175,13 @@ static nearcell_status place_particles(ncell_scene *scene) {
         }
         if (!ncell_is_filled(scene, k)) {
             NCELL_TRY(ncell_import_cloud(scene, k));
-            NCELL_TRY(ncell_outline_cloud(scene, k));
         } else if (piece++->conductivity > 0) {
             ncell_fill_body(scene, piece - 1, p->position + part->first);
             scene->reach = ncell_most(scene->reach, 2 * scene->smoothing);
         }
+    }
+    for (int k = 0; k < scene->model->body_count; k++) {
+        NCELL_TRY(ncell_is_filled(scene, k) ? NEARCELL_OK : ncell_check_overlaps(scene, k));
     }
     return NEARCELL_OK;
 }

@@ -18,6 +18,7 @@ typedef struct ncell_part {
     int32_t first, count;     // its particles, as users number them
     double size;              // their mean width
     double smoothing;         // their mean h, in widths
+    double packing;           // their density, over their material's
     const ncell_solid *solid; // the scene's or its own; NULL for a cloud that has no shape
     ncell_solid own_solid;
     ncell_exposed *exposed; // in place of a solid
@@ -78,7 +79,10 @@ nearcell_status ncell_fit_to_surfaces(ncell_scene *scene);
 
 nearcell_status ncell_import_cloud(ncell_scene *scene, int body);
 
-// Gives a cloud its solid, or else its exposed particles.
+// Once all are imported.
+nearcell_status ncell_check_overlaps(const ncell_scene *scene, int body);
+
+// Fits a cloud's volumes to its points, and gives it its solid, or else its exposed particles.
 nearcell_status ncell_outline_cloud(ncell_scene *scene, int body);
 
 // Finding particles by position: locate.c
@@ -89,7 +93,9 @@ void ncell_visit_near(const ncell_scene *scene, ncell_vector position, double ra
                       ncell_slot_visitor *visitor, void *context);
 
 // The slot of the nearest particle within `radius`, or -1. `body` may be -1, for any. A filled
-// body's particles count as at the centres of their cells, as they do when volume is shared out.
+// body's particles count as at the centres of their cells, as they do when volume is shared out,
+// and only if no void is in the way. A position may be NCELL_GRACE outside the solid.
+#define NCELL_GRACE 0.02
 int32_t ncell_nearest(const ncell_scene *scene, ncell_vector position, int body, double radius);
 
 #endif

@@ -37,15 +37,18 @@ static void enter(ncell_solid *solid, int piece, double margin) {
 }
 
 nearcell_status ncell_index_solid(ncell_solid *solid, double reach) {
-    ncell_region bounds = ncell_no_region();
+    solid->bounds = ncell_no_region();
     for (int piece = 0; piece < solid->count; piece++) {
-        ncell_enclose_region(&bounds, solid->pieces[piece].shape.bounds);
+        if (solid->pieces[piece].conductivity > 0) {
+            ncell_enclose_region(&solid->bounds, solid->pieces[piece].shape.bounds);
+        }
     }
+    const ncell_region bounds = solid->bounds;
     const double most_bins = ncell_least(solid->count, ncell_side(1 << 15, solid->dim));
     int total = 1;
     for (int axis = 0; axis < 3; axis++) {
         const double extent = ncell_most(bounds.high.at[axis] - bounds.low.at[axis], 1);
-        solid->origin.at[axis] = solid->count ? bounds.low.at[axis] : 0;
+        solid->origin.at[axis] = isfinite(bounds.low.at[axis]) ? bounds.low.at[axis] : 0;
         solid->bins[axis] = (int)ncell_most(ncell_least(extent / reach, most_bins), 1);
         solid->bins_per_length.at[axis] = solid->bins[axis] / extent;
         total *= solid->bins[axis];

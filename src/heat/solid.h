@@ -15,6 +15,7 @@ typedef struct ncell_solid {
     int dim;
     int count;
     ncell_piece *pieces;
+    ncell_region bounds; // without the holes
     // Coarse bins, each listing the pieces that come near it, last first.
     ncell_vector origin, bins_per_length;
     int bins[3];
@@ -55,6 +56,7 @@ typedef struct ncell_patch {
     ncell_vector position, normal;
     double area;
     int body;
+    int maker; // the body whose shape it is: another, on the wall of a hole
 } ncell_patch;
 
 typedef nearcell_status ncell_patch_visitor(void *context, const ncell_patch *patch);

@@ -30,6 +30,7 @@ struct nearcell_heat {
     ncell_matrix matrix;
     double link_unit;
     double *conductivity; // of each material
+    double absolute_zero;
     int threads;
 
     double *temperature, *spare; // padded for the product

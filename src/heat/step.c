@@ -113,6 +113,12 @@ nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
         heat->readings[k] =
             ncell_probe_reading(&heat->probes[k], heat->exchanges, heat->temperature, state->time);
     }
+    if (state->coldest < heat->absolute_zero - 1e-9 * fabs(state->hottest)) {
+        return NCELL_FAIL(error, NEARCELL_BAD_DATA,
+                          "the temperature is below absolute zero by t = %g; more heat is taken "
+                          "out than there is",
+                          state->time);
+    }
     return isfinite(state->stored)
                ? NEARCELL_OK
                : NCELL_FAIL(error, NEARCELL_BAD_DATA,

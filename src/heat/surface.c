@@ -53,7 +53,8 @@ nearcell_status ncell_visit_surface(const ncell_scene *scene, ncell_surface_visi
     walk w = {scene, visitor, context};
     int parts = scene->has_clouds ? fine : 1;
     for (int k = 0; k < model->boundary_count; k++) {
-        parts = model->boundaries[k].where.function ? fine : parts;
+        const nearcell_boundary *b = &model->boundaries[k];
+        parts = b->where.function || ncell_is_a_pattern(&b->flux) ? fine : parts;
     }
     NCELL_TRY(ncell_visit_patches(&scene->solid, parts, pass_on_patch, &w));
     for (const ncell_part *part = scene->parts; part < scene->parts + model->body_count; part++) {
@@ -77,8 +78,9 @@ static nearcell_status extend(void *context, const ncell_patch *patch, int32_t s
 nearcell_status ncell_survey_surface(const ncell_scene *scene, ncell_surface *surface) {
     const nearcell_heat_model *model = scene->model;
     *surface = (ncell_surface){scene, calloc((size_t)model->body_count + 1, sizeof(ncell_region)),
+                               calloc((size_t)model->boundary_count + 1, sizeof(int)),
                                calloc((size_t)model->boundary_count + 1, sizeof(int))};
-    if (!surface->extents || !surface->rivals) {
+    if (!surface->extents || !surface->doubts || !surface->rivals) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     for (int k = 0; k <= model->body_count; k++) {
@@ -94,6 +96,7 @@ nearcell_status ncell_survey_surface(const ncell_scene *scene, ncell_surface *su
 
 void ncell_free_surface(ncell_surface *surface) {
     free(surface->extents);
+    free(surface->doubts);
     free(surface->rivals);
 }
 
@@ -117,21 +120,33 @@ static bool is_on_faces(const ncell_surface *surface, const nearcell_boundary *b
     return false;
 }
 
-static bool selects(const ncell_surface *surface, const nearcell_boundary *boundary,
-                    const ncell_patch *patch) {
+static bool selects(const ncell_surface *surface, int index, const ncell_patch *patch) {
     const ncell_scene *scene = surface->scene;
-    if ((boundary->body && boundary->body != &scene->model->bodies[patch->body]) ||
+    const nearcell_body *bodies = scene->model->bodies;
+    const nearcell_boundary *boundary = &scene->model->boundaries[index];
+    if ((boundary->body && boundary->body != &bodies[patch->body] &&
+         boundary->body != &bodies[patch->maker]) ||
         (boundary->faces && !is_on_faces(surface, boundary, patch))) {
         return false;
     }
-    return !boundary->where.function ||
-           fabs(ncell_evaluate(&boundary->where,
-                               ncell_formula_position(&scene->lattice, patch->position), 0)) > 0;
+    const bool holds = ncell_holds_at(&boundary->where, &scene->lattice, patch->position);
+    // Only an upright face has exact coordinates. Elsewhere, rounding would decide a test of
+    // equality.
+    const double *normal = patch->normal.at;
+    const bool upright = fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]) == 1;
+    for (int side = -1; side <= 1 && !upright && surface->doubts[index] < NCELL_MANY_DOUBTS;
+         side += 2) {
+        const ncell_vector beside = ncell_along(patch->position, side * 3e-7, patch->normal);
+        surface->doubts[index] +=
+            ncell_holds_at(&boundary->where, &scene->lattice, beside) != holds;
+    }
+    return holds;
 }
 
 // Lower goes first: a place, then the rest of one body, then the rest of all.
 static int rank_of(const nearcell_boundary *boundary) {
-    return boundary->faces || boundary->where.function ? 0 : boundary->body ? 1 : 2;
+    const bool hole = boundary->body && boundary->body->hole;
+    return boundary->faces || boundary->where.function || hole ? 0 : boundary->body ? 1 : 2;
 }
 
 int ncell_boundary_of(const ncell_surface *surface, const ncell_patch *patch) {
@@ -139,10 +154,13 @@ int ncell_boundary_of(const ncell_surface *surface, const ncell_patch *patch) {
     int owner = model->boundary_count;
     for (int rank = 0; rank <= 2; rank++) {
         for (int k = 0; k < model->boundary_count; k++) {
-            const bool taken = owner < model->boundary_count;
-            if (rank_of(&model->boundaries[k]) == rank && !(taken && surface->rivals[k] >= 0) &&
-                selects(surface, &model->boundaries[k], patch)) {
-                surface->rivals[k] = taken ? owner : surface->rivals[k];
+            if (rank_of(&model->boundaries[k]) == rank && selects(surface, k, patch)) {
+                // The likeliest culprit is a rival of the same rank.
+                const bool taken = owner < model->boundary_count;
+                if (taken &&
+                    (surface->rivals[k] < 0 || rank_of(&model->boundaries[owner]) == rank)) {
+                    surface->rivals[k] = owner;
+                }
                 owner = taken ? owner : k;
             }
         }

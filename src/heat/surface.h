@@ -5,9 +5,12 @@
 #include "heat/exchange.h"
 #include "heat/scene.h"
 
+enum { NCELL_MANY_DOUBTS = 12 };
+
 typedef struct ncell_surface {
     const ncell_scene *scene;
     ncell_region *extents; // of each body's patches, and then of all
+    int *doubts;           // for each, the curved patches that lie on the very edge of its `where`
     int *rivals;           // for each boundary, one that took a patch from it, or -1
 } ncell_surface;
 
@@ -23,7 +26,7 @@ nearcell_status ncell_visit_surface(const ncell_scene *scene, ncell_surface_visi
 // The boundary's index, or the number of boundaries if none takes the patch.
 int ncell_boundary_of(const ncell_surface *surface, const ncell_patch *patch);
 
-// Joining exchanges to particles: contacts.c
+// Joining exchanges to particles: contacts.c and sources.c
 
 // Sets the contacts of the boundaries' exchanges, and their areas as nearcell_heat_state has them.
 nearcell_status ncell_connect_boundaries(const ncell_surface *surface, ncell_exchange *exchanges,

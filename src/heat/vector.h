@@ -44,6 +44,10 @@ static inline ncell_vector ncell_axis_vector(int axis, double length) {
 static inline double ncell_least(double a, double b) { return a < b ? a : b; }
 static inline double ncell_most(double a, double b) { return a > b ? a : b; }
 
+static inline double ncell_cube(double side, int dim) {
+    return side * (dim > 1 ? side : 1) * (dim > 2 ? side : 1);
+}
+
 // The side of a cube of this volume.
 static inline double ncell_side(double volume, int dim) {
     return dim == 3 ? cbrt(volume) : dim == 2 ? sqrt(volume) : volume;

@@ -16,7 +16,7 @@ void ncell_add_wall(ncell_walls *walls, int dim, ncell_vector normal, ncell_wall
     if (walls->count < dim) {
         walls->slabs[walls->count++] =
             (ncell_slab){{(float)normal.at[0], (float)normal.at[1], (float)normal.at[2]},
-                         {wall, {INFINITY, 0, false}}};
+                         {wall, {.depth = INFINITY}}};
     }
 }
 
@@ -27,8 +27,9 @@ static double magnification(const ncell_shape *shape, const ncell_face *face) {
     return face->bends ? pow(ncell_most(ncell_least(ratio, most), 0), face->bends) : 1;
 }
 
-static void consider(const ncell_solid *solid, const ncell_shape *shape, const ncell_face *face,
+static void consider(const ncell_solid *solid, const ncell_piece *piece, const ncell_face *face,
                      ncell_vector position, ncell_walls *walls) {
+    const ncell_shape *shape = &piece->shape;
     const ncell_vector foot = ncell_along(position, face->depth, face->normal);
     if (fabs(ncell_shape_depth(shape, foot)) > NCELL_HAIR) {
         return;
@@ -41,20 +42,21 @@ static void consider(const ncell_solid *solid, const ncell_shape *shape, const n
     if (within && near != far) {
         // As in the method of images.
         const double weight = (near - far) / (near + far) * magnification(shape, face);
-        ncell_add_wall(walls, solid->dim, normal,
-                       (ncell_wall){(float)fabs(face->depth), (float)weight, !beyond});
+        ncell_add_wall(
+            walls, solid->dim, normal,
+            (ncell_wall){(float)fabs(face->depth), (float)weight, !beyond, (int16_t)piece->body});
     }
 }
 
 ncell_walls ncell_find_walls(const ncell_solid *solid, ncell_vector position, double reach) {
     ncell_walls walls = {0};
     for (ncell_nearby near = ncell_pieces_near(solid, position); near.begin < near.end;) {
-        const ncell_shape *shape = &solid->pieces[*near.begin++].shape;
+        const ncell_piece *piece = &solid->pieces[*near.begin++];
         ncell_face faces[NCELL_MOST_FACES];
-        const int count = ncell_shape_faces(shape, position, faces);
+        const int count = ncell_shape_faces(&piece->shape, position, faces);
         for (int k = 0; k < count; k++) {
             if (fabs(faces[k].depth) < reach) {
-                consider(solid, shape, &faces[k], position, &walls);
+                consider(solid, piece, &faces[k], position, &walls);
             }
         }
     }

@@ -6,9 +6,10 @@
 #include "heat/solid.h"
 
 typedef struct ncell_wall {
-    float depth;  // of the particle; infinite if there is no wall
-    float weight; // of the image: 1 at a flat surface, and from -1 to 1 at another material
-    bool exposed; // there is void beyond it
+    float depth;   // of the particle; infinite if there is no wall
+    float weight;  // of the image: 1 at a flat surface, and from -1 to 1 at another material
+    bool exposed;  // there is void beyond it
+    int16_t maker; // as for a patch
 } ncell_wall;
 
 // The walls ahead of a particle and behind it, along one direction.

@@ -5,7 +5,8 @@
 #include <math.h>
 
 static const char *const names_of[NCELL_ATTRIBUTES] = {
-    "mass m masses", "h smoothing smoothinglength hsml", "temperature temp t", "material mat"};
+    "mass m masses", "h smoothing smoothinglength hsml", "temperature temp t t0",
+    "material mat materialid matid"};
 
 const char *ncell_column_name(const ncell_reader *reader, int which) {
     static const char *const names[NCELL_MOST_READ] = {"x", "y",           "z",       "mass",
@@ -42,6 +43,31 @@ static ncell_text unit_of(const ncell_name_parts *parts) {
     return parts->count > proper ? parts->words[proper] : parts->unit;
 }
 
+static ncell_name_parts proper_parts(ncell_text name) {
+    name.begin += ncell_starts_with(name, "initial") ? strlen("initial") : 0;
+    return ncell_parts_of(name);
+}
+
+static bool is_time(const ncell_name_parts *parts) {
+    return parts->count && ncell_text_length(parts->words[0]) == 1 && *parts->words[0].begin == 't';
+}
+
+static nearcell_status check_for_time(const ncell_reader *reader, const ncell_text *names,
+                                      int count, int64_t line) {
+    bool settled = !reader->attributes;
+    for (int k = 0; k < reader->found_count; k++) {
+        settled |= reader->found[k] == NCELL_TEMPERATURE;
+    }
+    for (int k = 0; !settled && k < count; k++) {
+        const ncell_name_parts parts = ncell_parts_of(names[k]);
+        if (is_time(&parts)) {
+            return NCELL_MALFORMED(reader, line,
+                                   "column 't' may be a time or a temperature; name it in full");
+        }
+    }
+    return NEARCELL_OK;
+}
+
 nearcell_status ncell_choose_attributes(ncell_reader *reader, const ncell_text *names, int count,
                                         int64_t line) {
     for (int axis = 0; axis < reader->dim; axis++) {
@@ -51,8 +77,9 @@ nearcell_status ncell_choose_attributes(ncell_reader *reader, const ncell_text *
     for (int kind = 0; reader->attributes && kind < NCELL_ATTRIBUTES; kind++) {
         const int which = ncell_columns_read(reader);
         for (int k = 0; k < count; k++) {
-            const ncell_name_parts parts = ncell_parts_of(names[k]);
-            if (!parts.count || !ncell_is_among(parts.words[0], names_of[kind])) {
+            const ncell_name_parts parts = proper_parts(names[k]);
+            if (!parts.count || is_time(&parts) ||
+                !ncell_is_among(parts.words[0], names_of[kind])) {
                 continue;
             }
             if (ncell_columns_read(reader) > which) {
@@ -66,7 +93,7 @@ nearcell_status ncell_choose_attributes(ncell_reader *reader, const ncell_text *
             NCELL_TRY(ncell_check_unit(reader, which, unit_of(&parts), line));
         }
     }
-    return NEARCELL_OK;
+    return check_for_time(reader, names, count, line);
 }
 
 static const char *objection_to(const ncell_reader *reader, ncell_attribute kind, double value) {

@@ -189,6 +189,26 @@ static nearcell_status read_records(ncell_reader *reader, const array *a) {
     return ncell_add_binary_points(reader, columns, a->shape[0]);
 }
 
+nearcell_status ncell_read_npy_matrix(ncell_reader *reader, ncell_npy_matrix *matrix) {
+    array a = {0};
+    if (!ncell_starts_with(reader->contents, "\x93NUMPY")) {
+        return NCELL_MALFORMED(reader, 0, "this is not a .npy file; write it with numpy.save");
+    }
+    NCELL_TRY(read_header(reader, &a));
+    const ncell_number_type type = type_of(take_string(&a.descr));
+    if (a.axes != 2 || !type.size || type.size > 8 || !strchr("iub", type.kind) ||
+        a.shape[0] > INT32_MAX || a.shape[1] > INT32_MAX) {
+        return NCELL_MALFORMED(reader, 0,
+                               "the array must have a row of integers or booleans for each point");
+    }
+    *matrix = (ncell_npy_matrix){{a.shape[0], a.shape[1]},
+                                 type,
+                                 reader->cursor.at,
+                                 {(a.fortran_order ? 1 : a.shape[1]) * type.size,
+                                  (a.fortran_order ? a.shape[0] : 1) * type.size}};
+    return ncell_skip_bytes(reader, a.shape[0], a.shape[1] * type.size, "rows");
+}
+
 nearcell_status ncell_read_npy(ncell_reader *reader) {
     array a = {0};
     NCELL_TRY(read_header(reader, &a));

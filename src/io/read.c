@@ -62,7 +62,7 @@ int ncell_load_file(const char *path, size_t most, char **bytes, size_t *size) {
     return failure;
 }
 
-static nearcell_status load(ncell_reader *reader, char **bytes) {
+nearcell_status ncell_open_reader(ncell_reader *reader, char **bytes) {
     size_t size = 0;
     const int failure = ncell_load_file(reader->path, SIZE_MAX, bytes, &size);
     if (failure || !*bytes) {
@@ -128,7 +128,7 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
 
 static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_point_file *file) {
     const format *found = NULL;
-    NCELL_TRY(load(reader, bytes));
+    NCELL_TRY(ncell_open_reader(reader, bytes));
     NCELL_TRY(identify(reader, &found));
     NCELL_TRY(found->read(reader));
     file->points = reader->precision == NEARCELL_FLOAT

@@ -57,6 +57,9 @@ static inline int ncell_columns_read(const ncell_reader *reader) {
     return reader->dim + reader->found_count;
 }
 
+// Loads the reader's file into `*bytes`, which the caller frees, and sets the cursor.
+nearcell_status ncell_open_reader(ncell_reader *reader, char **bytes);
+
 nearcell_status ncell_read_table(ncell_reader *reader);
 nearcell_status ncell_read_xyz(ncell_reader *reader);
 nearcell_status ncell_read_npy(ncell_reader *reader);
@@ -157,6 +160,16 @@ typedef struct ncell_type_names {
 
 // The size is 0 if the name is not in the table.
 ncell_number_type ncell_type_named(const ncell_type_names *table, ncell_text name, bool big_endian);
+
+// A .npy array of two axes.
+typedef struct ncell_npy_matrix {
+    int64_t shape[2];
+    ncell_number_type type;
+    const char *first;
+    int64_t strides[2];
+} ncell_npy_matrix;
+
+nearcell_status ncell_read_npy_matrix(ncell_reader *reader, ncell_npy_matrix *matrix);
 
 double ncell_load_number(const char *bytes, ncell_number_type type);
 

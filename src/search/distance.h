@@ -39,6 +39,20 @@ static inline ncell_rule ncell_make_rule(const nearcell_points *points, double r
     };
 }
 
+// Sets the slots from `first` on to the positions of some points, as three numbers each. With no
+// `ids`, slot k gets point k.
+static inline void ncell_copy_positions(const nearcell_points *points, const int32_t *ids,
+                                        int64_t first, int64_t count, void *positions) {
+    for (int64_t k = first; k < first + count; k++) {
+        const int32_t point = ids ? ids[k] : (int32_t)k;
+        if (points->precision == NEARCELL_FLOAT) {
+            ((ncell_vector_float *)positions)[k] = ncell_position_float(points, point);
+        } else {
+            ((ncell_vector_double *)positions)[k] = ncell_position_double(points, point);
+        }
+    }
+}
+
 // For distinct points i and j.
 static inline bool ncell_are_neighbors(const ncell_rule *rule, int32_t i, int32_t j) {
     return rule->points.precision == NEARCELL_FLOAT ? ncell_are_neighbors_float(rule, i, j)

@@ -59,10 +59,3 @@ static inline REAL TYPED(ncell_length)(VECTOR v) {
     const REAL length = MATH(ldexp)(root, exponent);
     return MATH(ldexp)(length, -exponent) < root ? MATH(nextafter)(length, 1) : length;
 }
-
-static inline void TYPED(ncell_copy_positions)(const nearcell_points *points, const int32_t *ids,
-                                               int64_t count, VECTOR *positions) {
-    for (int64_t k = 0; k < count; k++) {
-        positions[k] = TYPED(ncell_position)(points, ids[k]);
-    }
-}

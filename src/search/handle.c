@@ -51,7 +51,7 @@ const char *nearcell_search_isa(const nearcell_search *search) {
     return ncell_isa_name(search->isa);
 }
 
-static const ncell_kernels *kernels_for(ncell_isa isa) {
+const ncell_kernels *ncell_kernels_for(ncell_isa isa) {
     static const ncell_kernels *const tables[NCELL_ISAS] = NCELL_BY_ISA(ncell_kernels);
     return tables[isa];
 }
@@ -74,7 +74,7 @@ static nearcell_status ready_workers(nearcell_search *search) {
         worker->thread = thread;
         worker->walk.index = &search->index;
         worker->walk.rule = &search->rule;
-        worker->walk.kernels = kernels_for(search->isa);
+        worker->walk.kernels = ncell_kernels_for(search->isa);
         worker->finisher.sort = options->sort;
         worker->finisher.layout =
             ncell_layout(points->precision, points->dim, options->distances, options->vectors);
@@ -103,7 +103,7 @@ nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *po
     NCELL_TRY(ncell_check_points(points, error));
     NCELL_TRY(check_options(options, error));
     ncell_index_request request = {
-        .kernels = kernels_for(search->isa),
+        .kernels = ncell_kernels_for(search->isa),
         .points = points,
         .radius = options->radius,
         .with_positions = !counting && (options->distances || options->vectors ||

@@ -39,6 +39,14 @@ typedef nearcell_status ncell_consumer(void *context, ncell_worker *worker);
 nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume, void *context,
                                bool writes_rows, int64_t *entries);
 
+// Finishes row `k` of the worker's block, and hands it to a visitor.
+nearcell_status ncell_visit_row(ncell_worker *worker, int k, nearcell_visitor *visitor,
+                                void *context);
+
+// Checks a fixed-capacity query, and gives the options of its search.
+nearcell_status ncell_start_query(const nearcell_points *points, const nearcell_pair_query *query,
+                                  nearcell_options *options, nearcell_error *error);
+
 // Counts the list's entries. Once they are known to exceed `enough`, it may estimate the rest,
 // and then clears `exact`.
 nearcell_status ncell_count_entries(nearcell_search *search, int64_t enough, int64_t *entries,

@@ -61,14 +61,9 @@ static nearcell_status finish_part(void *context, int64_t begin, int64_t end,
     NCELL_TRY(sort_crowds(job, begin, end, scratch));
     job->kernels->place(job->index, job->offsets, begin, end);
 
-    const int32_t *ids = job->index->ids + begin;
-    void *positions = job->index->positions;
-    if (positions && job->points->precision == NEARCELL_FLOAT) {
-        ncell_copy_positions_float(job->points, ids, end - begin,
-                                   (ncell_vector_float *)positions + begin);
-    } else if (positions) {
-        ncell_copy_positions_double(job->points, ids, end - begin,
-                                    (ncell_vector_double *)positions + begin);
+    if (job->index->positions) {
+        const nearcell_points points = *job->points; // a local, which the stores cannot alias
+        ncell_copy_positions(&points, job->index->ids, begin, end - begin, job->index->positions);
     }
     return NEARCELL_OK;
 }

@@ -10,7 +10,7 @@ enum {
     NCELL_BLOCK = 32,   // the most rows that are marked at once
     NCELL_OVERRUN = 64, // elements that a kernel may touch past the end of an array
     NCELL_MEASURE_STEP = 8,
-    NCELL_SHORT_ROW = 256, // the most keys that `rank` takes
+    NCELL_SHORT_ROW = 512, // the most keys that `rank` takes
 };
 
 // What the strip's points in one slice have in common.
@@ -83,6 +83,8 @@ typedef struct ncell_kernels {
     void (*measure)(const ncell_rule *rule, const void *positions, int64_t slot,
                     const int32_t *others, int32_t count, void *distances, void *vectors);
 } ncell_kernels;
+
+const ncell_kernels *ncell_kernels_for(ncell_isa isa);
 
 extern const ncell_kernels ncell_kernels_portable, ncell_kernels_neon, ncell_kernels_avx2,
     ncell_kernels_avx512;

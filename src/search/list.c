@@ -84,7 +84,7 @@ static size_text format_size(double bytes) {
 static nearcell_status check_size(nearcell_search *search, bool denied, nearcell_error *error) {
     const size_t limit = search->options.memory_limit;
     const size_t spans = (size_t)search->index.count * sizeof(nearcell_span);
-    const size_t available = ncell_available_memory();
+    const size_t available = nearcell_available_memory();
     // The rest is for the spans, the chunks' unused tails and the caller.
     const size_t budget = limit ? limit : (available > spans ? available - spans : 0) / 10 * 9;
     const ncell_row_layout layout = search->workers[0].finisher.layout;

@@ -51,7 +51,7 @@ static ncell_chunk *take_chunk(ncell_pool *pool, int64_t needed) {
     }
     const size_t bytes = *link ? (*link)->bytes : new_chunk_bytes(pool, needed);
     if (!*link && !pool->allowance && pool->held_bytes + bytes > UNASKED_BYTES) {
-        pool->allowance = 1 + pool->held_bytes + ncell_available_memory() / TRUSTED_FRACTION;
+        pool->allowance = 1 + pool->held_bytes + nearcell_available_memory() / TRUSTED_FRACTION;
     }
     if (pool->allowance && pool->taken_bytes + bytes > pool->allowance) {
         pool->over_allowance = true;

@@ -4,7 +4,7 @@
 
 // A row on its way. Its entries are slots if the index has positions, and otherwise ids.
 typedef struct draft {
-    const ncell_walk *walk;
+    const ncell_gauge *gauge;
     int64_t slot; // of the row's own point
     int32_t count;
     int32_t *entries;
@@ -16,12 +16,12 @@ static void measure(draft row, void *distances, void *vectors) {
     for (int k = 0; k < NCELL_MEASURE_STEP; k++) {
         row.entries[row.count + (int64_t)k] = filler;
     }
-    row.walk->kernels->measure(row.walk->rule, row.walk->index->positions, row.slot, row.entries,
-                               row.count, distances, vectors);
+    row.gauge->kernels->measure(row.gauge->rule, row.gauge->positions, row.slot, row.entries,
+                                row.count, distances, vectors);
 }
 
 static void look_up_ids(draft row, int32_t *restrict ids) {
-    const int32_t *by_slot = row.walk->index->ids;
+    const int32_t *by_slot = row.gauge->ids;
 #pragma GCC unroll 4
     for (int32_t k = 0; k < row.count; k++) {
         ids[k] = by_slot[row.entries[k]];
@@ -59,14 +59,14 @@ static nearcell_status sort_long_row(ncell_finisher *finisher, draft row, const 
     row.entries = sorted;
     measure(row, keys + row.count, NULL);
     for (int32_t k = 0; k < row.count; k++) {
-        keys[k] = distance_bits(keys + row.count, k, row.walk->rule->points.precision);
+        keys[k] = distance_bits(keys + row.count, k, row.gauge->rule->points.precision);
     }
     return ncell_radix_sort(pairs, &finisher->scratch); // stable, so ties stay by index
 }
 
 static void sort_short_row_by_index(draft row, const int32_t *ids, int32_t *sorted) {
     int32_t ranks[NCELL_SHORT_ROW + NCELL_OVERRUN];
-    row.walk->kernels->rank(ids, row.count, ranks);
+    row.gauge->kernels->rank(ids, row.count, ranks);
 #pragma GCC unroll 4
     for (int32_t k = 0; k < row.count; k++) {
         sorted[ranks[k]] = row.entries[k];
@@ -77,7 +77,7 @@ static void sort_short_row_by_index(draft row, const int32_t *ids, int32_t *sort
 NCELL_SPECIALISE void sort_short_row_by_distance(draft row, int32_t *sorted,
                                                  nearcell_precision precision) {
     enum { ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN };
-    const ncell_rule *rule = row.walk->rule;
+    const ncell_rule *rule = row.gauge->rule;
     union {
         float narrow[ROOM];
         double wide[ROOM];
@@ -90,17 +90,17 @@ NCELL_SPECIALISE void sort_short_row_by_distance(draft row, int32_t *sorted,
         const double distance =
             precision == NEARCELL_FLOAT ? distances.narrow[k] : distances.wide[k];
         const double below_one = distance * rule->scale[0] * rule->scale[1];
-        keys[k] = (int32_t)(below_one * 0x1p22) * NCELL_SHORT_ROW + k;
+        keys[k] = (int32_t)(below_one * 0x1p21) * NCELL_SHORT_ROW + k;
     }
     memset(keys + row.count, 0, NCELL_OVERRUN * sizeof *keys);
-    row.walk->kernels->rank(keys, row.count, ranks);
+    row.gauge->kernels->rank(keys, row.count, ranks);
 
     uint64_t bits[NCELL_SHORT_ROW];
     for (int32_t k = 0; k < row.count; k++) {
         bits[ranks[k]] = distance_bits(&distances, k, precision);
         sorted[ranks[k]] = row.entries[k];
     }
-    const int32_t *ids = row.walk->index->ids;
+    const int32_t *ids = row.gauge->ids;
     for (int32_t next = 1; next < row.count; next++) {
         if (bits[next - 1] < bits[next]) {
             continue;
@@ -123,7 +123,7 @@ NCELL_SPECIALISE void sort_short_row_by_distance(draft row, int32_t *sorted,
 static nearcell_status sort_row(ncell_finisher *finisher, draft row, int32_t *spare,
                                 int32_t *sorted) {
     if (row.count <= NCELL_SHORT_ROW && finisher->sort == NEARCELL_SORT_DISTANCE) {
-        if (row.walk->rule->points.precision == NEARCELL_FLOAT) {
+        if (row.gauge->rule->points.precision == NEARCELL_FLOAT) {
             sort_short_row_by_distance(row, sorted, NEARCELL_FLOAT);
         } else {
             sort_short_row_by_distance(row, sorted, NEARCELL_DOUBLE);
@@ -131,7 +131,7 @@ static nearcell_status sort_row(ncell_finisher *finisher, draft row, int32_t *sp
         return NEARCELL_OK;
     }
     const int32_t *ids = row.entries;
-    if (row.walk->index->positions) {
+    if (row.gauge->positions) {
         look_up_ids(row, spare);
         ids = spare;
     }
@@ -140,6 +140,13 @@ static nearcell_status sort_row(ncell_finisher *finisher, draft row, int32_t *sp
     }
     sort_short_row_by_index(row, ids, sorted);
     return NEARCELL_OK;
+}
+
+nearcell_status ncell_sort_slots(ncell_finisher *finisher, const ncell_gauge *gauge, int64_t slot,
+                                 int32_t *slots, int32_t count, int32_t *sorted) {
+    int32_t *spare = ncell_reserve(&finisher->raw, (int64_t)count + NCELL_OVERRUN, sizeof *spare);
+    return spare ? sort_row(finisher, (draft){gauge, slot, count, slots}, spare, sorted)
+                 : NEARCELL_OUT_OF_MEMORY;
 }
 
 nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
@@ -151,7 +158,8 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
     }
     const int32_t count = ncell_walk_lengths(walk)[k];
     const int64_t room = (int64_t)count + NCELL_OVERRUN;
-    draft row = {walk, walk->block.first + k, count,
+    const ncell_gauge gauge = {walk->kernels, walk->rule, walk->index->positions, walk->index->ids};
+    draft row = {&gauge, walk->block.first + k, count,
                  ncell_reserve(&finisher->raw, 2 * room, sizeof *to)};
     if (!row.entries) {
         return NEARCELL_OUT_OF_MEMORY;

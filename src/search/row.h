@@ -47,6 +47,18 @@ enum { NCELL_ROW_SLACK = NCELL_OVERRUN * sizeof(int32_t) };
 nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
                                  int32_t *to);
 
+// What measuring and sorting need of an index. No distance may exceed the rule's radius.
+typedef struct ncell_gauge {
+    const ncell_kernels *kernels;
+    const ncell_rule *rule;
+    const void *positions;
+    const int32_t *ids;
+} ncell_gauge;
+
+// Puts slots in the finisher's order, as seen from one. Both arrays have NCELL_OVERRUN to spare.
+nearcell_status ncell_sort_slots(ncell_finisher *finisher, const ncell_gauge *gauge, int64_t slot,
+                                 int32_t *slots, int32_t count, int32_t *sorted);
+
 void ncell_finisher_release(ncell_finisher *finisher);
 
 #endif

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from plyfile import PlyData, PlyElement
 
-from validation.runs import lattice, run, unit_case
+from validation.runs import box, lattice, run, save_points, unit_case
 
 BOX = "box: {min: [0, 0, 0], max: [0.1, 0.01, 0.01]}"
 
@@ -36,9 +36,10 @@ BOX = "box: {min: [0, 0, 0], max: [0.1, 0.01, 0.01]}"
         (BOX, "sphere: {center: [0, 0, 0], radius: 1e-1}", 12, "no flat, exposed face"),
         (
             "boundaries:",
-            "  - {box: {min: [0, 0, 0], max: [1e-4, 1, 1]}, material: steel, temperature: 0}\nboundaries:",
+            "  - {box: {min: [0, 0, 0], max: [1e-4, 1, 1]}, material: steel, temperature: 0}\n"
+            "boundaries:",
             11,
-            "gets no particles",
+            "it needs 0.0001 or less",
         ),
         (
             "boundaries:",
@@ -59,6 +60,7 @@ BOX = "box: {min: [0, 0, 0], max: [0.1, 0.01, 0.01]}"
         ("pi*t/40)", "pi*T/40)", 13, "'T' means nothing"),
         ("pi*t/40)", "pi*t/40", 13, "arenthes"),
         ("end: 32", "end: 32, step: 5", 14, "step 5 is unstable"),
+        ("xmin, temperature: 0", "xmin, flux: t % 2", 12, "mod(a, b)"),
         ("end: 32", "end: 0", 14, "must be positive"),
         ("0.08, 0.005", "0.08, 0.0102", 15, "probe 'target' is outside"),
         ("0.08, 0.005", "1e300, 0.005", 15, "probe 'target' is outside"),
@@ -76,6 +78,46 @@ def test_a_fault_is_refused_by_line_before_any_work(heat, bar, here, old, new, l
     assert words in result.stderr
     assert result.stderr.count("\n") == 1
     assert not (here / "out").exists()
+
+
+@pytest.mark.parametrize("test", ["<=", "<", ">="])
+def test_a_curved_wall_is_not_left_to_rounding(here, test):
+    ring = [
+        {"sphere": {"center": [0, 0], "radius": 9}},
+        {"sphere": {"center": [0, 0], "radius": 6}, "hole": True},
+    ]
+    with pytest.raises(RuntimeError, match="leave a margin"):
+        run(unit_case(1, ring, 1, boundaries=[{"where": f"x^2 + y^2 {test} 36", "flux": 1}]), here)
+
+
+@pytest.mark.parametrize(
+    ("bodies", "more", "words"),
+    [
+        ([{"points": "a.csv"}, {"points": "a.csv"}], {}, "has particles of its own"),
+        ([{"points": "a.csv"}, box([3, 3], [12, 12])], {}, "has particles of its own"),
+        (
+            [{"points": "a.csv"}, box([8, 0], [12, 8]), box([6, 3], [9, 5], hole=True)],
+            {},
+            "only shapes",
+        ),
+        ([{"points": "twice.csv"}], {}, "several frames"),
+        ([box([0], [8])], {"sources": [{"power": -1e4}]}, "below absolute zero"),
+        (
+            [
+                box([0, 0], [70, 50]),
+                box([50, 0], [70, 25], hole=True),
+                box([50, 25.2], [70, 50], hole=True),
+            ],
+            {"boundaries": [{"flux": 1}]},
+            "too thin for particles",
+        ),
+    ],
+)
+def test_what_would_be_wrong_is_refused(here, bodies, more, words):
+    save_points(here / "a.csv", lattice(8, 8))
+    save_points(here / "twice.csv", np.tile(lattice(8, 8), (2, 1)))
+    with pytest.raises(RuntimeError, match=words):
+        run(unit_case(1, bodies, 1, **more), here)
 
 
 def test_the_step_that_is_offered_is_taken(heat, bar):
@@ -164,7 +206,9 @@ def test_particles_come_from_tables_npy_and_ply(here, records):
         ("x (mm),mass,material,temperature", "1,0,5", "p.csv:1: x (column 1) is in 'mm'"),
         ("x,mass_g,material,temperature", "1,0,5", "is in 'g'; convert it to kg"),
         ("x,mass,material,T [K]", "1,0,5", "the case is in Celsius"),
-        ("x,mass,t,temperature", "1,0,5", "'t' and 'temperature' may both be"),
+        ("x,mass,T,temperature", "1,0,5", "'T' and 'temperature' may both be"),
+        ("x,mass,material,t", "1,0,5", "a time or a temperature"),
+        ("x,mass,h,T,material", "1,0.3,5,0", "the h of point 0 is 0.3 times"),
         ("x,mass,material,temperature", "1000,0,5", "closer together"),
         ("x,mass,material,temperature", "0.001,0,5", "farther apart"),
         ("", "1,0,5", "head the columns x, y, z, mass"),

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from validation.runs import box, lattice, run, save_points, unit_case
 
+approx = pytest.approx
 HOT_TO_COLD = [
     {"name": "in", "face": "xmin", "temperature": 1},
     {"name": "out", "face": "xmax", "temperature": 0},
@@ -81,6 +81,7 @@ def test_a_uniform_source_makes_a_parabola(here):
         ("t < 1e-4 ? 1e4 : 0", 1),
         ("t > 3.3 and t < 3.33 ? 100 : 0", 3),
         ("sin(20*pi*t)**2", 5),
+        ("mod(t - 0.05, 0.1) < 1e-4 ? 100 : 0", 1),
     ],
 )
 def test_a_source_delivers_its_energy_whatever_the_step(here, formula, joules):
@@ -209,3 +210,85 @@ def test_a_lone_particle_cools_exponentially(here):
         "mean"
     ]
     assert mean == approx(np.exp(-50 * 2 / 100.5), rel=2e-3)
+
+
+@pytest.mark.parametrize("width", [0.01, 0.1, 0.45])
+def test_a_slit_parts_a_body(here, width):
+    bodies = [box([0, 0], [10, 3]), box([5.3, -1e30], [5.3 + width, 1e30], hole=True)]
+    wall = [{"where": "x == 5.3", "temperature": 100}]
+    probes = {"near": [5.2, 1], "far": [5.3 + width, 1]}
+    results = run(unit_case(1, bodies, 300, boundaries=wall, probes=probes), here)
+    assert results.summary["probes"] == approx({"near": 100, "far": 0}, abs=1e-3)
+    assert results.summary["mean"] == approx(100 * 5.3 / (10 - width))
+
+
+def test_a_hole_names_its_wall(here):
+    ring = [
+        {"sphere": {"center": [0, 0], "radius": 8}},
+        {"name": "bore", "sphere": {"center": [0, 0], "radius": 6.5}, "hole": True},
+    ]
+    water = [{"name": "water", "body": "bore", "convection": {"coefficient": 5, "ambient": 100}}]
+    results = run(unit_case(1, ring, 1e-4, boundaries=water, probes={"outside": [0, 8]}), here)
+    assert results.summary["areas"]["water"] == approx(13 * np.pi)
+    assert results.table("probes")["outside"][0] == 0
+
+
+def test_probes_read_the_faces_of_a_thin_layer(here):
+    case = unit_case(
+        1, [box([0], [9]), box([4], [5], material="foam")], 2000, boundaries=HOT_TO_COLD
+    )
+    case["materials"]["foam"] = {"density": 1, "specific_heat": 1, "conductivity": 0.05}
+    probes = run(case | {"probes": {"a": 4, "b": 4.25, "c": 5}}, here).summary["probes"]
+    assert probes == approx({"a": 24 / 28, "b": 19 / 28, "c": 4 / 28}, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("heating", "watts"),
+    [
+        (
+            {"boundaries": [{"face": "zmax", "flux": "exp(-((x-2)^2 + (y-2)^2) / 0.05)"}]},
+            0.05 * np.pi,
+        ),
+        ({"sources": [{"power_density": "exp(-5*x)"}]}, 16 / 5),
+        ({"sources": [{"power_density": 1, "where": "x < 1.375"}]}, 22),
+    ],
+)
+def test_heat_finer_than_the_spacing_is_all_delivered(here, heating, watts):
+    energy = run(unit_case(1, [box([0, 0, 0], [4, 4, 4])], 1, **heating), here).table("energy")
+    assert energy["stored_J"][-1] == approx(watts, rel=0.02)
+
+
+@pytest.mark.parametrize(("spacing", "mass"), [(0.8, None), (1.1, None), (1, 1.3), (1, 0.6)])
+def test_a_cloud_conducts_by_the_room_that_its_points_have(here, spacing, mass):
+    save_points(
+        here / "points.csv", lattice(12, 8, 8), **({"mass": np.full(768, mass)} if mass else {})
+    )
+    results = run(
+        unit_case(
+            spacing, [{"points": "points.csv", "temperature": 1}], 400, boundaries=HOT_TO_COLD
+        ),
+        here,
+    )
+    assert results.summary["watts"]["in"] == approx(64 / 12, rel=0.04)
+    assert results.table("energy")["stored_J"][0] == approx(768 * (mass or 1), rel=0.04)
+
+
+def test_a_cloud_may_have_a_thin_insulator_and_coarser_points(here):
+    x = np.r_[np.arange(21) + 0.5, np.arange(22, 40, 2)]
+    save_points(
+        here / "points.csv", np.c_[x, 0 * x], mass=1.0 + (x > 21), material=1.0 * (x == 10.5)
+    )
+    case = unit_case(1, [{"points": "points.csv"}], 1e5, boundaries=HOT_TO_COLD)
+    case["materials"]["foam"] = {"density": 1, "specific_heat": 1, "conductivity": 0.001}
+    assert run(case, here).summary["watts"]["in"] == approx(1 / 1038, rel=0.01)
+
+
+def test_a_fin_one_point_thick_has_two_faces(here):
+    save_points(here / "points.csv", np.r_[lattice(10, 10), lattice(10, 1) + [10, 4]])
+    case = unit_case(
+        1,
+        [{"points": "points.csv"}],
+        1,
+        boundaries=[{"name": "fin", "where": "x > 10.2", "flux": 1}],
+    )
+    assert run(case, here).summary["areas"]["fin"] == approx(21, rel=0.2)

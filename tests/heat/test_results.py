@@ -134,6 +134,12 @@ def test_a_rerun_replaces_its_own_files_and_no_others(heat, bar, here):
     assert {path: path.read_bytes() for path in (here / "out").iterdir()} == before
 
 
+def test_a_table_that_was_replaced_is_no_longer_ours(heat, bar, here):
+    assert heat(bar).returncode == 0
+    (here / "out/probes.csv").write_text("time,measured\n0,1\n")
+    assert "out/probes.csv is in the way" in heat(bar).stderr
+
+
 @pytest.mark.parametrize("name", ["probes.csv", "report.html", "frames.pvd", "frame_0002.vtp"])
 def test_anothers_file_is_not_overwritten(heat, bar, here, name):
     (here / "out").mkdir()

@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -71,14 +73,31 @@ def test_the_exported_symbols_are_the_headers(prefix, libraries):
     assert {word for word in listing.split() if not word.endswith(":")} == declared
 
 
-def test_fetch_content(tmp_path):
-    source = tmp_path / "nearcell"
+@pytest.fixture(scope="module")
+def git_url(tmp_path_factory):
+    source = tmp_path_factory.mktemp("git") / "nearcell"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build*", ".git"))
     git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     run(*git, "init", "-b", "main")
     run(*git, "add", ".")
     run(*git, "commit", "--no-gpg-sign", "-m", "Snapshot")
-    build_outside(tmp_path / "outside", f"-DNEARCELL_URL={source.as_uri()}")
+    return source.as_uri()
+
+
+def test_fetch_content(git_url, tmp_path):
+    build_outside(tmp_path, f"-DNEARCELL_URL={git_url}")
+
+
+def test_a_wheel_from_git_works_in_a_clean_environment(git_url, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(sys.executable, "-m", "venv", "clean")
+    run("clean/bin/pip", "wheel", "--no-deps", f"git+{git_url}")
+    (wheel,) = tmp_path.glob("nearcell-*-cp311-abi3-*.whl")
+    run("clean/bin/pip", "install", wheel)
+    assert {"nearcell/py.typed", "nearcell/_core.pyi"} <= set(zipfile.ZipFile(wheel).namelist())
+    script = "import nearcell as n; print(n.count([0, 1, 2], 1), n._core.xla_handler() is None)"
+    assert run("clean/bin/python", "-I", "-c", script) == "[1 2 1] False\n"
+    assert "Report" in run("clean/bin/nearcell", "heat", ROOT / "examples/cube.yaml", "-o", "cube")
 
 
 def test_the_readme_shows_the_first_example():
@@ -109,3 +128,7 @@ def test_the_moving_heat_example_follows_its_exact_decay():
 def test_the_fin_example_meets_fin_theory():
     found, theory = map(float, re.findall(r"([\d.]+) W", run(BUILD / "example_fin")))
     assert found == pytest.approx(theory, rel=0.01)
+
+
+def test_the_fixed_capacity_example_is_the_worked_one():
+    assert run(BUILD / "example_fixed_capacity").startswith("row 0: 1 2 4\noverflow: no;")

@@ -109,6 +109,15 @@ static nearcell_status load_points(ncell_node node, const char *name, imported *
     return status;
 }
 
+// Programs write 2D points with a z of 0.
+static bool is_flat(const nearcell_points *points) {
+    int64_t point = 0;
+    while (point < points->count && ncell_coordinate(points, points->dim - 1, point) == 0) {
+        point++;
+    }
+    return point == points->count;
+}
+
 static nearcell_status read_points(nearcell_heat_model *model, ncell_node node,
                                    nearcell_body *body) {
     const bool keyed = ncell_is_a(node, YAML_MAPPING_NODE);
@@ -125,7 +134,14 @@ static nearcell_status read_points(nearcell_heat_model *model, ncell_node node,
     }
     i->attributes = (ncell_attributes){.model = model, .scaled = scale_node.yaml};
     NCELL_TRY(load_points(node, name, i));
-    model->dim = model->dim ? model->dim : i->file.points.dim;
+    nearcell_points *points = &i->file.points;
+    if (!points->count) {
+        return NCELL_WRONG(node, "%.300s has no points", name);
+    }
+    while (points->dim > (model->dim ? model->dim : 1) && is_flat(points)) {
+        points->dim--;
+    }
+    model->dim = model->dim ? model->dim : points->dim;
     body->cloud = &i->cloud;
     return make_cloud(node.document, i, scale);
 }

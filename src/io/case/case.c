@@ -208,8 +208,9 @@ static nearcell_status read_case(const char *path, nearcell_case *c, nearcell_er
                   ? ncell_read_text(ncell_child(root, "title"), &c->title)
                   : NEARCELL_OK);
     NCELL_TRY(read_settings(&c->model, root));
-    NCELL_TRY(read_items(&c->model, root));
-    return read_schedule(c, root);
+    NCELL_TRY(read_schedule(c, root));
+    root.document->end = c->end;
+    return read_items(&c->model, root);
 }
 
 nearcell_status nearcell_case_read(const char *path, nearcell_case *heat_case,

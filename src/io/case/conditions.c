@@ -22,6 +22,14 @@ static nearcell_status read_selection(const nearcell_heat_model *model, ncell_no
                              "to follow the time, put the test in the value");
 }
 
+// Heat may come in short pulses. A formula of time alone is cheap enough to watch closely.
+static nearcell_status read_heat(const nearcell_heat_model *model, ncell_node node,
+                                 nearcell_value *value) {
+    NCELL_TRY(ncell_read_field(model, node, NCELL_FINITE, value));
+    value->resolution = value->ignores_position ? 1e-6 * node.document->end : 0;
+    return NEARCELL_OK;
+}
+
 static nearcell_status read_faces(ncell_node node, unsigned *faces) {
     const bool list = ncell_is_a(node, YAML_SEQUENCE_NODE);
     int count = node.yaml != NULL;
@@ -75,7 +83,7 @@ nearcell_status ncell_read_boundary(nearcell_heat_model *model, ncell_node node,
     if (b->fixed) {
         return ncell_read_field(model, temperature, ncell_temperature_kind(model), &b->temperature);
     }
-    NCELL_TRY(flux.yaml ? ncell_read_field(model, flux, NCELL_FINITE, &b->flux) : NEARCELL_OK);
+    NCELL_TRY(flux.yaml ? read_heat(model, flux, &b->flux) : NEARCELL_OK);
     NCELL_TRY(read_law(
         model, node, (law){"convection", "coefficient ambient", "coefficient", NCELL_NOT_NEGATIVE},
         &b->coefficient, &b->ambient));
@@ -95,8 +103,7 @@ nearcell_status ncell_read_source(nearcell_heat_model *model, ncell_node node, v
                            node.key);
     }
     source->total = power.yaml;
-    NCELL_TRY(
-        ncell_read_field(model, source->total ? power : density, NCELL_FINITE, &source->power));
+    NCELL_TRY(read_heat(model, source->total ? power : density, &source->power));
     if (source->total && source->power.function && !source->power.ignores_position) {
         return NCELL_WRONG(power,
                            "power is a total, and cannot vary with position; give a power_density");

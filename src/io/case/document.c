@@ -142,6 +142,6 @@ nearcell_status ncell_load_document(ncell_document *document, const char *path,
     }
     free(bytes);
     yaml_node_t *top = yaml_document_get_root_node(&document->yaml);
-    *root = (ncell_node){document, top, "the case", top ? top->start_mark.line + 1 : 1};
+    *root = (ncell_node){document, top, "the case", top ? top->start_mark.line + 1 : 1, NULL};
     return status;
 }

@@ -12,6 +12,7 @@
 typedef struct ncell_document {
     const char *path;
     nearcell_error *error;
+    double end; // of the run, once that is known
     yaml_document_t yaml;
     struct ncell_holding *holdings;
 } ncell_document;
@@ -21,7 +22,8 @@ typedef struct ncell_node {
     ncell_document *document;
     yaml_node_t *yaml;
     const char *key;
-    size_t line; // from 1
+    size_t line;       // from 1
+    const char *owner; // the key of the mapping that lacks it
 } ncell_node;
 
 // The document must start as zeros, and be freed even if this fails.

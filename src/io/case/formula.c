@@ -29,6 +29,9 @@ static double evaluate(void *context, const double position[3], double time) {
     return mupEval(formula->parser);
 }
 
+// With the sign of the divisor, as in Python.
+static double modulo(double a, double b) { return a - b * floor(a / b); }
+
 static bool is_letter(char c) {
     return (ncell_lower(c) >= 'a' && ncell_lower(c) <= 'z') || c == '_';
 }
@@ -60,6 +63,14 @@ static void respell(const char *text, char *to) {
 static const char *find_pitfall(const char *text) {
     bool compared[NCELL_LONGEST_FORMULA + 1] = {false}; // at each depth of brackets
     for (int depth = 0; *text; text++) {
+        if (*text == '%' || !strncmp(text, " if ", 4) || !strncmp(text, "not ", 4) ||
+            *text & 0x80) {
+            return *text == '%'   ? "write mod(a, b) for a remainder"
+                   : *text == ' ' ? "write test ? a : b, in quotes"
+                   : *text == 'n' ? "there is no `not`; turn the comparison round"
+                                  : "it has a unit, or a character that is not ASCII, such as a "
+                                    "non-breaking space";
+        }
         if (strchr("<>=!", *text)) {
             if (*text == '=' && text[1] != '=') {
                 return "write == to compare";
@@ -96,7 +107,7 @@ nearcell_status ncell_compile_formula(ncell_formula *formula, const char *text,
     mupDefineFun1(formula->parser, "erf", erf, true);
     mupDefineFun1(formula->parser, "erfc", erfc, true);
     mupDefineFun1(formula->parser, "floor", floor, true);
-    mupDefineFun2(formula->parser, "mod", fmod, true);
+    mupDefineFun2(formula->parser, "mod", modulo, true);
     mupDefineFun2(formula->parser, "pow", pow, true);
     mupSetExpr(formula->parser, plain);
     int results = 0;
@@ -120,7 +131,7 @@ nearcell_status ncell_compile_formula(ncell_formula *formula, const char *text,
     }
     const bool *uses = formula->uses;
     const bool moves = uses[0] || uses[1] || uses[2];
-    *value = moves || uses[3] ? (nearcell_value){0, evaluate, formula, !moves, !uses[3]}
+    *value = moves || uses[3] ? (nearcell_value){0, evaluate, formula, !moves, !uses[3], 0}
                               : (nearcell_value){.constant = *values};
     return NEARCELL_OK;
 }

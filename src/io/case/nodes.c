@@ -24,12 +24,12 @@ ncell_node ncell_entry(ncell_node node, int index) {
     if (node.yaml->type == YAML_SEQUENCE_NODE) {
         yaml_node_t *item =
             yaml_document_get_node(yaml, node.yaml->data.sequence.items.start[index]);
-        return (ncell_node){node.document, item, node.key, item->start_mark.line + 1};
+        return (ncell_node){node.document, item, node.key, item->start_mark.line + 1, NULL};
     }
     const yaml_node_pair_t pair = node.yaml->data.mapping.pairs.start[index];
     const yaml_node_t *key = yaml_document_get_node(yaml, pair.key);
     return (ncell_node){node.document, yaml_document_get_node(yaml, pair.value),
-                        text_of(key) ? text_of(key) : "{...}", key->start_mark.line + 1};
+                        text_of(key) ? text_of(key) : "{...}", key->start_mark.line + 1, NULL};
 }
 
 static char plain(char c) { return (char)(c == '-' || c == ' ' ? '_' : ncell_lower(c)); }
@@ -87,7 +87,8 @@ static lookup look_up(const char *given, const char *words) {
 }
 
 static nearcell_status refuse_type(ncell_node node, const char *wanted) {
-    return NCELL_WRONG(node, "%.80s is %s; it must be %s", node.key,
+    return NCELL_WRONG(node, "%.80s%s%.80s is %s; it must be %s", node.owner ? node.owner : "",
+                       node.owner ? ": " : "", node.key,
                        !node.yaml                            ? "missing"
                        : is_blank(node)                      ? "empty"
                        : ncell_is_a(node, YAML_SCALAR_NODE)  ? "a single value"
@@ -108,7 +109,8 @@ nearcell_status ncell_check_keys(ncell_node node, const char *keys) {
         const lookup found = look_up(entry.key, keys);
         if (found.index < 0) {
             return NCELL_WRONG(entry, "'%.80s' is not a key of %.80s; %s", entry.key, node.key,
-                               strchr(entry.key, ':') ? "put a space after the colon"
+                               strstr(entry.key, "\xC2\xA0") ? "it has a non-breaking space"
+                               : strchr(entry.key, ':')      ? "put a space after the colon"
                                : ncell_is_digit(*entry.key)
                                    ? "write numbers with a decimal point, and no commas"
                                    : found.advice);
@@ -129,7 +131,7 @@ ncell_node ncell_child(ncell_node mapping, const char *key) {
             return entry;
         }
     }
-    return (ncell_node){mapping.document, NULL, key, mapping.line};
+    return (ncell_node){mapping.document, NULL, key, mapping.line, mapping.key};
 }
 
 nearcell_status ncell_count_children(ncell_node node, yaml_node_type_t type, int *count) {

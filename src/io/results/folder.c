@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <zlib.h>
 
 ncell_path ncell_path_in(const char *folder, const char *name) {
     ncell_path path;
@@ -34,19 +35,31 @@ static nearcell_status make_folder(const char *folder, nearcell_error *error) {
     return access(path.text, W_OK) ? refuse(folder, "write", error) : NEARCELL_OK;
 }
 
-// The size of a plain file that has the mark near its start, or else -1.
-static int64_t size_if_marked(DIR *folder, const char *name, const char *mark) {
-    char start[100] = "";
+typedef struct opening {
+    int64_t size; // of the file; -1 if it is not a plain one
+    char text[400];
+} opening;
+
+static opening read_opening(const char *folder, const char *name) {
+    opening o = {-1, ""};
     struct stat status;
     const int descriptor =
-        openat(dirfd(folder), name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0) {
-        return -1;
+        open(ncell_path_in(folder, name).text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor >= 0) {
+        const bool plain = !fstat(descriptor, &status) && S_ISREG(status.st_mode) &&
+                           read(descriptor, o.text, sizeof o.text - 1) > 0;
+        o.size = plain ? status.st_size : -1;
+        close(descriptor);
     }
-    const bool plain = !fstat(descriptor, &status) && S_ISREG(status.st_mode) &&
-                       read(descriptor, start, sizeof start - 1) > 0;
-    close(descriptor);
-    return plain && strstr(start, mark) ? status.st_size : -1;
+    return o;
+}
+
+ncell_voucher ncell_vouch_for(const char *folder, const char *table) {
+    const opening o = read_opening(folder, table);
+    ncell_voucher voucher;
+    snprintf(voucher.text, sizeof voucher.text, "<!-- %s %08lx -->\n", table,
+             crc32(0, (const Bytef *)o.text, (uInt)strcspn(o.text, "\n")));
+    return voucher;
 }
 
 // Its number, or -1 if this is not just what a frame is called.
@@ -66,15 +79,15 @@ static bool has_fixed_name(const char *name) {
            !strcmp(name, NCELL_REPORT_NAME);
 }
 
-// A table has no room for a signature, and is vouched for by the series beside it.
-static int64_t size_if_ours(DIR *folder, const char *name) {
-    if (is_table(name)) {
-        return size_if_ours(folder, NCELL_SERIES_NAME) < 0 ? -1
-                                                           : size_if_marked(folder, name, "time");
+static int64_t size_if_ours(const char *folder, const char *name) {
+    if (!has_fixed_name(name) && frame_number(name) < 0) {
+        return -1;
     }
-    return has_fixed_name(name) || frame_number(name) >= 0
-               ? size_if_marked(folder, name, NCELL_SIGNATURE)
-               : -1;
+    const opening o = read_opening(folder, name);
+    const bool ours = is_table(name) ? strstr(read_opening(folder, NCELL_SERIES_NAME).text,
+                                              ncell_vouch_for(folder, name).text) != NULL
+                                     : strstr(o.text, NCELL_SIGNATURE) != NULL;
+    return ours ? o.size : -1;
 }
 
 static nearcell_status check_folder(DIR *listing, const char *folder, int64_t frames, double bytes,
@@ -84,7 +97,7 @@ static nearcell_status check_folder(DIR *listing, const char *folder, int64_t fr
                       ? bytes
                       : (double)disk.f_bavail * (double)disk.f_frsize;
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        const int64_t size = size_if_ours(listing, entry->d_name);
+        const int64_t size = size_if_ours(folder, entry->d_name);
         const int64_t frame = frame_number(entry->d_name);
         if (size < 0 && (has_fixed_name(entry->d_name) || (frame >= 0 && frame < frames))) {
             return NCELL_FAIL(error, NEARCELL_FILE_ERROR,
@@ -106,7 +119,7 @@ static nearcell_status clear_folder(DIR *listing, const char *folder, nearcell_e
     rewinddir(listing);
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         if (strcmp(entry->d_name, NCELL_SERIES_NAME) != 0 &&
-            size_if_ours(listing, entry->d_name) >= 0 &&
+            size_if_ours(folder, entry->d_name) >= 0 &&
             unlinkat(dirfd(listing), entry->d_name, 0)) {
             return refuse(ncell_path_in(folder, entry->d_name).text, "replace", error);
         }

@@ -24,6 +24,14 @@ ncell_path ncell_path_in(const char *folder, const char *name);
 nearcell_status ncell_prepare_folder(const char *folder, int64_t frames, double bytes,
                                      nearcell_error *error);
 
+// A table has no room for a signature, so the series vouches for it, with a comment that holds a
+// checksum of its header.
+typedef struct ncell_voucher {
+    char text[80];
+} ncell_voucher;
+
+ncell_voucher ncell_vouch_for(const char *folder, const char *table);
+
 // A file that grows by records, and is whole after each: journal.c
 typedef struct ncell_journal {
     ncell_path path;

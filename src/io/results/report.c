@@ -11,7 +11,7 @@ static const char style[] =
     "figure{margin:0;max-width:100%}figcaption,.note,.bar p{color:#55606b;font-size:13px}"
     ".row{display:flex;flex-wrap:wrap;gap:12px 28px;align-items:flex-start}"
     ".stop{background:#fff3cd;padding:8px 12px}"
-    "img{display:block;max-width:100%;image-rendering:pixelated;background:#eef1f4}"
+    "img{display:block;max-width:100%;image-rendering:pixelated;background:#c3cad1}"
     ".bar{width:460px;max-width:85vw;margin-top:8px}.bar div{height:12px}"
     ".bar p{display:flex;justify-content:space-between;margin:2px 0}"
     ".chart{width:540px}.chart figcaption{text-align:center}.chart span{margin:0 6px}"
@@ -54,13 +54,24 @@ static void put_summary(ncell_output *output, const report *r) {
         state->time, state->coldest, state->hottest, r->degrees, state->mean, r->degrees);
 }
 
+static void put_profile(ncell_output *output, const report *r, const ncell_slice *slice) {
+    double x[NCELL_MOST_PIXELS];
+    for (int k = 0; k < slice->size[0]; k++) {
+        x[k] =
+            r->state->low[0] + (k + 0.5) * (r->state->high[0] - r->state->low[0]) / slice->size[0];
+    }
+    ncell_chart chart = {"x, m", r->degrees, x, slice->size[0], .stride = 1};
+    ncell_add_curve(&chart, (ncell_curve){"temperature", .values = slice->pixels});
+    ncell_put_chart(output, &chart);
+}
+
 static void put_snapshot(ncell_output *output, const report *r, const ncell_snapshot *snapshot) {
     const double *low = r->state->low;
     const double *high = r->state->high;
     const double longest = fmax(fmax(high[0] - low[0], high[1] - low[1]), high[2] - low[2]);
-    const double scale = (r->model->dim == 3 ? 300 : 520) / fmax(longest, r->state->spacing);
-    // Rounding noise in a uniform body gets one colour.
-    const double least = 1e-7 * fmax(fabs(snapshot->hottest), 1e-90);
+    const double scale = (r->model->dim == 3 ? 300 : 460) / fmax(longest, r->state->spacing);
+    // A body that is all but uniform gets one colour.
+    const double least = 1e-4 * fmax(fabs(snapshot->hottest), 1e-90);
     const double hottest = fmax(snapshot->hottest, snapshot->coldest + least);
     NCELL_HTML(output, "<div><h3>At %.6g s</h3>\n<div class=row>", snapshot->time);
     for (const ncell_slice *s = snapshot->slices; s < snapshot->slices + snapshot->count; s++) {
@@ -83,6 +94,9 @@ static void put_snapshot(ncell_output *output, const report *r, const ncell_snap
     }
     NCELL_HTML(output, "</div>");
     ncell_put_colour_bar(output, snapshot->coldest, hottest, r->degrees);
+    if (r->model->dim == 1) {
+        put_profile(output, r, snapshot->slices);
+    }
     NCELL_HTML(output, "</div>\n");
 }
 
@@ -142,7 +156,10 @@ static void put_energy(ncell_output *output, const report *r) {
     ncell_put_chart(output, &energy);
     ncell_chart watts = chart_of(r, titles[1]);
     // At time 0, the watts from a fixed temperature can be as large as the spacing is fine.
-    const ptrdiff_t skipped = watts.points > 2 ? t->width : 0;
+    ptrdiff_t skipped = 0;
+    for (int k = 0; k < r->model->boundary_count && watts.points > 2; k++) {
+        skipped = r->model->boundaries[k].fixed ? t->width : skipped;
+    }
     watts.x += skipped;
     watts.points -= skipped > 0;
     for (int k = 0; k < t->first_probe - NCELL_WATTS; k++) {
@@ -224,7 +241,7 @@ static void write_report(ncell_output *output, const void *context) {
     NCELL_HTML(output, "</title>\n<style>%s</style>\n", style);
     put_summary(output, r);
     NCELL_HTML(output, "<h2>Temperature</h2>\n<div class=row>");
-    for (int k = NCELL_SNAPSHOTS - 1; k >= 0; k--) {
+    for (int k = 0; k < NCELL_SNAPSHOTS; k++) {
         if (r->snapshots[k].count) {
             put_snapshot(output, r, &r->snapshots[k]);
         }

@@ -59,6 +59,8 @@ void ncell_finish_tables(ncell_tables *tables);
 
 // Pictures of the temperature: slice.c
 
+enum { NCELL_MOST_PIXELS = 600 }; // on a side
+
 typedef struct ncell_slice {
     int axes[2];    // to the right, and upward
     double level;   // on the third axis

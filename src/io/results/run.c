@@ -62,6 +62,14 @@ static nearcell_status record(run *r) {
                                    recording->error));
     NCELL_TRY(ncell_start_frames(&r->frames));
     NCELL_TRY(ncell_start_tables(recording, &r->tables));
+    for (int k = 0; k < 2; k++) {
+        char record[2 * sizeof(ncell_voucher)];
+        const char *end = stpcpy(
+            record,
+            ncell_vouch_for(recording->folder, k ? NCELL_ENERGY_NAME : NCELL_PROBES_NAME).text);
+        NCELL_TRY(
+            ncell_append(&r->frames.series, record, (size_t)(end - record), recording->error));
+    }
     const nearcell_status status = march(r);
     if (status == NEARCELL_OK || status == NEARCELL_CANCELLED) {
         NCELL_TRY(ncell_take_snapshot(recording, &r->snapshots[1]));

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { BATCH = 512, MOST_PIXELS = 600, PIXELS_A_SPACING = 2 };
+enum { BATCH = 512, PIXELS_A_SPACING = 2 };
 
 typedef struct batch {
     int count;
@@ -93,7 +93,7 @@ static nearcell_status draw(const ncell_recording *recording, ncell_slice *slice
         const double extent =
             fmax(state->high[slice->axes[k]] - state->low[slice->axes[k]], state->spacing / 8);
         const double pixels = round(extent / state->spacing) * (c.dim > 1 ? PIXELS_A_SPACING : 1);
-        slice->size[k] = (int)fmax(fmin(pixels, MOST_PIXELS), 1);
+        slice->size[k] = (int)fmax(fmin(pixels, NCELL_MOST_PIXELS), 1);
         c.pixel[k] = extent / slice->size[k];
     }
     const size_t count = (size_t)slice->size[0] * (size_t)slice->size[1];

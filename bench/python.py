@@ -1,0 +1,35 @@
+"""Times the search from Python, beside SciPy and vesin; prints Markdown."""
+
+import numpy as np
+import vesin
+from scipy.spatial import cKDTree
+from timing import medians, timed, uniform
+
+import nearcell
+
+
+def race(count: int) -> None:
+    points, r = uniform(count, 49)
+    search, box = nearcell.Search(r), np.eye(3)
+    calls = [
+        lambda: nearcell.radius(points, r).indices,
+        lambda: search.update(points).indices,
+        lambda: nearcell.radius(points, r).distances,
+        lambda: cKDTree(points).query_pairs(r, output_type="ndarray"),
+        lambda: vesin.NeighborList(cutoff=r, full_list=True).compute(points, box, False, "ij")[0],
+    ]
+    sizes = [len(call()) for call in calls]
+    assert sizes[0] == sizes[1] == 2 * sizes[3] == sizes[4]
+    ms = 1e3 * medians(
+        [timed(call, max(20000 // count, 1)) for call in calls], 5 if count > 10**5 else 15
+    )
+    print(
+        f"| {count:,} | {ms[0]:.3g} | {ms[1]:.3g} | {ms[2]:.3g} | {ms[3]:.4g} | {ms[3] / ms[0]:.1f}x | {ms[4]:.4g} | {ms[4] / ms[0]:.1f}x |",
+        flush=True,
+    )
+
+
+print("| Points | `radius` | `update` | With `distances` | SciPy | Ratio | vesin | Ratio |")
+print("|--:" * 8 + "|")
+for size in 100, 3000, 100_000, 1_000_000:
+    race(size)

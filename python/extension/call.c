@@ -1,0 +1,77 @@
+// Buffers, the GIL, signals and exceptions.
+#include "call.h"
+
+#include <time.h>
+
+typedef struct borrowed {
+    Py_buffer view;
+    struct borrowed *next;
+} borrowed;
+
+array borrow(call *c, PyObject *object, bool writable) {
+    array a = {0};
+    if (object == Py_None || PyErr_Occurred()) {
+        return a;
+    }
+    borrowed *b = PyMem_Malloc(sizeof *b);
+    if (!b) {
+        PyErr_NoMemory();
+        return a;
+    }
+    if (PyObject_GetBuffer(object, &b->view,
+                           writable ? PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE : PyBUF_STRIDES)) {
+        PyMem_Free(b);
+        return a;
+    }
+    b->next = c->borrowed;
+    c->borrowed = b;
+    a = (array){b->view.buf, {1, 1}, {0, 0}, b->view.itemsize};
+    for (int axis = 0; axis < 2 && axis < b->view.ndim; axis++) {
+        a.shape[axis] = b->view.shape[axis];
+        a.strides[axis] = b->view.strides[axis];
+    }
+    return a;
+}
+
+bool leave_python(call *c) {
+    c->thread = PyErr_Occurred() ? NULL : PyEval_SaveThread();
+    return c->thread;
+}
+
+// Taking the GIL can mean waiting for another thread, so it is done seldom.
+static bool check_signals(void *context, double fraction) {
+    (void)fraction;
+    const double interval = 0.05;
+    call *c = context;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    const double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    c->checked = c->checked ? c->checked : now;
+    if (now - c->checked < interval) {
+        return true;
+    }
+    PyEval_RestoreThread(c->thread);
+    const bool raised = PyErr_Occurred() || PyErr_CheckSignals();
+    c->thread = PyEval_SaveThread();
+    c->checked = raised ? c->checked : now;
+    return !raised;
+}
+
+nearcell_progress watch_signals(call *c) { return (nearcell_progress){check_signals, c}; }
+
+bool finish_call(call *c, nearcell_status status) {
+    if (c->thread) {
+        PyEval_RestoreThread(c->thread);
+    }
+    while (c->borrowed) {
+        borrowed *b = c->borrowed;
+        c->borrowed = b->next;
+        PyBuffer_Release(&b->view);
+        PyMem_Free(b);
+    }
+    if (status != NEARCELL_OK && !PyErr_Occurred()) {
+        PyErr_Format(status == NEARCELL_OUT_OF_MEMORY ? PyExc_MemoryError : PyExc_ValueError, "%s",
+                     c->error.message);
+    }
+    return !PyErr_Occurred();
+}

@@ -1,0 +1,41 @@
+// One call from Python: the buffers that it borrows, and its time without the GIL.
+#ifndef EXTENSION_CALL_H
+#define EXTENSION_CALL_H
+
+#include <Python.h>
+
+#include "array.h"
+
+// Starts zeroed. After a failure the rest is skipped, and finish_call raises it.
+typedef struct call {
+    struct borrowed *borrowed;
+    PyThreadState *thread;
+    double checked; // for signals, at this time
+    nearcell_error error;
+} call;
+
+// The array is empty for None, and after a failure. It lasts until the call is finished.
+array borrow(call *c, PyObject *object, bool writable);
+
+// Lets go of the GIL, unless the call has failed.
+bool leave_python(call *c);
+
+// Cancels when a signal's handler raises, as Ctrl-C's does.
+nearcell_progress watch_signals(call *c);
+
+// Takes the GIL back, and returns the buffers. False if an exception is set.
+bool finish_call(call *c, nearcell_status status);
+
+// The module's functions, which _core.pyi describes.
+PyObject *create_search(PyObject *module, PyObject *arguments);
+PyObject *search_list(PyObject *module, PyObject *arguments);
+PyObject *copy_list(PyObject *module, PyObject *arguments);
+PyObject *search_count(PyObject *module, PyObject *arguments);
+PyObject *measure(PyObject *module, PyObject *arguments);
+PyObject *create_solver(PyObject *module, PyObject *arguments);
+PyObject *advance_solver(PyObject *module, PyObject *arguments);
+PyObject *describe_solver(PyObject *module, PyObject *arguments);
+PyObject *read_solver(PyObject *module, PyObject *arguments);
+PyObject *heat_rates(PyObject *module, PyObject *arguments);
+
+#endif

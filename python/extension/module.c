@@ -1,0 +1,63 @@
+// nearcell._core
+#include "call.h"
+
+#include <string.h>
+
+static void borrow_all(call *c, PyObject *tuple, bool writable, array arrays[MOST_ARRAYS]) {
+    for (Py_ssize_t k = 0; k < PyTuple_Size(tuple) && k < MOST_ARRAYS; k++) {
+        arrays[k] = borrow(c, PyTuple_GetItem(tuple, k), writable);
+    }
+}
+
+static PyObject *operate(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *name = NULL;
+    PyObject *inputs = NULL;
+    PyObject *outputs = NULL;
+    PyObject *settings = NULL;
+    if (!PyArg_ParseTuple(arguments, "sO!O!O!", &name, &PyTuple_Type, &inputs, &PyTuple_Type,
+                          &outputs, &PyTuple_Type, &settings)) {
+        return NULL;
+    }
+    call c = {0};
+    operation op = {.progress = watch_signals(&c), .error = &c.error};
+    for (Py_ssize_t k = 0; k < PyTuple_Size(settings) && k < MOST_SETTINGS && !PyErr_Occurred();
+         k++) {
+        op.settings[k] = PyLong_AsLongLong(PyTuple_GetItem(settings, k));
+    }
+    borrow_all(&c, inputs, false, op.inputs);
+    borrow_all(&c, outputs, true, op.outputs);
+    const nearcell_status status =
+        leave_python(&c) ? run_operation(name, strlen(name), &op) : NEARCELL_OK;
+    return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *get_xla_handler(PyObject *module, PyObject *arguments) {
+    (void)module, (void)arguments;
+    return xla_handler() ? PyCapsule_New(xla_handler(), NULL, NULL) : Py_NewRef(Py_None);
+}
+
+static PyObject *version(PyObject *module, PyObject *arguments) {
+    (void)module, (void)arguments;
+    return PyUnicode_FromString(nearcell_version());
+}
+
+static PyMethodDef methods[] = {{"create_search", create_search, METH_NOARGS, NULL},
+                                {"search_list", search_list, METH_VARARGS, NULL},
+                                {"copy_list", copy_list, METH_VARARGS, NULL},
+                                {"search_count", search_count, METH_VARARGS, NULL},
+                                {"measure", measure, METH_VARARGS, NULL},
+                                {"operate", operate, METH_VARARGS, NULL},
+                                {"xla_handler", get_xla_handler, METH_NOARGS, NULL},
+                                {"create_solver", create_solver, METH_VARARGS, NULL},
+                                {"advance_solver", advance_solver, METH_VARARGS, NULL},
+                                {"describe_solver", describe_solver, METH_VARARGS, NULL},
+                                {"read_solver", read_solver, METH_VARARGS, NULL},
+                                {"heat_rates", heat_rates, METH_VARARGS, NULL},
+                                {"version", version, METH_NOARGS, NULL},
+                                {NULL, NULL, 0, NULL}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "nearcell._core",
+                                 .m_methods = methods};
+
+PyMODINIT_FUNC PyInit__core(void) { return PyModuleDef_Init(&definition); }

@@ -1,0 +1,236 @@
+"""SPH heat conduction. Units are SI, and temperatures Celsius unless `kelvin` is set."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._checks import as_points, choice, positive, reals, thread_count
+from ._model import Body, Boundary, Material, Packer, Position, Source, Value, per_point
+
+__all__ = ["Body", "Boundary", "Material", "Solver", "Source", "State", "conduct", "rates"]
+
+Kernel = Literal["cubic_spline", "wendland_c2"]
+Reals = NDArray[np.float64]
+
+
+def _options(kernel: Kernel, corrections: bool, threads: int | None) -> tuple[int, bool, int]:
+    return (
+        choice(kernel, "kernel", ("cubic_spline", "wendland_c2")),
+        choice(corrections, "corrections", (True, False)) == 1,
+        thread_count(threads),
+    )
+
+
+@dataclass(frozen=True)
+class State:
+    """The dictionaries go by name, or for an item with none, by "boundary 0" and the like."""
+
+    particles: int
+    time: float
+    steps: int
+    stable_step: float
+    stored: float  #: J, counted from a temperature of 0
+    supplied: float  #: J that boundaries and sources have put in
+    volumes: dict[str, float]  #: of the bodies
+    areas: dict[str, float]  #: of the boundaries
+    watts: dict[str, float]  #: inward, through the boundaries and from the sources
+    probes: dict[str, float]
+
+
+def _names(**groups: Sequence[Any]) -> list[str]:
+    names = [
+        item.name or f"{kind} {k}" for kind, items in groups.items() for k, item in enumerate(items)
+    ]
+    if len(set(names)) < len(names):
+        raise ValueError(f"two items have one name, among {names}")
+    return names
+
+
+class Solver:
+    """Conduction in solids, with the arguments of a case file. Particles go body by body."""
+
+    def __init__(
+        self,
+        bodies: Sequence[Body],
+        *,
+        spacing: float | None = None,
+        boundaries: Sequence[Boundary] = (),
+        sources: Sequence[Source] = (),
+        probes: Mapping[str, Position] | None = None,
+        step: float | None = None,
+        kelvin: bool = False,
+        kernel: Kernel = "cubic_spline",
+        smoothing: float = 1.2,
+        corrections: bool = True,
+        threads: int | None = None,
+    ):
+        packer = Packer(bodies)
+        # The extension calls the functions in these, so they must live as long as it does.
+        self._items = (
+            tuple(map(packer.body, packer.bodies)),
+            tuple(map(packer.boundary, boundaries)),
+            tuple(map(packer.source, sources)),
+            tuple(
+                (name, packer.position(at, f"probe {name!r}"))
+                for name, at in (probes or {}).items()
+            ),
+        )
+        self._names = (
+            _names(body=packer.bodies),
+            _names(boundary=boundaries),
+            _names(boundary=boundaries, source=sources),
+            list(probes or {}),
+        )
+        self._dim = packer.dim
+        self._busy = threading.Lock()
+        self._handle = _core.create_solver(
+            packer.dim,
+            0 if spacing is None else positive(spacing, "spacing"),
+            positive(smoothing, "smoothing"),
+            0 if step is None else positive(step, "step"),
+            bool(kelvin),
+            _options(kernel, corrections, threads),
+            tuple((m.name, m.density, m.specific_heat, m.conductivity) for m in packer.materials),
+            *self._items,
+        )
+
+    @contextmanager
+    def _alone(self) -> Iterator["_core.SolverHandle"]:
+        if not self._busy.acquire(blocking=False):
+            raise RuntimeError("the solver is in use; it serves one call at a time")
+        try:
+            yield self._handle
+        finally:
+            self._busy.release()
+
+    def advance(self, time: float) -> State:
+        """Steps to exactly this time. After Ctrl-C it is at the last whole step, and can go on."""
+        with self._alone() as handle:
+            _core.advance_solver(handle, time)
+        return self.state
+
+    @property
+    def state(self) -> State:
+        """The probes, energy and watts at the present time."""
+        with self._alone() as handle:
+            numbers, lists = _core.describe_solver(handle)
+        volumes, areas, watts, probes = (
+            dict(zip(names, memoryview(values).cast("d"), strict=True))
+            for names, values in zip(self._names, lists, strict=True)
+        )
+        return State(*numbers, volumes, areas, watts, probes)
+
+    def _read(self, field: int, *shape: int) -> Reals:
+        values = np.empty((self.state.particles, *shape))
+        with self._alone() as handle:
+            _core.read_solver(handle, field, values)
+        return values
+
+    @property
+    def positions(self) -> Reals:
+        """[N, dim]"""
+        return self._read(0, 3)[:, : self._dim]
+
+    @property
+    def temperatures(self) -> Reals:
+        """[N], as a new array."""
+        return self._read(1)
+
+    @property
+    def volumes(self) -> Reals:
+        """[N]"""
+        return self._read(2)
+
+    @property
+    def heat_flux(self) -> Reals:
+        """[N, dim], in W/m^2."""
+        return self._read(3, 3)[:, : self._dim]
+
+
+def conduct(
+    points: ArrayLike,
+    temperature: Value | ArrayLike,
+    time: ArrayLike,
+    *,
+    density: ArrayLike,
+    specific_heat: ArrayLike,
+    conductivity: ArrayLike,
+    mass: ArrayLike | None = None,
+    h: ArrayLike | None = None,
+    **options: Any,
+) -> Reals:
+    """The temperatures of a solid's particles at a later time [N], or at ascending times [T, N].
+
+    Each property is one number, or one for each point, with at most 4096 different materials.
+    Give `mass` or `spacing`. The other options are those of `Solver`, such as `boundaries`.
+    """
+    array = as_points(points)
+    given = {"density": density, "specific_heat": specific_heat, "conductivity": conductivity}
+    table = np.column_stack(
+        np.broadcast_arrays(
+            *(per_point(values, name, len(array)) for name, values in given.items())
+        )
+    )
+    kinds, index = np.unique(table, axis=0, return_inverse=True)
+    body = Body(
+        points=array,
+        mass=mass,
+        h=h,
+        temperature=temperature,
+        material=[Material(*kind) for kind in kinds.tolist()],
+        material_of=index.ravel() if len(kinds) > 1 else None,
+    )
+    solver = Solver([body], **options)
+    times = reals(time, "time")
+    history = np.empty((times.size, len(array)))
+    for row, when in zip(history, times.ravel(), strict=True):
+        solver.advance(when)
+        row[:] = solver.temperatures
+    return history.reshape(*times.shape, len(array))
+
+
+def rates(
+    points: ArrayLike,
+    temperature: ArrayLike,
+    *,
+    mass: ArrayLike,
+    density: ArrayLike,
+    specific_heat: ArrayLike,
+    conductivity: ArrayLike,
+    h: ArrayLike,
+    kernel: Kernel = "cubic_spline",
+    corrections: bool = True,
+    threads: int | None = None,
+) -> Reals:
+    """dT/dt of particles that move, from a fresh search. Free surfaces are insulated.
+
+    Each property is one number, or one for each point.
+    """
+    array = as_points(points)
+    given = {
+        "mass": mass,
+        "density": density,
+        "specific_heat": specific_heat,
+        "conductivity": conductivity,
+        "h": h,
+        "temperature": temperature,
+    }
+    columns = [per_point(values, name, len(array)) for name, values in given.items()]
+    precision = np.result_type(array, *(column for column in columns if column.ndim))
+    properties = tuple(
+        column.astype(precision, copy=False) if column.ndim else float(column) for column in columns
+    )
+    result = np.empty(len(array))
+    _core.heat_rates(
+        array.astype(precision, copy=False),
+        properties,
+        _options(kernel, corrections, threads),
+        result,
+    )
+    return result

@@ -1,0 +1,47 @@
+"""Cells and neighbour rows of fixed capacities, for NumPy. `nearcell.jax` has the same names."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _checks, _core, _fixed
+
+
+class _NumPy(_fixed.Layer[NDArray[Any]]):
+    xp = np
+
+    def _array(self, values: Any, name: str) -> Any:
+        return _checks.plain(values, name)
+
+    def _points(self, points: Any, name: str) -> Any:
+        return _checks.as_points(points, name)
+
+    def _is_known(self, value: Any) -> bool:
+        return True
+
+    def _run(
+        self, name: str, inputs: list[Any], outputs: list[_fixed.Shape], settings: list[int]
+    ) -> tuple[NDArray[Any], ...]:
+        # Only points may have any layout.
+        arrays = tuple(
+            a if a.dtype.kind == "f" else np.require(a, requirements=["C", "A"]) for a in inputs
+        )
+        results: tuple[NDArray[Any], ...] = tuple(np.empty(*output) for output in outputs)
+        _core.operate(name, arrays, results, tuple(settings))
+        return tuple(result if result.ndim else result[()] for result in results)
+
+
+_layer = _NumPy()
+morton_encode_3d = _layer.morton_encode_3d
+morton_decode_3d = _layer.morton_decode_3d
+assign_particles_to_bins = _layer.assign_particles_to_bins
+assign_to_cells_linear = _layer.assign_to_cells_linear
+fill_bins = _layer.fill_bins
+fill_bins_exact = _layer.fill_bins_exact
+gather_candidates_with_stencil = _layer.gather_candidates_with_stencil
+gather_candidates_from_bins = _layer.gather_candidates_from_bins
+gather_candidates_two_stencil = _layer.gather_candidates_two_stencil
+approx_knn_candidates = _layer.approx_knn_candidates
+gather_pairs_within_radius = _layer.gather_pairs_within_radius
+padded_radius = _layer.padded_radius
