@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.spatial import cKDTree
-from timing import medians
+from timing import medians, row
 
 ROOT = Path(__file__).parents[1]
 BUILD = Path(os.environ.get("NEARCELL_BUILD", ROOT / "build"))
@@ -61,7 +61,7 @@ def run_command(case: Path, output: Path) -> float:
 
 def race(label: str, ours: Callable[[], float], theirs: Callable[[], float]) -> None:
     times = 1e3 * medians([ours, theirs], TURNS)
-    print(f"| {label} | {times[0]:.3g} | {times[1]:.3g} | {times[1] / times[0]:.1f}x |", flush=True)
+    row(label, *times, f"{times[1] / times[0]:.1f}x")
 
 
 def write_case(path: Path, body: dict[str, Any]) -> Path:

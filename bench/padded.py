@@ -5,7 +5,7 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 import numpy as np
-from timing import medians, timed, uniform
+from timing import medians, row, timed, uniform
 
 import nearcell
 import nearcell.jax
@@ -42,17 +42,15 @@ def race(count: int) -> None:
     _, mask, overflow = ours(pos)
     assert not overflow
     assert abs(theirs(pos)[1].sum() / mask.sum() - 1) < 1e-4
+    # XLA frees the baseline's gigabyte after it has returned, and would do so on our clock.
     ms = 1e3 * medians(
         [
-            timed(lambda: jax.block_until_ready(ours(pos)), 3),
+            timed(lambda: jax.block_until_ready(ours(pos)), 3, warm_up=True),
             timed(lambda: jax.block_until_ready(theirs(pos))),
         ],
         9,
     )
-    print(
-        f"| {count:,} | {mask.sum() / count:.0f} | {ms[0]:.3g} | {ms[1]:.4g} | {ms[1] / ms[0]:.0f}x |",
-        flush=True,
-    )
+    row(f"{count:,}", f"{mask.sum() / count:.0f}", ms[0], ms[1], f"{ms[1] / ms[0]:.0f}x")
 
 
 print("| Points | Neighbours | `nearcell.jax` | Plain JAX | Ratio |\n" + "|--:" * 5 + "|")

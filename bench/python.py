@@ -3,7 +3,7 @@
 import numpy as np
 import vesin
 from scipy.spatial import cKDTree
-from timing import medians, timed, uniform
+from timing import medians, row, timed, uniform
 
 import nearcell
 
@@ -23,10 +23,7 @@ def race(count: int) -> None:
     ms = 1e3 * medians(
         [timed(call, max(20000 // count, 1)) for call in calls], 5 if count > 10**5 else 15
     )
-    print(
-        f"| {count:,} | {ms[0]:.3g} | {ms[1]:.3g} | {ms[2]:.3g} | {ms[3]:.4g} | {ms[3] / ms[0]:.1f}x | {ms[4]:.4g} | {ms[4] / ms[0]:.1f}x |",
-        flush=True,
-    )
+    row(f"{count:,}", *ms[:4], f"{ms[3] / ms[0]:.1f}x", ms[4], f"{ms[4] / ms[0]:.1f}x")
 
 
 print("| Points | `radius` | `update` | With `distances` | SciPy | Ratio | vesin | Ratio |")

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 Timer = Callable[[], float]
 
 
-def timed(call: Callable[[], object], repeats: int = 1) -> Timer:
+def timed(call: Callable[[], object], repeats: int = 1, warm_up: bool = False) -> Timer:
     """Each result is dropped before the next call, and on the clock."""
 
     def timer() -> float:
+        if warm_up:
+            call()
         start = time.perf_counter()
         for _ in range(repeats):
             call()
@@ -24,6 +26,12 @@ def timed(call: Callable[[], object], repeats: int = 1) -> Timer:
 def medians(timers: Sequence[Timer], turns: int) -> NDArray[np.float64]:
     """In turns, so that a noisy spell hits them all."""
     return np.asarray(np.median([[timer() for timer in timers] for _ in range(turns)], axis=0))
+
+
+def row(*cells: str | float) -> None:
+    """Of a Markdown table, with numbers to three digits."""
+    texts = (c if isinstance(c, str) else f"{float(f'{c:.3g}'):g}" for c in cells)
+    print("|", " | ".join(texts), "|", flush=True)
 
 
 def uniform(count: int, neighbors: float) -> tuple[NDArray[np.float64], float]:

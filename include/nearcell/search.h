@@ -116,9 +116,11 @@ NEARCELL_API nearcell_status nearcell_list_to_csr(const nearcell_list *list,
                                                   nearcell_error *error);
 
 // Sets the distances and the vectors, where not NULL, of rows that these points and options gave.
+// `order` may be NULL; a copy of the list's makes it faster.
 NEARCELL_API nearcell_status nearcell_csr_measure(const nearcell_points *points,
                                                   const nearcell_options *options,
-                                                  const nearcell_csr *csr, nearcell_error *error);
+                                                  const nearcell_csr *csr, const int32_t *order,
+                                                  nearcell_error *error);
 
 // Rows of one width, in arrays that the caller owns. An unused slot holds a sentinel, which is
 // usually the number of points, and is false in the mask.

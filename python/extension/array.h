@@ -26,7 +26,7 @@ static inline nearcell_points points_of(array a) {
 // One idle handle is kept between calls, from any thread, which spares a small search its set-up
 // and a repeated one its page faults: spare.c
 nearcell_status take_search(nearcell_search **search, nearcell_error *error);
-void return_search(nearcell_search *search, int64_t points);
+void return_search(nearcell_search *search, int64_t points, int64_t row_width);
 
 // The fixed-capacity layer, in the one form that serves both NumPy and XLA: operations.c
 

@@ -268,7 +268,7 @@ PyObject *heat_rates(PyObject *module, PyObject *arguments) {
     nearcell_status status = leave_python(&c) ? take_search(&search, &c.error) : NEARCELL_OK;
     if (search) {
         status = nearcell_heat_rates(search, &particles, &options, rates, &c.error);
-        return_search(search, particles.points.count);
+        return_search(search, particles.points.count, 0);
     }
     return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
 }

@@ -192,7 +192,7 @@ static nearcell_status run_entry(const struct entry *entry, const operation *op)
     nearcell_status status = take_search(&search, op->error);
     if (status == NEARCELL_OK) {
         status = entry->searching(op, search);
-        return_search(search, op->inputs[0].shape[0]);
+        return_search(search, op->inputs[0].shape[0], op->outputs[0].shape[1]);
     }
     return status;
 }

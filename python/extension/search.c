@@ -1,6 +1,8 @@
 // The radius search.
 #include "call.h"
 
+#include <string.h>
+
 static const char handle_name[] = "nearcell.search";
 
 typedef struct handle {
@@ -76,13 +78,19 @@ PyObject *copy_list(PyObject *module, PyObject *arguments) {
     handle *h = NULL;
     PyObject *offsets = NULL;
     PyObject *indices = NULL;
+    PyObject *order = NULL;
     int threads = 0;
-    if (!PyArg_ParseTuple(arguments, "O&OOi", to_handle, &h, &offsets, &indices, &threads)) {
+    if (!PyArg_ParseTuple(arguments, "O&OOOi", to_handle, &h, &offsets, &indices, &order,
+                          &threads)) {
         return NULL;
     }
     call c = {0};
     const nearcell_csr csr = {borrow(&c, offsets, true).data, borrow(&c, indices, true).data, NULL,
                               NULL};
+    void *copy = borrow(&c, order, true).data;
+    if (copy && h->list.point_count) {
+        memcpy(copy, h->list.order, (size_t)h->list.point_count * sizeof *h->list.order);
+    }
     const nearcell_status status =
         leave_python(&c) ? nearcell_list_to_csr(&h->list, &csr, threads, &c.error) : NEARCELL_OK;
     return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
@@ -103,17 +111,17 @@ PyObject *search_count(PyObject *module, PyObject *arguments) {
     nearcell_status status = leave_python(&c) ? take_search(&search, &c.error) : NEARCELL_OK;
     if (search) {
         status = nearcell_search_count(search, &points, &options, counts, NULL, &c.error);
-        return_search(search, points.count);
+        return_search(search, points.count, 0);
     }
     return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
 }
 
 PyObject *measure(PyObject *module, PyObject *arguments) {
     (void)module;
-    PyObject *objects[5] = {0};
+    PyObject *objects[6] = {0};
     nearcell_options options;
-    if (!PyArg_ParseTuple(arguments, "OO&OOOO", &objects[0], to_options, &options, &objects[1],
-                          &objects[2], &objects[3], &objects[4])) {
+    if (!PyArg_ParseTuple(arguments, "OO&OOOOO", &objects[0], to_options, &options, &objects[1],
+                          &objects[2], &objects[3], &objects[4], &objects[5])) {
         return NULL;
     }
     call c = {0};
@@ -121,8 +129,10 @@ PyObject *measure(PyObject *module, PyObject *arguments) {
     const nearcell_csr csr = {borrow(&c, objects[1], false).data,
                               borrow(&c, objects[2], false).data, borrow(&c, objects[3], true).data,
                               borrow(&c, objects[4], true).data};
+    const int32_t *order = borrow(&c, objects[5], false).data;
     options.progress = watch_signals(&c);
     const nearcell_status status =
-        leave_python(&c) ? nearcell_csr_measure(&points, &options, &csr, &c.error) : NEARCELL_OK;
+        leave_python(&c) ? nearcell_csr_measure(&points, &options, &csr, order, &c.error)
+                         : NEARCELL_OK;
     return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
 }

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 // A larger search is slow enough not to need it, and would leave too much memory held.
-enum { MOST_POINTS = 1 << 19 };
+enum { MOST_BYTES = 64 << 20 };
 
 static _Atomic(nearcell_search *) spare;
 
@@ -13,6 +13,7 @@ nearcell_status take_search(nearcell_search **search, nearcell_error *error) {
     return *search ? NEARCELL_OK : nearcell_search_create(search, error);
 }
 
-void return_search(nearcell_search *search, int64_t points) {
-    nearcell_search_destroy(points <= MOST_POINTS ? atomic_exchange(&spare, search) : search);
+void return_search(nearcell_search *search, int64_t points, int64_t row_width) {
+    const double bytes = (double)points * (64 + 4 * (double)row_width);
+    nearcell_search_destroy(bytes <= MOST_BYTES ? atomic_exchange(&spare, search) : search);
 }

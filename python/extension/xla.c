@@ -5,6 +5,7 @@
 void *xla_handler(void) { return NULL; }
 #else
 #include <string.h>
+#include <sys/mman.h>
 #include <xla/ffi/api/c_api.h>
 
 static array array_of(const XLA_FFI_Buffer *buffer) {
@@ -14,6 +15,20 @@ static array array_of(const XLA_FFI_Buffer *buffer) {
     const int64_t columns = buffer->rank > 1 ? buffer->dims[1] : 1;
     return (array){
         buffer->data, {buffer->rank ? buffer->dims[0] : 1, columns}, {columns * size, size}, size};
+}
+
+// XLA's results are fresh memory, and faulting it in page by page costs more than the search.
+static void ask_for_huge_pages(array a) {
+#ifdef MADV_HUGEPAGE
+    const uintptr_t huge = 2 << 20;
+    const uintptr_t skipped = -(uintptr_t)a.data % huge;
+    const uintptr_t bytes = (uintptr_t)(a.shape[0] * a.strides[0]);
+    if (bytes >= skipped + huge) {
+        madvise((char *)a.data + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
+    }
+#else
+    (void)a;
+#endif
 }
 
 // XLA refuses a handler from a newer header, but this one uses nothing that an older XLA lacks.
@@ -35,6 +50,7 @@ static XLA_FFI_Error *handle(XLA_FFI_CallFrame *frame) {
     for (int k = 0; k < MOST_ARRAYS; k++) {
         op.inputs[k] = k < frame->args.size ? array_of(frame->args.args[k]) : op.inputs[k];
         op.outputs[k] = k < frame->rets.size ? array_of(frame->rets.rets[k]) : op.outputs[k];
+        ask_for_huge_pages(op.outputs[k]);
     }
     // Attributes come sorted by name: "operation", and then "settings".
     const XLA_FFI_ByteSpan *name = frame->attrs.attrs[0];

@@ -35,7 +35,7 @@ def _rows(ids: ArrayLike, mask: ArrayLike | None, points: int) -> list[Any]:
     used = (numbers >= 0) & (numbers < points) if mask is None else plain(mask, "mask").astype(bool)
     if numbers.ndim != 2 or len(numbers) != points or used.shape != numbers.shape:
         raise ValueError(
-            f"ids and mask have shapes {numbers.shape} and {used.shape}; both must be ({points}, k_max)"
+            f"ids and mask have shapes {numbers.shape} and {used.shape}, not both ({points}, k)"
         )
     return [numbers, used]
 

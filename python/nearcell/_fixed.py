@@ -143,7 +143,7 @@ class Layer(ABC, Generic[Array]):
         )[0]
 
     def assign_to_cells_linear(self, pos: Any, origin: Any, cell_size: Any, dims: Dims) -> Array:
-        """Each point's cell, `ix + nx * (iy + ny * iz)`. Points outside go to the boundary cells."""
+        """Each point's cell, `ix + nx * (iy + ny * iz)`. Those outside get the nearest cell."""
         points = self._points(pos, "pos")
         numbers = self._numbers(points, ("origin", origin), cell_size=cell_size)
         grid = _dims(dims, points.shape[1])
@@ -159,7 +159,7 @@ class Layer(ABC, Generic[Array]):
         ids, bins = self._integers(particle_ids, "particle_ids"), self._integers(bin_of, "bin_of")
         if ids.ndim != 1 or ids.shape != bins.shape:
             raise ValueError(
-                f"particle_ids and bin_of have shapes {ids.shape} and {bins.shape}; both must be (N,)"
+                f"particle_ids and bin_of have shapes {ids.shape} and {bins.shape}, not both (N,)"
             )
         sentinel = len(ids) if sentinel_N is None else integer(sentinel_N, "sentinel_N", -MOST)
         outputs = _padded(integer(Nbins, "Nbins", 1), integer(Bcap, "Bcap", 1))
@@ -194,11 +194,13 @@ class Layer(ABC, Generic[Array]):
         side = _bins_per_dim(Nbins_per_dim)
         if bins.ndim != 1 or len(points) != len(bins) + 1:
             raise ValueError(
-                f"pos has {len(points)} rows and bin_of has shape {bins.shape}; pos needs one row more, for the sentinel"
+                f"pos has {len(points)} rows and bin_of has shape {bins.shape}; "
+                "pos needs one row more, for the sentinel"
             )
         if members.ndim != 2 or len(members) != side**3 or mask.shape != members.shape:
             raise ValueError(
-                f"bin_members and bin_mask have shapes {members.shape} and {mask.shape}; both must be ({side**3}, Bcap)"
+                f"bin_members and bin_mask have shapes {members.shape} and {mask.shape}; "
+                f"both must be ({side**3}, Bcap)"
             )
         outputs = _padded(len(bins), max(stencil[2], fallback[3]))[:2]
         ids, used = self._run(

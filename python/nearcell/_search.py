@@ -30,12 +30,18 @@ class NeighborList:
     """
 
     def __init__(
-        self, points: NDArray[Any], options: Options, offsets: NDArray[np.int64], indices: Indices
+        self,
+        points: NDArray[Any],
+        options: Options,
+        offsets: NDArray[np.int64],
+        indices: Indices,
+        order: Indices,
     ):
         self._points = points
         self._options = options
         self.offsets = offsets
         self.indices = indices
+        self._order = order
 
     def __len__(self) -> int:
         return len(self._points)
@@ -89,7 +95,9 @@ class NeighborList:
         indices = np.ascontiguousarray(self.indices, np.int32)
         if offsets.shape != (len(self) + 1,) or (offsets[-1],) != indices.shape:
             raise ValueError("offsets and indices no longer agree")
-        _core.measure(self._points, self._options, offsets, indices, distances, vectors)
+        _core.measure(
+            self._points, self._options, offsets, indices, distances, vectors, self._order
+        )
 
 
 def _options(
@@ -117,8 +125,9 @@ def _search(
     snapshot = as_points(points).copy()
     indices = room(_core.search_list(handle, snapshot, options))
     offsets = np.empty(len(snapshot) + 1, np.int64)
-    _core.copy_list(handle, offsets, indices, options[-1])
-    return NeighborList(snapshot, options, offsets, indices)
+    order = np.empty(len(snapshot), np.int32)
+    _core.copy_list(handle, offsets, indices, order, options[-1])
+    return NeighborList(snapshot, options, offsets, indices, order)
 
 
 def _new_indices(entries: int) -> Indices:

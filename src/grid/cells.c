@@ -1,5 +1,6 @@
 // Points to bins and cells, with the arithmetic that an array program would do.
 #include "grid/cells.h"
+#include "base/parallel.h"
 #include "base/points.h"
 #include "base/status.h"
 #include "base/util.h"
@@ -126,6 +127,44 @@ static nearcell_status reach_to_points(nearcell_grid *grid, const nearcell_point
                                         total);
 }
 
+typedef struct hashing {
+    const nearcell_grid *grid;
+    const nearcell_points *points;
+    uint64_t *keys;
+} hashing;
+
+static nearcell_status hash_task(void *context, ncell_task task) {
+    const hashing *job = context;
+    const nearcell_grid grid = *job->grid;
+    const nearcell_points points = *job->points;
+    for (int64_t point = task.begin; point < task.end; point++) {
+        job->keys[point] = (uint64_t)linear_cell(&grid, &points, point);
+    }
+    return NEARCELL_OK;
+}
+
+// There are no more cells than points.
+static int64_t fullest_by_counting(const uint64_t *keys, int64_t count, int32_t *counts) {
+    memset(counts, 0, (size_t)count * sizeof *counts);
+    int64_t most = 0;
+    for (int64_t k = 0; k < count; k++) {
+        most = ncell_max(most, ++counts[keys[k]]);
+    }
+    return most;
+}
+
+static nearcell_status fullest_by_sorting(const ncell_sort_job *job, int threads,
+                                          int64_t *fullest) {
+    ncell_sorter sorter = {0};
+    const nearcell_status status = ncell_sort(&sorter, job, threads);
+    ncell_sorter_release(&sorter);
+    *fullest = 0;
+    for (int64_t k = 0; status == NEARCELL_OK && k < job->sorted.count; k++) {
+        *fullest += job->sorted.keys[k] == job->sorted.keys[k - *fullest];
+    }
+    return status;
+}
+
 nearcell_status ncell_fullest_cell(const nearcell_points *points, nearcell_grid grid, int threads,
                                    int64_t *fullest, nearcell_error *error) {
     const bool open = !grid.dims[0] && !grid.dims[1] && !grid.dims[2];
@@ -142,18 +181,16 @@ nearcell_status ncell_fullest_cell(const nearcell_points *points, nearcell_grid 
     if (!keys) {
         return ncell_explain(NEARCELL_OUT_OF_MEMORY, count, error);
     }
-    for (int64_t point = 0; point < count; point++) {
-        keys[point] = (uint64_t)linear_cell(&grid, points, point);
+    const int hashers = ncell_threads_for(threads, count, NCELL_LIGHT_GRAIN);
+    ncell_parallel_for(hashers, count, hashers, hash_task, &(hashing){&grid, points, keys});
+    const ncell_sort_job job = {
+        keys, {keys + count, (int32_t *)(keys + 2 * count), count}, NULL, NULL};
+    nearcell_status status = NEARCELL_OK;
+    if (grid.dims[0] * grid.dims[1] * grid.dims[2] <= count) {
+        *fullest = fullest_by_counting(keys, count, job.sorted.ids);
+    } else {
+        status = fullest_by_sorting(&job, threads, fullest);
     }
-    ncell_sorter sorter = {0};
-    uint64_t *sorted = keys + count;
-    const ncell_sort_job job = {keys, {sorted, (int32_t *)(sorted + count), count}, NULL, NULL};
-    const nearcell_status status = ncell_sort(&sorter, &job, threads);
-    *fullest = 0;
-    for (int64_t k = 0; status == NEARCELL_OK && k < count; k++) {
-        *fullest += sorted[k] == sorted[k - *fullest];
-    }
-    ncell_sorter_release(&sorter);
     free(keys);
     return ncell_explain(status, count, error);
 }

@@ -3,7 +3,7 @@
 #include "base/status.h"
 #include "search/row.h"
 
-enum { PREFETCH_AHEAD = 8, TASKS_PER_THREAD = 8 };
+enum { TASKS_PER_THREAD = 8 };
 
 static ncell_row_layout layout_of(const nearcell_list *list) {
     return ncell_layout(list->precision, list->dim, list->has_distances, list->has_vectors);
@@ -29,13 +29,7 @@ static nearcell_status copy_task(void *context, ncell_task task) {
     const nearcell_csr csr = *job->csr;
     const ncell_row_layout layout = layout_of(job->list);
     for (int64_t point = task.begin; point < task.end; point++) {
-        // Rows lie in cell order, so for shuffled points each one is a cache miss.
-        const nearcell_span ahead =
-            job->list->rows[ncell_min(point + PREFETCH_AHEAD, task.end - 1)];
-        const int64_t lines = NCELL_CACHE_LINE / sizeof(int32_t);
-        for (int64_t k = 0; k <= 3 * lines; k += lines) {
-            __builtin_prefetch(ahead.indices + ncell_min(k, ahead.count));
-        }
+        ncell_fetch_row_ahead(job->list->rows, point, task.end);
         const nearcell_row row = ncell_row_at(layout, job->list->rows[point]);
         const int64_t offset = csr.offsets[point];
         copy_part(csr.indices, offset, row.indices, row.count, sizeof(int32_t));

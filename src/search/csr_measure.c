@@ -5,10 +5,12 @@
 
 #include <stdlib.h>
 
+static const int64_t AHEAD = 4; // rows
 enum { BATCH = 256, ROOM = BATCH + NCELL_MEASURE_STEP };
 
 typedef struct measuring {
     const nearcell_csr *csr;
+    const int32_t *order;
     const nearcell_progress *progress;
     ncell_gauge gauge;
 } measuring;
@@ -44,10 +46,27 @@ static bool measure_batch(const measuring *job, int64_t point, int64_t first, in
     return valid;
 }
 
+static void fetch_row(const measuring *job, int64_t point) {
+    const nearcell_csr *csr = job->csr;
+    const int64_t size = (int64_t)ncell_real_size(job->gauge.rule->points.precision);
+    const int64_t end = ncell_min(csr->offsets[point + 1], csr->offsets[point] + BATCH);
+    for (int64_t entry = csr->offsets[point]; entry < end; entry += NCELL_CACHE_LINE / size) {
+        __builtin_prefetch(csr->indices + entry);
+        if (csr->distances) {
+            __builtin_prefetch((char *)csr->distances + entry * size, 1);
+        }
+    }
+}
+
 static nearcell_status measure_rows(void *context, ncell_task task) {
     const measuring *job = context;
     const int64_t *offsets = job->csr->offsets;
-    for (int64_t point = task.begin; point < task.end; point++) {
+    for (int64_t k = task.begin; k < task.end; k++) {
+        const int64_t point = job->order ? job->order[k] : k;
+        if (job->order && k + 2 * AHEAD < task.end) {
+            __builtin_prefetch(&offsets[job->order[k + 2 * AHEAD]]);
+            fetch_row(job, job->order[k + AHEAD]);
+        }
         for (int64_t first = offsets[point]; first < offsets[point + 1]; first += BATCH) {
             if (!measure_batch(job, point, first,
                                (int32_t)ncell_min(offsets[point + 1] - first, BATCH))) {
@@ -62,7 +81,8 @@ static nearcell_status measure_rows(void *context, ncell_task task) {
 }
 
 nearcell_status nearcell_csr_measure(const nearcell_points *points, const nearcell_options *options,
-                                     const nearcell_csr *csr, nearcell_error *error) {
+                                     const nearcell_csr *csr, const int32_t *order,
+                                     nearcell_error *error) {
     NCELL_TRY(ncell_check_points(points, error));
     if (!options || !csr || !csr->offsets || (csr->offsets[points->count] && !csr->indices)) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
@@ -72,6 +92,11 @@ nearcell_status nearcell_csr_measure(const nearcell_points *points, const nearce
         if (csr->offsets[point] < (point ? csr->offsets[point - 1] : 0)) {
             return NCELL_FAIL(error, NEARCELL_BAD_DATA, "offset %lld goes backwards",
                               (long long)point);
+        }
+    }
+    for (int64_t k = 0; order && k < points->count; k++) {
+        if (order[k] < 0 || order[k] >= points->count) {
+            return NCELL_FAIL(error, NEARCELL_BAD_DATA, "order[%lld] is not a point", (long long)k);
         }
     }
     double radius = options->radius;
@@ -84,7 +109,8 @@ nearcell_status nearcell_csr_measure(const nearcell_points *points, const nearce
     nearcell_status status = NEARCELL_OUT_OF_MEMORY;
     if (positions) {
         ncell_copy_positions(points, NULL, 0, points->count, positions);
-        measuring job = {csr, &options->progress, {ncell_kernels_for(isa), &rule, positions, NULL}};
+        measuring job = {
+            csr, order, &options->progress, {ncell_kernels_for(isa), &rule, positions, NULL}};
         const int tasks = (int)ncell_min(csr->offsets[points->count] / (1 << 17) + 1, 1 << 16);
         status = ncell_parallel_for(ncell_threads_for(options->threads, tasks, 1), points->count,
                                     tasks, measure_rows, &job);

@@ -25,6 +25,7 @@ struct nearcell_search {
     int threads;      // in use
     ncell_pool pool;
     ncell_buffer spans;
+    int64_t most_kept; // of a row
 };
 
 // Checks the arguments, builds the index and readies the workers.
@@ -39,9 +40,10 @@ typedef nearcell_status ncell_consumer(void *context, ncell_worker *worker);
 nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume, void *context,
                                bool writes_rows, int64_t *entries);
 
-// Finishes row `k` of the worker's block, and hands it to a visitor.
-nearcell_status ncell_visit_row(ncell_worker *worker, int k, nearcell_visitor *visitor,
-                                void *context);
+// Stores every row in the pool, and its span in `spans`. Of a sorted row of indices alone, only the
+// first `most_kept` entries last, though the span counts them all.
+nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int64_t most_kept,
+                                 int64_t *entries);
 
 // Checks a fixed-capacity query, and gives the options of its search.
 nearcell_status ncell_start_query(const nearcell_points *points, const nearcell_pair_query *query,

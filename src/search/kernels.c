@@ -12,27 +12,12 @@
 enum { BATCH = 128 };
 
 #include "search/hash.inl"
+#include "search/order.inl"
 #include "search/scan.inl"
 #include "search/stage.inl"
 
 #define NCELL_TEMPLATE "search/measure.inl"
 #include "search/both_precisions.inl"
-
-// Quadratic, but with no branch to mispredict it beats a comparison sort on rows of usual length.
-static void rank(const int32_t *keys, int count, int32_t *ranks) {
-    for (int first = 0; first < count; first += 2 * LANES) {
-        const wide_int low = int_load(keys + first);
-        const wide_int high = int_load(keys + first + LANES);
-        wide_int below_low = int_splat(0);
-        wide_int below_high = int_splat(0);
-        for (int k = 0; k < count; k++) {
-            below_low = int_count_greater(below_low, low, int_splat(keys[k]));
-            below_high = int_count_greater(below_high, high, int_splat(keys[k]));
-        }
-        int_store(ranks + first, below_low);
-        int_store(ranks + first + LANES, below_high);
-    }
-}
 
 static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
                     const int32_t *others, int32_t count, void *distances, void *vectors) {
@@ -43,5 +28,5 @@ static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
     }
 }
 
-const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place, stage,  mark,
-                                                 copy_rows, rank,  measure};
+const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place,     stage, mark,
+                                                 copy_rows, order_row, rank,  measure};

@@ -75,6 +75,11 @@ typedef struct ncell_kernels {
     void (*copy_rows)(const ncell_candidates *candidates, const int32_t *values,
                       const ncell_block *block, int first, int end, int32_t *rows);
 
+    // Writes one marked row of up to NCELL_SHORT_ROW, nearest first. False, with nothing written,
+    // if two of its distances are too close to call.
+    bool (*order_row)(const ncell_candidates *candidates, const int32_t *values,
+                      const ncell_block *block, int row, int32_t *sorted);
+
     // Sets ranks[k] to the number of keys below keys[k].
     void (*rank)(const int32_t *keys, int count, int32_t *ranks);
 

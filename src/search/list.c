@@ -45,17 +45,28 @@ static nearcell_status store_finished_block(void *context, ncell_worker *worker)
     const int32_t *lengths = ncell_walk_lengths(&worker->walk);
     for (int k = 0; k < worker->walk.block.count; k++) {
         __builtin_prefetch(&spans[points[k]], 1);
-        const int64_t bytes = ncell_row_bytes(worker->finisher.layout, lengths[k]);
+        const int64_t bytes =
+            ncell_row_bytes(worker->finisher.layout, ncell_min(lengths[k], search->most_kept));
         NCELL_TRY(make_room(search, worker, bytes + NCELL_ROW_SLACK));
         int32_t *row = (int32_t *)worker->room.next;
-        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, k, row));
+        int32_t *whole = lengths[k] <= search->most_kept
+                             ? row
+                             : ncell_reserve(&worker->finished_row,
+                                             (int64_t)lengths[k] + NCELL_OVERRUN, sizeof *row);
+        NCELL_TRY(whole ? ncell_finish_row(&worker->finisher, &worker->walk, k, whole)
+                        : NEARCELL_OUT_OF_MEMORY);
+        if (whole != row) {
+            memcpy(row, whole, (size_t)bytes);
+        }
         use_room(worker, bytes);
         spans[points[k]] = (nearcell_span){row, lengths[k]};
     }
     return NEARCELL_OK;
 }
 
-static nearcell_status store_rows(nearcell_search *search, size_t allowance, int64_t *entries) {
+nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int64_t most_kept,
+                                 int64_t *entries) {
+    search->most_kept = most_kept;
     ncell_pool_reset(&search->pool, allowance);
     if (!ncell_reserve(&search->spans, search->index.count, sizeof(nearcell_span))) {
         return NEARCELL_OUT_OF_MEMORY;
@@ -130,12 +141,12 @@ nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_poi
 
     // Most lists are made in one pass. One that outgrows its allowance is counted, then made anew.
     int64_t entries = 0;
-    nearcell_status status = store_rows(search, options->memory_limit, &entries);
+    nearcell_status status = ncell_store_rows(search, options->memory_limit, INT64_MAX, &entries);
     if (status == NEARCELL_OUT_OF_MEMORY) {
         const bool denied = !search->pool.over_allowance;
         drop_rows(search);
         NCELL_TRY(check_size(search, denied, error));
-        status = store_rows(search, SIZE_MAX, &entries);
+        status = ncell_store_rows(search, SIZE_MAX, INT64_MAX, &entries);
     }
     if (status != NEARCELL_OK) {
         drop_rows(search);

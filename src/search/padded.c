@@ -1,4 +1,5 @@
 // Exact rows of a fixed width.
+#include "base/parallel.h"
 #include "base/status.h"
 #include "grid/cells.h"
 #include "search/handle.h"
@@ -6,40 +7,29 @@
 #include <stdatomic.h>
 
 typedef struct padding {
+    const nearcell_span *spans;
     const nearcell_padded *rows;
     atomic_llong longest;
 } padding;
 
-static void fetch_row(const nearcell_padded *rows, int64_t row) {
-    const int64_t most = ncell_min(rows->width, 256);
-    for (int64_t k = 0; k < most; k += NCELL_CACHE_LINE / (int64_t)sizeof(int32_t)) {
-        __builtin_prefetch(rows->ids + row * rows->width + k, 1);
-    }
-    for (int64_t k = 0; k < most; k += NCELL_CACHE_LINE) {
-        __builtin_prefetch(rows->mask + row * rows->width + k, 1);
-    }
-}
-
-static bool pad(void *context, int32_t point, const nearcell_row *row, int thread) {
-    (void)thread;
+// In a pass of its own: written from the traversal, each row would stall it with a miss in the TLB.
+static nearcell_status pad_rows(void *context, ncell_task task) {
     padding *job = context;
-    const nearcell_padded *rows = job->rows;
-    const int64_t kept = ncell_min(row->count, rows->width);
-    if (kept) {
-        memcpy(rows->ids + point * rows->width, row->indices, (size_t)kept * sizeof(int32_t));
+    const nearcell_padded rows = *job->rows;
+    int64_t longest = 0;
+    for (int64_t point = task.begin; point < task.end; point++) {
+        ncell_fetch_row_ahead(job->spans, point, task.end);
+        const nearcell_span span = job->spans[point];
+        const int64_t kept = ncell_min(span.count, rows.width);
+        if (kept) {
+            memcpy(rows.ids + point * rows.width, span.indices,
+                   (size_t)kept * sizeof *span.indices);
+        }
+        ncell_pad_row(&rows, point, kept, (int32_t)rows.rows);
+        longest = ncell_max(longest, span.count);
     }
-    ncell_pad_row(rows, point, kept, (int32_t)rows->rows);
     for (long long seen = job->longest;
-         row->count > seen && !atomic_compare_exchange_weak(&job->longest, &seen, row->count);) {
-    }
-    return true;
-}
-
-static nearcell_status pad_block(void *context, ncell_worker *worker) {
-    const padding *job = context;
-    for (int k = 0; k < worker->walk.block.count; k++) {
-        fetch_row(job->rows, ncell_walk_points(&worker->walk)[k]);
-        NCELL_TRY(ncell_visit_row(worker, k, pad, context));
+         longest > seen && !atomic_compare_exchange_weak(&job->longest, &seen, longest);) {
     }
     return NEARCELL_OK;
 }
@@ -55,9 +45,13 @@ nearcell_status nearcell_search_padded(nearcell_search *search, const nearcell_p
     sorted.distances = sorted.vectors = false;
     NCELL_TRY(ncell_prepare(search, points, &sorted, false, error));
     NCELL_TRY(ncell_check_padded(rows, points->count, "rows", error));
-    padding job = {rows, 0};
     int64_t entries = 0;
-    const nearcell_status status = ncell_traverse(search, pad_block, &job, true, &entries);
+    const nearcell_status status = ncell_store_rows(search, SIZE_MAX, rows->width, &entries);
+    padding job = {search->spans.data, rows, 0};
+    if (status == NEARCELL_OK) {
+        ncell_parallel_for(search->threads, rows->rows, search->threads, pad_rows, &job);
+    }
+    ncell_pool_trim(&search->pool);
     *longest = job.longest;
     return ncell_explain(status, points->count, error);
 }

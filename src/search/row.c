@@ -149,11 +149,32 @@ nearcell_status ncell_sort_slots(ncell_finisher *finisher, const ncell_gauge *ga
                  : NEARCELL_OUT_OF_MEMORY;
 }
 
+// On a lattice every row has ties, and then this is tried only now and then.
+static bool order_quickly(ncell_finisher *finisher, const ncell_walk *walk, int k,
+                          const int32_t *values, int32_t *sorted) {
+    const int patience = 4;
+    const double least_radius = walk->rule->points.precision == NEARCELL_FLOAT
+                                    ? 0x1p-100
+                                    : 0x1p-990; // distances are normal
+    if (finisher->sort != NEARCELL_SORT_DISTANCE || walk->block.first < walk->twins.end ||
+        walk->block.lengths[k] < 2 || walk->block.lengths[k] > NCELL_SHORT_ROW ||
+        walk->rule->radius < least_radius || (finisher->ties > patience && k > 0)) {
+        return false;
+    }
+    const bool sure = walk->kernels->order_row(&walk->candidates, values, &walk->block, k, sorted);
+    finisher->ties = sure ? 0 : (int)ncell_min(finisher->ties, patience) + 1;
+    return sure;
+}
+
 nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
                                  int32_t *to) {
     const bool as_slots = walk->index->positions != NULL;
     if (!as_slots && finisher->sort == NEARCELL_SORT_NONE) {
         ncell_walk_rows(walk, k, k + 1, to);
+        return NEARCELL_OK;
+    }
+    const bool measured = finisher->layout.distance_size || finisher->layout.vector_size;
+    if (!measured && order_quickly(finisher, walk, k, walk->candidates.ids, to)) {
         return NEARCELL_OK;
     }
     const int32_t count = ncell_walk_lengths(walk)[k];
@@ -164,8 +185,12 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
     if (!row.entries) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    ncell_walk_rows(walk, k, k + 1, row.entries);
-    if (finisher->sort != NEARCELL_SORT_NONE) {
+    const bool ordered =
+        measured && order_quickly(finisher, walk, k, walk->candidates.slots, row.entries);
+    if (!ordered) {
+        ncell_walk_rows(walk, k, k + 1, row.entries);
+    }
+    if (!ordered && finisher->sort != NEARCELL_SORT_NONE) {
         int32_t *sorted = as_slots ? row.entries + room : to;
         NCELL_TRY(sort_row(finisher, row, to, sorted));
         row.entries = sorted;
@@ -174,7 +199,7 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
         look_up_ids(row, to);
     }
     const nearcell_row stored = ncell_row_at(finisher->layout, (nearcell_span){to, count});
-    if (stored.distances || stored.vectors) {
+    if (measured) {
         measure(row, (void *)stored.distances, (void *)stored.vectors);
     }
     return NEARCELL_OK;

@@ -33,10 +33,22 @@ static inline nearcell_row ncell_row_at(ncell_row_layout layout, nearcell_span s
                           layout.vector_size ? vectors : NULL};
 }
 
+// Rows lie in cell order, so for shuffled points each one is a cache miss. This fetches one that a
+// loop over the points will soon come to.
+static inline void ncell_fetch_row_ahead(const nearcell_span *rows, int64_t point, int64_t end) {
+    const int64_t rows_ahead = 8;
+    const nearcell_span ahead = rows[ncell_min(point + rows_ahead, end - 1)];
+    const int64_t line = NCELL_CACHE_LINE / sizeof(int32_t);
+    for (int64_t k = 0; k <= 3 * line; k += line) {
+        __builtin_prefetch(ahead.indices + ncell_min(k, ahead.count));
+    }
+}
+
 // One thread's memory for finishing rows. Starts zeroed.
 typedef struct ncell_finisher {
     ncell_row_layout layout;
     nearcell_sort sort;
+    int ties; // how many rows in a row have had to be sorted exactly
     ncell_buffer raw, keys, scratch;
 } ncell_finisher;
 

@@ -7,24 +7,22 @@ typedef struct visit {
     void *context;
 } visit;
 
-nearcell_status ncell_visit_row(ncell_worker *worker, int k, nearcell_visitor *visitor,
-                                void *context) {
-    const ncell_row_layout layout = worker->finisher.layout;
-    const int32_t length = ncell_walk_lengths(&worker->walk)[k];
-    int32_t *to =
-        ncell_reserve(&worker->finished_row, ncell_row_bytes(layout, length) + NCELL_ROW_SLACK, 1);
-    NCELL_TRY(to ? ncell_finish_row(&worker->finisher, &worker->walk, k, to)
-                 : NEARCELL_OUT_OF_MEMORY);
-    const nearcell_row row = ncell_row_at(layout, (nearcell_span){to, length});
-    return visitor(context, ncell_walk_points(&worker->walk)[k], &row, worker->thread)
-               ? NEARCELL_OK
-               : NEARCELL_CANCELLED;
-}
-
 static nearcell_status visit_block(void *context, ncell_worker *worker) {
     const visit *job = context;
+    const ncell_row_layout layout = worker->finisher.layout;
     for (int k = 0; k < worker->walk.block.count; k++) {
-        NCELL_TRY(ncell_visit_row(worker, k, job->visitor, job->context));
+        const int32_t point = ncell_walk_points(&worker->walk)[k];
+        const int32_t length = ncell_walk_lengths(&worker->walk)[k];
+        int32_t *to = ncell_reserve(&worker->finished_row,
+                                    ncell_row_bytes(layout, length) + NCELL_ROW_SLACK, 1);
+        if (!to) {
+            return NEARCELL_OUT_OF_MEMORY;
+        }
+        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, k, to));
+        const nearcell_row row = ncell_row_at(layout, (nearcell_span){to, length});
+        if (!job->visitor(job->context, point, &row, worker->thread)) {
+            return NEARCELL_CANCELLED;
+        }
     }
     return NEARCELL_OK;
 }

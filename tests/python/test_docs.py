@@ -30,6 +30,6 @@ def test_the_packages_docstring():
 
 
 def test_descent_evens_the_density(capsys):
-    runpy.run_path(ROOT / "examples/density_gradient.py")
+    runpy.run_path(f"{ROOT}/examples/density_gradient.py")
     errors = [float(error) for error in re.findall(r"by ([\d.]+)", capsys.readouterr().out)]
     assert errors[-1] < errors[0] / 10
