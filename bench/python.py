@@ -1,5 +1,8 @@
 """Times the search from Python, beside SciPy and vesin; prints Markdown."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import vesin
 from scipy.spatial import cKDTree
@@ -11,7 +14,7 @@ import nearcell
 def race(count: int) -> None:
     points, r = uniform(count, 49)
     search, box = nearcell.Search(r), np.eye(3)
-    calls = [
+    calls: list[Callable[[], Any]] = [
         lambda: nearcell.radius(points, r).indices,
         lambda: search.update(points).indices,
         lambda: nearcell.radius(points, r).distances,
