@@ -31,10 +31,12 @@ nearcell_objects(nearcell_common
   heat/fit.c heat/lattice.c heat/links.c heat/locate.c heat/matrix.c heat/outline.c heat/patches.c
   heat/probe.c heat/rates.c heat/read.c heat/scene.c heat/shape.c heat/solid.c heat/sources.c heat/stencil.c
   heat/step.c heat/surface.c heat/survey.c heat/walls.c
-  search/audit.c search/candidates.c search/count.c search/csr.c search/csr_measure.c
-  search/padded.c search/frame.c search/handle.c search/index.c search/islands.c
-  search/list.c search/pool.c search/row.c search/strip.c search/traverse.c search/twins.c
-  search/visit.c search/walk.c simd/tables.c)
+  search/audit.c search/box.c search/candidates.c search/count.c search/csr.c search/csr_measure.c
+  search/forage.c search/frame.c search/ghosts.c search/handle.c search/index.c search/islands.c
+  search/leaves.c search/list.c search/nearest.c search/padded.c search/plan.c search/pool.c
+  search/row.c search/set.c search/sort_row.c search/strip.c search/traverse.c search/tree.c
+  search/twins.c search/visit.c search/walk.c
+  simd/tables.c)
 target_link_libraries(nearcell_common PRIVATE OpenMP::OpenMP_C)
 set(objects $<TARGET_OBJECTS:nearcell_common>)
 

@@ -1,4 +1,4 @@
-set(property_sources properties.c oracle.c scenes.c)
+set(property_sources properties.c oracle.c scenes.c features.c)
 add_executable(properties ${property_sources})
 target_link_libraries(properties PRIVATE nearcell::nearcell_static m)
 
@@ -6,11 +6,11 @@ add_executable(heat_properties heat_properties.c)
 target_link_libraries(heat_properties PRIVATE nearcell::nearcell_static m)
 
 if(CMAKE_CROSSCOMPILING)
-  add_test(NAME properties_neon COMMAND properties 240 neon)
+  add_test(NAME properties_neon COMMAND properties 360 neon)
   add_test(NAME heat_properties_neon COMMAND heat_properties 24 neon)
   return()
 endif()
-add_test(NAME properties COMMAND properties 960)
+add_test(NAME properties COMMAND properties 1920)
 add_test(NAME heat_properties COMMAND heat_properties 120)
 
 if(NEARCELL_X86_64)
@@ -25,7 +25,7 @@ if(NEARCELL_X86_64)
   # Its objects come first on the link line, so the archive's own are never pulled in.
   add_executable(properties_emulated ${property_sources} $<TARGET_OBJECTS:nearcell_emulated>)
   target_link_libraries(properties_emulated PRIVATE nearcell::nearcell_static m)
-  add_test(NAME properties_avx512_emulated COMMAND properties_emulated 240 avx512)
+  add_test(NAME properties_avx512_emulated COMMAND properties_emulated 360 avx512)
   add_executable(heat_properties_emulated heat_properties.c $<TARGET_OBJECTS:nearcell_emulated>)
   target_link_libraries(heat_properties_emulated PRIVATE nearcell::nearcell_static m)
   add_test(NAME heat_properties_avx512_emulated COMMAND heat_properties_emulated 24 avx512)

@@ -39,7 +39,9 @@ static bool same_row(const nearcell_list *list, int64_t point, nearcell_row row)
     const size_t size = list->precision == NEARCELL_FLOAT ? sizeof(float) : sizeof(double);
     return own.count == row.count && !memcmp(own.indices, row.indices, count * sizeof(int32_t)) &&
            (!own.distances || !memcmp(own.distances, row.distances, count * size)) &&
-           (!own.vectors || !memcmp(own.vectors, row.vectors, count * size * (size_t)list->dim));
+           (!own.vectors || !memcmp(own.vectors, row.vectors, count * size * (size_t)list->dim)) &&
+           (!own.shifts ||
+            !memcmp(own.shifts, row.shifts, count * sizeof(int32_t) * (size_t)list->dim));
 }
 
 static const char *check_against_oracle(trial *t, nearcell_search *search) {
@@ -53,19 +55,23 @@ static const char *check_against_oracle(trial *t, nearcell_search *search) {
     if (t->listed && nearcell_search_list(search, points, options, &t->reference, &t->error)) {
         return t->error.message;
     }
-    oracle_entry *expected = malloc(((size_t)points->count + 1) * sizeof *expected);
+    oracle_row expected = {0};
     const char *fault = t->listed && t->reference.entry_count != total ? "a wrong total" : NULL;
-    const int32_t step = points->count > SMALL ? 1 + (int32_t)points->count / SAMPLED_ROWS : 1;
+    const int32_t step =
+        t->scene.features ? 1 + (int32_t)points->count /
+                                    (points->count > SMALL ? SAMPLED_ROWS / 10 : SAMPLED_ROWS / 2)
+        : points->count > SMALL ? 1 + (int32_t)points->count / SAMPLED_ROWS
+                                : 1;
     for (int32_t point = 0; !fault && point < points->count; point += t->listed ? step : 9 * step) {
-        const int32_t count = oracle_row(points, options, point, expected);
-        if (count != t->counts[point]) {
+        oracle_find(points, options, point, &expected);
+        if (expected.count != t->counts[point]) {
             fault = "a wrong count";
         } else if (t->listed) {
-            fault = oracle_compare(points, options, expected, count,
-                                   nearcell_list_row(&t->reference, point));
+            fault =
+                oracle_compare(points, options, &expected, nearcell_list_row(&t->reference, point));
         }
     }
-    free(expected);
+    free(expected.entries);
     return fault;
 }
 
@@ -125,27 +131,91 @@ static const char *check_handle(trial *t, nearcell_search *search) {
     return fault || !t->listed ? fault : check_visits(t, search);
 }
 
+// What a list of indices alone is given later is what it could have had at once.
+static const char *check_measuring(trial *t) {
+    const nearcell_list *list = &t->reference;
+    const size_t dim = (size_t)list->dim;
+    const size_t size = list->precision == NEARCELL_FLOAT ? sizeof(float) : sizeof(double);
+    const size_t entries = (size_t)list->entry_count + 1;
+    const nearcell_csr csr = {malloc(((size_t)list->point_count + 1) * sizeof(int64_t)),
+                              malloc(entries * sizeof(int32_t)), malloc(entries * size),
+                              malloc(entries * dim * size),
+                              malloc(entries * dim * sizeof(int32_t))};
+    nearcell_options options = t->scene.options;
+    options.shifts = list->has_shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
+    const nearcell_csr held = {csr.offsets, csr.indices,
+                               .shifts = list->has_shifts ? csr.shifts : NULL};
+    const char *fault =
+        nearcell_list_to_csr(list, &held, 1, &t->error) ||
+                nearcell_csr_measure(&t->scene.points, &options, &csr, list->order, &t->error)
+            ? t->error.message
+            : NULL;
+    options.distances = options.vectors = true;
+    options.shifts = NEARCELL_SHIFTS_YES;
+    oracle_row expected = {0};
+    for (int32_t point = 0; !fault && point < list->point_count;
+         point += 1 + (int32_t)list->point_count / 16) {
+        const size_t first = (size_t)csr.offsets[point];
+        oracle_find(&t->scene.points, &options, point, &expected);
+        const nearcell_row row = {
+            list->rows[point].count, csr.indices + first, (char *)csr.distances + first * size,
+            (char *)csr.vectors + first * dim * size, csr.shifts + first * dim};
+        fault =
+            oracle_compare(&t->scene.points, &options, &expected, row) ? "wrong measures" : NULL;
+    }
+    void *const arrays[] = {csr.offsets, csr.indices, csr.distances,
+                            csr.vectors, csr.shifts,  expected.entries};
+    for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++) {
+        free(arrays[k]);
+    }
+    return fault;
+}
+
+static const char *check_index(trial *t, nearcell_search *search) {
+    const nearcell_options given = t->scene.options;
+    nearcell_options *options = &t->scene.options;
+    nearcell_index *index = NULL;
+    options->labels = given.target_labels;
+    const char *fault =
+        nearcell_index_create(given.targets, options, &index, &t->error) ? t->error.message : NULL;
+    options->labels = given.labels;
+    options->targets = NULL;
+    options->boxes = NULL;
+    options->index = index;
+    fault = fault ? fault : check_handle(t, search);
+    nearcell_index_destroy(index);
+    *options = given;
+    return fault;
+}
+
 // The handles live through all the scenes, which tests their reuse too.
 static bool run_scene(uint64_t seed, nearcell_search *reference, nearcell_search **handles) {
-    trial t = {.scene = make_scene(seed, seed % LARGE_EVERY ? SMALL : LARGE)};
+    const int32_t size = seed / 2 % LARGE_EVERY ? SMALL : LARGE;
+    trial t = {.scene = seed % 2 ? make_featured_scene(seed / 2, size)
+                                 : make_scene(seed / 2, size, false)};
     t.counts = calloc((size_t)t.scene.points.count + 1, sizeof *t.counts);
     t.visits = calloc((size_t)t.scene.points.count + 1, sizeof *t.visits);
     t.scene.options.threads = 1;
     const char *isa = "portable";
     const char *fault = check_against_oracle(&t, reference);
+    if (!fault && t.listed && t.scene.options.shifts && !t.scene.options.nearest) {
+        fault = check_measuring(&t);
+    }
     for (int k = 0; !fault && k < ISAS; k++) {
         static const int thread_counts[] = {1, 2, 3, 7};
         if (handles[k]) {
             isa = isa_names[k];
-            t.scene.options.threads = thread_counts[(seed / 60 + seed + (uint64_t)k) % 4];
-            fault = check_handle(&t, handles[k]);
+            t.scene.options.threads = thread_counts[(seed / 120 + seed / 2 + (uint64_t)k) % 4];
+            fault = t.scene.options.targets && (seed / 2 + (uint64_t)k) % 2
+                        ? check_index(&t, handles[k])
+                        : check_handle(&t, handles[k]);
         }
     }
     if (fault) {
         printf("seed %llu (%s, %lld points, %s, %d threads): %s\n", (unsigned long long)seed,
                t.scene.shape, (long long)t.scene.points.count, isa, t.scene.options.threads, fault);
     }
-    free(t.scene.memory);
+    free_scene(&t.scene);
     free(t.counts);
     free(t.visits);
     return !fault;
@@ -155,6 +225,7 @@ static nearcell_search *handle_for(const char *isa) {
     nearcell_search *search = NULL;
     setenv("NEARCELL_ISA", isa, 1);
     nearcell_search_create(&search, NULL);
+    unsetenv("NEARCELL_ISA");
     return search;
 }
 

@@ -10,7 +10,7 @@
 typedef struct drawing {
     rng random;
     int dim;
-    bool narrow;
+    bool narrow, tame;
     int32_t count;
     double radius;
     double side; // of a box that gives a usual density
@@ -76,7 +76,7 @@ static void flat(drawing *d, int32_t point) {
 static void outliers(drawing *d, int32_t point) {
     uniform(d, point);
     if (rng_below(&d->random, 20) == 0) {
-        const int power = rng_below(&d->random, d->narrow ? 128 : 1024);
+        const int power = rng_below(&d->random, d->tame ? 10 : d->narrow ? 128 : 1024);
         d->xyz[point][rng_below(&d->random, 3)] = ldexp(centred(d), power);
     }
 }
@@ -85,8 +85,9 @@ static void outliers(drawing *d, int32_t point) {
 static void islands(drawing *d, int32_t point) {
     const int32_t other = point && point % 3 ? rng_below(&d->random, point) : point;
     for (int axis = 0; axis < 3; axis++) {
-        d->xyz[point][axis] = other == point ? ldexp(centred(d), 8 + rng_below(&d->random, 40))
-                                             : d->xyz[other][axis] + 2.5 * centred(d);
+        d->xyz[point][axis] = other == point
+                                  ? ldexp(centred(d), 8 + rng_below(&d->random, d->tame ? 2 : 40))
+                                  : d->xyz[other][axis] + 2.5 * centred(d);
     }
 }
 
@@ -124,9 +125,10 @@ static void move_and_scale(drawing *d) {
     const int top = d->narrow ? FLT_MAX_EXP : DBL_MAX_EXP;
     const double largest = d->narrow ? FLT_MAX : DBL_MAX;
     const int powers[] = {top * 9 / 16, -top * 11 / 16, top - 3, -top - bits / 2};
-    const int power = rng_below(&d->random, 2) ? powers[rng_below(&d->random, 4)] : 0;
-    const double offset =
-        rng_below(&d->random, 2) ? ldexp(centred(d), rng_below(&d->random, bits)) : 0;
+    const int power = rng_below(&d->random, 2) ? powers[rng_below(&d->random, d->tame ? 2 : 4)] : 0;
+    const double offset = rng_below(&d->random, 2)
+                              ? ldexp(centred(d), rng_below(&d->random, d->tame ? bits / 2 : bits))
+                              : 0;
     d->radius = ldexp(d->radius, power);
     for (int32_t point = 0; point < d->count; point++) {
         for (int axis = 0; axis < 3; axis++) {
@@ -161,9 +163,11 @@ static void lay_out(drawing *d, scene *s) {
     }
 }
 
-scene make_scene(uint64_t seed, int32_t most_points) {
-    drawing d = {
-        .random = {seed}, .dim = 1 + (int)(seed / SHAPES % 3), .narrow = seed / SHAPES / 3 % 2};
+scene make_scene(uint64_t seed, int32_t most_points, bool tame) {
+    drawing d = {.random = {seed},
+                 .dim = 1 + (int)(seed / SHAPES % 3),
+                 .narrow = seed / SHAPES / 3 % 2,
+                 .tame = tame};
     d.count = rng_below(&d.random, 8) ? most_points - rng_below(&d.random, most_points * 3 / 4)
                                       : rng_below(&d.random, 40);
     d.radius = 0.75 + rng_unit(&d.random) / 2;

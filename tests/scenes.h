@@ -8,10 +8,16 @@ typedef struct scene {
     const char *shape;
     nearcell_points points;
     nearcell_options options;
-    void *memory; // release with free()
+    void *memory;
+    struct features *features; // or NULL
 } scene;
 
 // Consecutive seeds go through every shape in every dimension and precision.
-scene make_scene(uint64_t seed, int32_t most_points);
+// A `tame` scene stays far enough from the ends of the precision's range to be put in a box.
+scene make_scene(uint64_t seed, int32_t most_points, bool tame);
+
+// With some of: boxes, a batch, a second set, radii, types, the nearest. See features.c.
+scene make_featured_scene(uint64_t seed, int32_t most_points);
+void free_scene(scene *s);
 
 #endif

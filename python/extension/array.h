@@ -23,18 +23,24 @@ static inline nearcell_points points_of(array a) {
     return points;
 }
 
+static inline double real_at(array a, int64_t k) {
+    return a.item_size == sizeof(float) ? ((const float *)a.data)[k] : ((const double *)a.data)[k];
+}
+
 // One idle handle is kept between calls, from any thread, which spares a small search its set-up
 // and a repeated one its page faults: spare.c
 nearcell_status take_search(nearcell_search **search, nearcell_error *error);
 void return_search(nearcell_search *search, int64_t points, int64_t row_width);
 
-// The fixed-capacity layer, in the one form that serves both NumPy and XLA: operations.c
+// Whatever has results of a known size, in the one form that serves both NumPy and XLA:
+// operations.c
 
-enum { MOST_ARRAYS = 6, MOST_SETTINGS = 12 };
+enum { MOST_ARRAYS = 12, MOST_SETTINGS = 12 };
 
 typedef struct operation {
     array inputs[MOST_ARRAYS], outputs[MOST_ARRAYS];
     int64_t settings[MOST_SETTINGS];
+    const nearcell_index *index;
     nearcell_progress progress;
     nearcell_error *error;
 } operation;

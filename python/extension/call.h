@@ -26,11 +26,14 @@ nearcell_progress watch_signals(call *c);
 // Takes the GIL back, and returns the buffers. False if an exception is set.
 bool finish_call(call *c, nearcell_status status);
 
+// A request is a tuple of arrays, one of settings, and perhaps an index. `outputs` may be NULL.
+operation borrow_operation(call *c, PyObject *request, PyObject *outputs);
+
 // The module's functions, which _core.pyi describes.
 PyObject *create_search(PyObject *module, PyObject *arguments);
 PyObject *search_list(PyObject *module, PyObject *arguments);
 PyObject *copy_list(PyObject *module, PyObject *arguments);
-PyObject *search_count(PyObject *module, PyObject *arguments);
+PyObject *create_index(PyObject *module, PyObject *request);
 PyObject *measure(PyObject *module, PyObject *arguments);
 PyObject *create_solver(PyObject *module, PyObject *arguments);
 PyObject *advance_solver(PyObject *module, PyObject *arguments);

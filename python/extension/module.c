@@ -3,30 +3,17 @@
 
 #include <string.h>
 
-static void borrow_all(call *c, PyObject *tuple, bool writable, array arrays[MOST_ARRAYS]) {
-    for (Py_ssize_t k = 0; k < PyTuple_Size(tuple) && k < MOST_ARRAYS; k++) {
-        arrays[k] = borrow(c, PyTuple_GetItem(tuple, k), writable);
-    }
-}
-
 static PyObject *operate(PyObject *module, PyObject *arguments) {
     (void)module;
     const char *name = NULL;
-    PyObject *inputs = NULL;
+    PyObject *request = NULL;
     PyObject *outputs = NULL;
-    PyObject *settings = NULL;
-    if (!PyArg_ParseTuple(arguments, "sO!O!O!", &name, &PyTuple_Type, &inputs, &PyTuple_Type,
-                          &outputs, &PyTuple_Type, &settings)) {
+    if (!PyArg_ParseTuple(arguments, "sO!O!", &name, &PyTuple_Type, &request, &PyTuple_Type,
+                          &outputs)) {
         return NULL;
     }
     call c = {0};
-    operation op = {.progress = watch_signals(&c), .error = &c.error};
-    for (Py_ssize_t k = 0; k < PyTuple_Size(settings) && k < MOST_SETTINGS && !PyErr_Occurred();
-         k++) {
-        op.settings[k] = PyLong_AsLongLong(PyTuple_GetItem(settings, k));
-    }
-    borrow_all(&c, inputs, false, op.inputs);
-    borrow_all(&c, outputs, true, op.outputs);
+    const operation op = borrow_operation(&c, request, outputs);
     const nearcell_status status =
         leave_python(&c) ? run_operation(name, strlen(name), &op) : NEARCELL_OK;
     return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
@@ -45,7 +32,7 @@ static PyObject *version(PyObject *module, PyObject *arguments) {
 static PyMethodDef methods[] = {{"create_search", create_search, METH_NOARGS, NULL},
                                 {"search_list", search_list, METH_VARARGS, NULL},
                                 {"copy_list", copy_list, METH_VARARGS, NULL},
-                                {"search_count", search_count, METH_VARARGS, NULL},
+                                {"create_index", create_index, METH_O, NULL},
                                 {"measure", measure, METH_VARARGS, NULL},
                                 {"operate", operate, METH_VARARGS, NULL},
                                 {"xla_handler", get_xla_handler, METH_NOARGS, NULL},

@@ -1,15 +1,11 @@
 // Each operation's arrays and settings are in the order that nearcell/_fixed.py gives them.
-#include "array.h"
+#include "question.h"
 
 #include <stdio.h>
 #include <string.h>
 
 // Python puts this in place of an integer that does not fit.
 #define TOO_WIDE INT32_MIN
-
-static double real_at(array a, int k) {
-    return a.item_size == sizeof(float) ? ((const float *)a.data)[k] : ((const double *)a.data)[k];
-}
 
 static int64_t integer_at(array a, int64_t k) {
     return a.item_size == sizeof(int32_t) ? ((const int32_t *)a.data)[k]
@@ -137,19 +133,47 @@ static nearcell_status gather_pairs(const operation *op, nearcell_search *search
     return status;
 }
 
+// Gives the length of the longest row.
+static nearcell_status fill_rows(const operation *op, nearcell_search *search,
+                                 const nearcell_padded *rows, int64_t *longest) {
+    question q;
+    nearcell_status status = pose_question(&q, op);
+    status = status
+                 ? status
+                 : nearcell_search_padded(search, &q.points, &q.options, rows, longest, op->error);
+    release_question(&q);
+    return status;
+}
+
 static nearcell_status search_padded(const operation *op, nearcell_search *search) {
-    const nearcell_points points = points_of(op->inputs[0]);
-    const nearcell_padded rows = padded_of(op->outputs);
-    nearcell_options options = NEARCELL_OPTIONS(real_at(op->inputs[1], 0));
-    options.half = op->settings[0];
-    options.exclude_coincident = op->settings[1];
-    options.strict = op->settings[2];
-    options.progress = op->progress;
+    nearcell_padded rows = padded_of(op->outputs);
+    rows.shifts = op->outputs[3].data;
     int64_t longest = 0;
-    const nearcell_status status =
-        nearcell_search_padded(search, &points, &options, &rows, &longest, op->error);
+    const nearcell_status status = fill_rows(op, search, &rows, &longest);
     *(bool *)op->outputs[2].data = longest > rows.width;
     return status;
+}
+
+static nearcell_status nearest(const operation *op, nearcell_search *search) {
+    const array *out = op->outputs;
+    const nearcell_padded rows = {out[0].data,     NULL,        out[0].shape[0],
+                                  out[0].shape[1], out[1].data, out[2].data};
+    return fill_rows(op, search, &rows, &(int64_t){0});
+}
+
+static nearcell_status count(const operation *op, nearcell_search *search) {
+    question q;
+    nearcell_status status = pose_question(&q, op);
+    status = status ? status
+                    : nearcell_search_count(search, &q.points, &q.options, op->outputs[0].data,
+                                            NULL, op->error);
+    release_question(&q);
+    return status;
+}
+
+static nearcell_status number_rows(const operation *op) {
+    return nearcell_csr_rows(op->inputs[0].data, op->inputs[0].shape[0] - 1, (int)op->settings[0],
+                             op->outputs[0].data, op->error);
 }
 
 static nearcell_status audit(const operation *op, nearcell_search *search) {
@@ -182,6 +206,9 @@ static const struct entry {
                {"gather_candidates", gather_candidates, NULL},
                {"gather_pairs", NULL, gather_pairs},
                {"search_padded", NULL, search_padded},
+               {"nearest", NULL, nearest},
+               {"count", NULL, count},
+               {"number_rows", number_rows, NULL},
                {"audit", NULL, audit}};
 
 static nearcell_status run_entry(const struct entry *entry, const operation *op) {
@@ -192,7 +219,11 @@ static nearcell_status run_entry(const struct entry *entry, const operation *op)
     nearcell_status status = take_search(&search, op->error);
     if (status == NEARCELL_OK) {
         status = entry->searching(op, search);
-        return_search(search, op->inputs[0].shape[0], op->outputs[0].shape[1]);
+        int64_t points = 0; // of either set
+        for (int k = 0; k < MOST_ARRAYS; k++) {
+            points = op->inputs[k].shape[0] > points ? op->inputs[k].shape[0] : points;
+        }
+        return_search(search, points, op->outputs[0].shape[1]);
     }
     return status;
 }

@@ -1,9 +1,11 @@
-// The radius search.
+// The radius search, and the index that it may be given.
 #include "call.h"
+#include "question.h"
 
 #include <string.h>
 
 static const char handle_name[] = "nearcell.search";
+static const char index_name[] = "nearcell.index";
 
 typedef struct handle {
     nearcell_search *search;
@@ -35,104 +37,134 @@ static int to_handle(PyObject *capsule, void *result) {
     return (*(handle **)result = PyCapsule_GetPointer(capsule, handle_name)) != NULL;
 }
 
-static int to_options(PyObject *tuple, void *result) {
-    nearcell_options *options = result;
-    int flags[4] = {0};
-    *options = (nearcell_options)NEARCELL_OPTIONS(0);
-    const int parsed = PyArg_ParseTuple(tuple, "dpppii", &options->radius, &flags[0], &flags[1],
-                                        &flags[2], &flags[3], &options->threads);
-    options->half = flags[0];
-    options->exclude_coincident = flags[1];
-    options->strict = flags[2];
-    options->sort = (nearcell_sort)flags[3];
-    return parsed;
+operation borrow_operation(call *c, PyObject *request, PyObject *outputs) {
+    operation op = {.progress = watch_signals(c), .error = &c->error};
+    PyObject *inputs = NULL;
+    PyObject *settings = NULL;
+    PyObject *index = Py_None;
+    if (!PyArg_ParseTuple(request, "O!O!|O", &PyTuple_Type, &inputs, &PyTuple_Type, &settings,
+                          &index)) {
+        return op;
+    }
+    op.index = index == Py_None ? NULL : PyCapsule_GetPointer(index, index_name);
+    for (Py_ssize_t k = 0; k < PyTuple_Size(settings) && k < MOST_SETTINGS && !PyErr_Occurred();
+         k++) {
+        op.settings[k] = PyLong_AsLongLong(PyTuple_GetItem(settings, k));
+    }
+    for (Py_ssize_t k = 0; k < PyTuple_Size(inputs) && k < MOST_ARRAYS; k++) {
+        op.inputs[k] = borrow(c, PyTuple_GetItem(inputs, k), false);
+    }
+    for (Py_ssize_t k = 0; outputs && k < PyTuple_Size(outputs) && k < MOST_ARRAYS; k++) {
+        op.outputs[k] = borrow(c, PyTuple_GetItem(outputs, k), true);
+    }
+    return op;
 }
 
-// Asking the system takes as long as a small search, and a few points cannot need much.
-static size_t memory_for(int64_t points) {
-    return points > 4096 ? nearcell_available_memory() : SIZE_MAX;
+static void destroy_index(PyObject *capsule) {
+    nearcell_index_destroy(PyCapsule_GetPointer(capsule, index_name));
+}
+
+PyObject *create_index(PyObject *module, PyObject *request) {
+    (void)module;
+    call c = {0};
+    const operation op = borrow_operation(&c, request, NULL);
+    nearcell_index *index = NULL;
+    nearcell_status status = NEARCELL_OK;
+    if (leave_python(&c)) {
+        question q;
+        status = pose_question(&q, &op);
+        status = status ? status : nearcell_index_create(&q.points, &q.options, &index, &c.error);
+        release_question(&q);
+    }
+    PyObject *capsule =
+        finish_call(&c, status) ? PyCapsule_New(index, index_name, destroy_index) : NULL;
+    nearcell_index_destroy(capsule ? NULL : index);
+    return capsule;
+}
+
+// Asking the system takes as long as a small search, so a list is first tried within a sure limit.
+static nearcell_status make_list(handle *h, question *q, nearcell_error *error) {
+    const bool small = q->points.count <= 4096 && !q->options.index && !q->options.targets;
+    q->options.shifts = NEARCELL_SHIFTS_IF_NEEDED;
+    q->options.memory_limit = 64 << 20;
+    nearcell_status status =
+        small || q->points.count <= 16
+            ? nearcell_search_list(h->search, &q->points, &q->options, &h->list, error)
+            : NEARCELL_OUT_OF_MEMORY;
+    if (status == NEARCELL_OUT_OF_MEMORY) {
+        // The rows and their copy in CSR must both fit.
+        q->options.memory_limit = nearcell_available_memory() / 9 * 4 + 1;
+        status = nearcell_search_list(h->search, &q->points, &q->options, &h->list, error);
+    }
+    return status;
 }
 
 PyObject *search_list(PyObject *module, PyObject *arguments) {
     (void)module;
     handle *h = NULL;
-    PyObject *object = NULL;
-    nearcell_options options;
-    if (!PyArg_ParseTuple(arguments, "O&OO&", to_handle, &h, &object, to_options, &options)) {
+    PyObject *request = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O!", to_handle, &h, &PyTuple_Type, &request)) {
         return NULL;
     }
     call c = {0};
-    const nearcell_points points = points_of(borrow(&c, object, false));
-    options.progress = watch_signals(&c);
+    const operation op = borrow_operation(&c, request, NULL);
     nearcell_status status = NEARCELL_OK;
     if (leave_python(&c)) {
-        // The rows and their copy in CSR must both fit.
-        options.memory_limit = memory_for(points.count) / 9 * 4 + 1;
-        status = nearcell_search_list(h->search, &points, &options, &h->list, &c.error);
+        question q;
+        status = pose_question(&q, &op);
+        status = status ? status : make_list(h, &q, &c.error);
+        release_question(&q);
     }
-    return finish_call(&c, status) ? PyLong_FromLongLong(h->list.entry_count) : NULL;
+    return finish_call(&c, status)
+               ? Py_BuildValue("Li", (long long)h->list.entry_count, h->list.has_shifts)
+               : NULL;
 }
 
 PyObject *copy_list(PyObject *module, PyObject *arguments) {
     (void)module;
     handle *h = NULL;
-    PyObject *offsets = NULL;
-    PyObject *indices = NULL;
-    PyObject *order = NULL;
+    PyObject *objects[4] = {0};
     int threads = 0;
-    if (!PyArg_ParseTuple(arguments, "O&OOOi", to_handle, &h, &offsets, &indices, &order,
-                          &threads)) {
+    if (!PyArg_ParseTuple(arguments, "O&OOOOi", to_handle, &h, &objects[0], &objects[1],
+                          &objects[2], &objects[3], &threads)) {
         return NULL;
     }
     call c = {0};
-    const nearcell_csr csr = {borrow(&c, offsets, true).data, borrow(&c, indices, true).data, NULL,
-                              NULL};
-    void *copy = borrow(&c, order, true).data;
-    if (copy && h->list.point_count) {
-        memcpy(copy, h->list.order, (size_t)h->list.point_count * sizeof *h->list.order);
+    const nearcell_csr csr = {borrow(&c, objects[0], true).data, borrow(&c, objects[1], true).data,
+                              .shifts = borrow(&c, objects[2], true).data};
+    void *order = borrow(&c, objects[3], true).data;
+    if (order && h->list.point_count) {
+        memcpy(order, h->list.order, (size_t)h->list.point_count * sizeof *h->list.order);
     }
     const nearcell_status status =
         leave_python(&c) ? nearcell_list_to_csr(&h->list, &csr, threads, &c.error) : NEARCELL_OK;
     return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
 }
 
-PyObject *search_count(PyObject *module, PyObject *arguments) {
-    (void)module;
-    PyObject *objects[2] = {0};
-    nearcell_options options;
-    if (!PyArg_ParseTuple(arguments, "OO&O", &objects[0], to_options, &options, &objects[1])) {
-        return NULL;
-    }
-    call c = {0};
-    const nearcell_points points = points_of(borrow(&c, objects[0], false));
-    int32_t *counts = borrow(&c, objects[1], true).data;
-    options.progress = watch_signals(&c);
-    nearcell_search *search = NULL;
-    nearcell_status status = leave_python(&c) ? take_search(&search, &c.error) : NEARCELL_OK;
-    if (search) {
-        status = nearcell_search_count(search, &points, &options, counts, NULL, &c.error);
-        return_search(search, points.count, 0);
-    }
-    return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
-}
-
 PyObject *measure(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *objects[6] = {0};
-    nearcell_options options;
-    if (!PyArg_ParseTuple(arguments, "OO&OOOOO", &objects[0], to_options, &options, &objects[1],
-                          &objects[2], &objects[3], &objects[4], &objects[5])) {
+    double radius = 0;
+    if (!PyArg_ParseTuple(arguments, "O!dOOOOO!", &PyTuple_Type, &objects[0], &radius, &objects[1],
+                          &objects[2], &objects[3], &objects[4], &PyTuple_Type, &objects[5])) {
         return NULL;
     }
     call c = {0};
-    const nearcell_points points = points_of(borrow(&c, objects[0], false));
+    const operation op = borrow_operation(&c, objects[0], objects[5]);
+    int32_t *known_shifts = borrow(&c, objects[3], false).data;
     const nearcell_csr csr = {borrow(&c, objects[1], false).data,
-                              borrow(&c, objects[2], false).data, borrow(&c, objects[3], true).data,
-                              borrow(&c, objects[4], true).data};
-    const int32_t *order = borrow(&c, objects[5], false).data;
-    options.progress = watch_signals(&c);
-    const nearcell_status status =
-        leave_python(&c) ? nearcell_csr_measure(&points, &options, &csr, order, &c.error)
-                         : NEARCELL_OK;
+                              borrow(&c, objects[2], false).data, op.outputs[0].data,
+                              op.outputs[1].data, known_shifts ? known_shifts : op.outputs[2].data};
+    const int32_t *order = borrow(&c, objects[4], false).data;
+    nearcell_status status = NEARCELL_OK;
+    if (leave_python(&c)) {
+        question q;
+        status = pose_question(&q, &op);
+        q.options.radius = radius;
+        q.options.shifts = known_shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
+        status =
+            status ? status : nearcell_csr_measure(&q.points, &q.options, &csr, order, &c.error);
+        release_question(&q);
+    }
     return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
 }

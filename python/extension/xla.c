@@ -4,6 +4,7 @@
 #ifndef NEARCELL_WITH_XLA
 void *xla_handler(void) { return NULL; }
 #else
+#include <fenv.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <xla/ffi/api/c_api.h>
@@ -33,7 +34,7 @@ static void ask_for_huge_pages(array a) {
 
 // XLA refuses a handler from a newer header, but this one uses nothing that an older XLA lacks.
 static void describe(const XLA_FFI_Api *api, XLA_FFI_Metadata *metadata) {
-    const int theirs = api->api_version.minor_version;
+    const int theirs = api ? api->api_version.minor_version : 1; // the oldest give no api here
     metadata->api_version =
         (XLA_FFI_Api_Version){XLA_FFI_Api_Version_STRUCT_SIZE, NULL, XLA_FFI_API_MAJOR,
                               theirs < XLA_FFI_API_MINOR ? theirs : XLA_FFI_API_MINOR};
@@ -57,7 +58,12 @@ static XLA_FFI_Error *handle(XLA_FFI_CallFrame *frame) {
     const XLA_FFI_Array *settings = frame->attrs.attrs[1];
     memcpy(op.settings, settings->data,
            (settings->size < MOST_SETTINGS ? settings->size : MOST_SETTINGS) * sizeof *op.settings);
+    // XLA flushes subnormal numbers to zero, and OpenMP's threads would inherit that for good.
+    fenv_t theirs;
+    fegetenv(&theirs);
+    fesetenv(FE_DFL_ENV);
     const nearcell_status status = run_operation(name->ptr, name->len, &op);
+    fesetenv(&theirs);
     XLA_FFI_Error_Create_Args failure = {XLA_FFI_Error_Create_Args_STRUCT_SIZE, NULL, error.message,
                                          status == NEARCELL_OUT_OF_MEMORY
                                              ? XLA_FFI_Error_Code_RESOURCE_EXHAUSTED

@@ -5,9 +5,24 @@
 array([1], dtype=int32)
 """
 
-from . import _core, heat, spatial
+from . import _core, ase, heat, spatial
 from ._audit import Audit, audit
-from ._search import NeighborList, Search, count, radius
+from ._index import Index
+from ._list import NeighborList
+from ._search import Search, count, radius
+from .spatial import knn
 
 __version__ = _core.version()
-__all__ = ["Audit", "NeighborList", "Search", "audit", "count", "heat", "radius", "spatial"]
+__all__ = [
+    "Audit",
+    "Index",
+    "NeighborList",
+    "Search",
+    "ase",
+    "audit",
+    "count",
+    "heat",
+    "knn",
+    "radius",
+    "spatial",
+]

@@ -25,10 +25,10 @@ def integer(value: Any, name: str, least: int, most: int = MOST) -> int:
 
 def positive(value: Any, name: str) -> float:
     if type(value) is not float and (
-        np.ndim(value) or np.asarray(value).dtype.kind not in "iufO" or value is None
+        np.ndim(value) or np.asarray(value).dtype.kind not in "iufOV" or value is None
     ):
         raise TypeError(f"{name} must be one number, not {type(value).__name__}")
-    if not 0 < value < math.inf:
+    if not 0 < float(value) < math.inf:
         raise ValueError(f"{name} is {value}; it must be positive and finite")
     return float(value)
 

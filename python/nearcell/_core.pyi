@@ -4,32 +4,37 @@ from typing import Any, NewType
 from numpy.typing import NDArray
 
 SearchHandle = NewType("SearchHandle", object)
+IndexHandle = NewType("IndexHandle", object)
 SolverHandle = NewType("SolverHandle", object)
 _Array = NDArray[Any]
-_Options = tuple[float, bool, bool, bool, int, int]
+_Request = tuple[Any, ...]  # arrays, settings and perhaps an index
 _HeatOptions = tuple[int, bool, int]
 _Items = tuple[tuple[Any, ...], ...]
 
 def version() -> str: ...
 def create_search() -> SearchHandle: ...
-def search_list(handle: SearchHandle, points: _Array, options: _Options, /) -> int: ...
+def create_index(request: _Request, /) -> IndexHandle: ...
+def search_list(handle: SearchHandle, request: _Request, /) -> tuple[int, int]: ...
 def copy_list(
-    handle: SearchHandle, offsets: _Array, indices: _Array, order: _Array, threads: int, /
-) -> None: ...
-def search_count(points: _Array, options: _Options, counts: _Array, /) -> None: ...
-def measure(
-    points: _Array,
-    options: _Options,
+    handle: SearchHandle,
     offsets: _Array,
     indices: _Array,
-    distances: _Array | None,
-    vectors: _Array | None,
+    shifts: _Array | None,
     order: _Array,
+    threads: int,
     /,
 ) -> None: ...
-def operate(
-    name: str, inputs: tuple[_Array, ...], outputs: tuple[_Array, ...], settings: tuple[int, ...], /
+def measure(
+    request: _Request,
+    longest_radius: float,
+    offsets: _Array,
+    indices: _Array,
+    shifts: _Array | None,
+    order: _Array,
+    outputs: tuple[_Array | None, ...],
+    /,
 ) -> None: ...
+def operate(name: str, request: _Request, outputs: tuple[_Array, ...], /) -> None: ...
 def xla_handler() -> object | None: ...
 def create_solver(
     dim: int,

@@ -1,12 +1,13 @@
 """The fixed-capacity layer, written once over NumPy or JAX. It checks shapes; C does the rest."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from ._checks import MOST, integer, positive
+from ._question import Arrays, Question, Rule, settings
 
 Array = TypeVar("Array")
 Shape = tuple[tuple[int, ...], type]
@@ -25,51 +26,37 @@ def _bins_per_dim(bins: int) -> int:
 
 
 def _dims(dims: Dims, dim: int) -> list[int]:
-    counts = [integer(count, "each of dims", 1, 2**62) for count in dims]
+    if not isinstance(dims, list | tuple) and np.ndim(dims) != 1:
+        raise TypeError(f"dims is {dims!r}; it must have a number for each axis")
+    # Under jit, indexing even a constant array would trace it.
+    numbers = dims if isinstance(dims, list | tuple) else np.asarray(dims)
+    counts = [integer(count, "each of dims", 1, 2**62) for count in numbers]
     if len(counts) not in (dim, 3):
         raise ValueError(f"dims has {len(counts)} numbers, and the points are in {dim}D")
     return counts + [1] * (3 - len(counts))
 
 
-class Layer(ABC, Generic[Array]):
+class Layer(Arrays, Generic[Array]):
     """An unused slot holds the sentinel, N, and is false in the mask."""
-
-    xp: Any
-
-    @abstractmethod
-    def _array(self, values: Any, name: str) -> Any:
-        """Without changing any integer."""
-
-    @abstractmethod
-    def _points(self, points: Any, name: str) -> Any:
-        """In float32 or float64, one row a point."""
-
-    @abstractmethod
-    def _is_known(self, value: Any) -> bool:
-        """False while it is being traced."""
 
     @abstractmethod
     def _run(
-        self, name: str, inputs: list[Any], outputs: list[Shape], settings: list[int]
+        self,
+        name: str,
+        inputs: Sequence[Any],
+        outputs: list[Shape],
+        settings: Sequence[int],
+        index: Any = None,
     ) -> tuple[Array, ...]:
         """Runs one of the extension's operations."""
-
-    def _integers(self, values: Any, name: str, dtype: type = np.int32) -> Any:
-        """A value that does not fit becomes the most negative one, which C refuses."""
-        array = self._array(values, name)
-        if array.dtype.kind not in "iu" and array.size:
-            raise TypeError(f"{name} must be integers, not {array.dtype}")
-        narrow = array.astype(dtype)
-        if np.can_cast(array.dtype, dtype):
-            return narrow
-        xp = np if isinstance(array, np.ndarray) else self.xp
-        fits = (narrow.astype(array.dtype) == array) & ((narrow < 0) == (array < 0))
-        return xp.where(fits, narrow, np.iinfo(dtype).min)
 
     def _numbers(self, points: Any, place: tuple[str, Any] | None, **lengths: Any) -> Any:
         """A place and some lengths, as one array in the points' precision."""
         values = [*lengths.values(), place and place[1]]
         xp = np if all(map(self._is_known, values)) else self.xp
+        for name, value in lengths.items():
+            if not self._is_known(value) and np.ndim(value):
+                raise TypeError(f"{name} must be one number")
         parts = [
             xp.asarray(
                 positive(value, name) if self._is_known(value) else value, points.dtype
@@ -189,7 +176,7 @@ class Layer(ABC, Generic[Array]):
         points, bins = self._points(pos, "pos"), self._integers(bin_of, "bin_of")
         members, mask = (
             self._integers(bin_members, "bin_members"),
-            self._array(bin_mask, "bin_mask").astype(bool),
+            self._array(bin_mask, "bin_mask") != 0,
         )
         side = _bins_per_dim(Nbins_per_dim)
         if bins.ndim != 1 or len(points) != len(bins) + 1:
@@ -323,14 +310,32 @@ class Layer(ABC, Generic[Array]):
         row keeps its nearest. Without `dims`, the grid reaches from `origin` to the last point.
         """
         points = self._points(pos, "pos")
-        numbers, settings = self._pair_query(points, origin, cell_size, cutoff, Bcap, dims)
+        numbers, grid = self._pair_query(points, origin, cell_size, cutoff, Bcap, dims)
         ids, mask, overflow = self._run(
             "gather_pairs",
             [points, numbers],
             _padded(len(points), integer(k_max, "k_max", 1)),
-            settings,
+            grid,
         )
         return ids, mask, overflow
+
+    def _question(
+        self,
+        points: Any,
+        r: Any,
+        queries: Any = None,
+        box: Any = None,
+        periodic: Any = None,
+        point_r: Any = None,
+        types: Any = None,
+        query_types: Any = None,
+        batch: Any = None,
+        query_batch: Any = None,
+    ) -> Question:
+        question = Question(self, points, queries)
+        question.place(box, periodic, batch, query_batch)
+        question.reach(r, point_r, types, query_types)
+        return question
 
     def padded_radius(
         self,
@@ -338,17 +343,62 @@ class Layer(ABC, Generic[Array]):
         r: Any,
         k_max: int,
         *,
+        shifts: bool = False,
+        rule: Rule = "query",
         half: bool = False,
         exclude_coincident: bool = False,
         strict: bool = False,
-    ) -> tuple[Array, Array, Array]:
-        """`nearcell.radius`, nearest first: ids and mask [N, k_max], and a flag for overflow."""
-        array = self._points(points, "points")
-        outputs = _padded(len(array), integer(k_max, "k_max", 1))
-        ids, mask, overflow = self._run(
-            "search_padded",
-            [array, self._numbers(array, None, r=r)],
-            outputs,
-            [bool(half), bool(exclude_coincident), bool(strict)],
-        )
-        return ids, mask, overflow
+        **geometry: Any,
+    ) -> tuple[Array, ...]:
+        """`nearcell.radius`, nearest first: ids and mask [N, k_max], and a flag for overflow.
+
+        It takes the same arguments, such as `box`. With `shifts`, those follow: [N, k_max, dim].
+        """
+        question = self._question(points, r, **geometry)
+        (rows, dim), width = question.rows.shape, integer(k_max, "k_max", 1)
+        outputs = _padded(rows, width) + [((rows, width, dim), np.int32)] * bool(shifts)
+        inputs, chosen, _ = question.request(settings(half, exclude_coincident, strict, rule=rule))
+        return self._run("search_padded", inputs, outputs, chosen)
+
+    def knn(
+        self,
+        points: Any,
+        k: int,
+        queries: Any = None,
+        box: Any = None,
+        periodic: Any = None,
+        max_radius: Any = None,
+        *,
+        batch: Any = None,
+        query_batch: Any = None,
+        shifts: bool = False,
+        threads: int | None = None,
+    ) -> tuple[Array, ...]:
+        """The indices and distances, [N, k], of exactly the nearest points. Ties go by index.
+
+        A point is not its own neighbour, but its periodic images are. Where fewer than `k` exist,
+        or lie within `max_radius`, the rest are `len(points)` and infinity. With `shifts`, those
+        follow: [N, k, dim]. The other arguments are as for `nearcell.radius`.
+        """
+        question = Question(self, points, queries)
+        question.place(box, periodic, batch, query_batch)
+        return self._nearest(question, k, max_radius, shifts, threads)
+
+    def _nearest(
+        self,
+        question: Question,
+        k: int,
+        max_radius: Any,
+        shifts: bool,
+        threads: int | None,
+        index: Any = None,
+    ) -> tuple[Array, ...]:
+        if max_radius is None or (isinstance(max_radius, float) and max_radius == np.inf):
+            question.radius = np.array([np.inf])
+        else:
+            question.limit(max_radius, "max_radius")
+        (rows, dim), k = question.rows.shape, integer(k, "k", 1)
+        inputs, chosen, _ = question.request(settings(threads=threads, k=k), index)
+        outputs: list[Shape] = [((rows, k), np.int32), ((rows, k), question.rows.dtype.type)]
+        outputs += [((rows, k, dim), np.int32)] * bool(shifts)
+        return self._run("nearest", inputs, outputs, chosen, index)

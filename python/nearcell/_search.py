@@ -1,110 +1,25 @@
-"""The exact radius search."""
+"""The exact radius search: once, counted, and in a time loop."""
 
-import operator
+import inspect
+import math
 import weakref
-from collections.abc import Callable, Iterator
-from functools import cached_property
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._checks import as_points, choice, positive, thread_count
+from ._checks import positive
+from ._list import Indices, NeighborList
+from ._question import THREADS, Question, Rule, Sort, settings
+from .spatial import _layer
 
-Sort = Literal["index", "distance"] | None
-Options = tuple[float, bool, bool, bool, int, int]
-Indices = NDArray[np.int32]
+Maybe = ArrayLike | None
 
 # A handle keeps its memory, so only one that has served a small search is kept for the next.
 _SMALL = 1 << 22
 _idle: list["_core.SearchHandle"] = []
-
-
-class NeighborList:
-    """Each point's neighbours, as compressed sparse rows. `nl[i]` is the row of point i.
-
-    Attributes:
-        offsets: int64 [N + 1]. Row i is `indices[offsets[i]:offsets[i + 1]]`.
-        indices: int32, one for each entry.
-    """
-
-    def __init__(
-        self,
-        points: NDArray[Any],
-        options: Options,
-        offsets: NDArray[np.int64],
-        indices: Indices,
-        order: Indices,
-    ):
-        self._points = points
-        self._options = options
-        self.offsets = offsets
-        self.indices = indices
-        self._order = order
-
-    def __len__(self) -> int:
-        return len(self._points)
-
-    def __getitem__(self, point: int) -> Indices:
-        if not -len(self) <= operator.index(point) < len(self):
-            raise IndexError(f"there is no point {point} among {len(self)}")
-        point = operator.index(point) % len(self)
-        return self.indices[self.offsets[point] : self.offsets[point + 1]]
-
-    def __iter__(self) -> Iterator[Indices]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __repr__(self) -> str:
-        return f"<NeighborList of {len(self)} points, with {len(self.indices)} entries>"
-
-    @cached_property
-    def counts(self) -> Indices:
-        """The length of each row."""
-        return np.diff(self.offsets).astype(np.int32)
-
-    @cached_property
-    def distances(self) -> NDArray[Any]:
-        """Each entry's distance, in the points' precision. Found on first use."""
-        distances = np.empty(len(self.indices), self._points.dtype)
-        self._measure(distances, None)
-        return distances
-
-    @cached_property
-    def vectors(self) -> NDArray[Any]:
-        """Each entry's `points[j] - points[i]`. Found on first use."""
-        vectors = np.empty((len(self.indices), self._points.shape[1]), self._points.dtype)
-        self._measure(None, vectors)
-        return vectors
-
-    def pairs(self) -> tuple[Indices, Indices]:
-        """The arrays i and j of the entries."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), self.counts), self.indices
-
-    def to_scipy(self, values: ArrayLike | None = None) -> Any:
-        """A `scipy.sparse.csr_array` of True, or of a value for each entry such as `distances`."""
-        from scipy.sparse import csr_array
-
-        # SciPy sorts rows in place, so it gets copies.
-        data = np.ones(len(self.indices), bool) if values is None else np.array(values)
-        offsets = self.offsets.astype(np.int32 if len(self.indices) < 2**31 else np.int64)
-        return csr_array((data, self.indices.copy(), offsets), (len(self), len(self)))
-
-    def _measure(self, distances: NDArray[Any] | None, vectors: NDArray[Any] | None) -> None:
-        offsets = np.ascontiguousarray(self.offsets, np.int64)
-        indices = np.ascontiguousarray(self.indices, np.int32)
-        if offsets.shape != (len(self) + 1,) or (offsets[-1],) != indices.shape:
-            raise ValueError("offsets and indices no longer agree")
-        _core.measure(
-            self._points, self._options, offsets, indices, distances, vectors, self._order
-        )
-
-
-def _options(
-    r: float, half: bool, sort: Sort, exclude_coincident: bool, strict: bool, threads: int | None
-) -> Options:
-    order = choice(sort, "sort", (None, "index", "distance"))
-    return positive(r, "r"), half, exclude_coincident, strict, order, thread_count(threads)
 
 
 def _take(idle: list["_core.SearchHandle"]) -> "_core.SearchHandle":
@@ -115,29 +30,63 @@ def _take(idle: list["_core.SearchHandle"]) -> "_core.SearchHandle":
         return _core.create_search()
 
 
+def _new_integers(count: int) -> Indices:
+    return np.empty(count, np.int32)
+
+
 def _search(
     handle: "_core.SearchHandle",
-    points: ArrayLike,
-    options: Options,
+    question: Question,
+    chosen: tuple[int, ...],
     room: Callable[[int], Indices],
+    index: "_core.IndexHandle | None" = None,
 ) -> NeighborList:
     # The result measures its entries later, when the caller's points may have moved.
-    snapshot = as_points(points).copy()
-    indices = room(_core.search_list(handle, snapshot, options))
-    offsets = np.empty(len(snapshot) + 1, np.int64)
-    order = np.empty(len(snapshot), np.int32)
-    _core.copy_list(handle, offsets, indices, order, options[-1])
-    return NeighborList(snapshot, options, offsets, indices, order)
+    question.rows = question.rows.copy()
+    if question.targets is None:
+        question.points = question.rows
+    elif index is None:
+        question.points = question.targets = question.targets.copy()
+    entries, has_shifts = _core.search_list(handle, question.request(chosen, index))
+    rows, dim = question.rows.shape
+    offsets, indices, order = np.empty(rows + 1, np.int64), room(entries), _new_integers(rows)
+    shifts = np.empty((entries, dim), np.int32) if has_shifts else None
+    _core.copy_list(handle, offsets, indices, shifts, order, chosen[THREADS])
+    return NeighborList(question, chosen, offsets, indices, shifts, order)
 
 
-def _new_indices(entries: int) -> Indices:
-    return np.empty(entries, np.int32)
+def search_once(
+    question: Question, chosen: tuple[int, ...], index: "_core.IndexHandle | None" = None
+) -> NeighborList:
+    handle = _take(_idle)
+    result = _search(handle, question, chosen, _new_integers, index)
+    points = len(result.offsets) + (len(question.points) if index is None else 0)
+    if len(result.indices) + 8 * points < _SMALL and not _idle:
+        _idle.append(handle)
+    return result
+
+
+def count_once(
+    question: Question, chosen: tuple[int, ...], index: "_core.IndexHandle | None" = None
+) -> Indices:
+    counts = _new_integers(len(question.rows))
+    _core.operate("count", question.request(chosen, index), (counts,))
+    return counts
 
 
 def radius(
     points: ArrayLike,
-    r: float,
+    r: ArrayLike,
     *,
+    queries: Maybe = None,
+    box: Maybe = None,
+    periodic: Maybe = None,
+    rule: Rule = "query",
+    point_r: Maybe = None,
+    types: Maybe = None,
+    query_types: Maybe = None,
+    batch: Maybe = None,
+    query_batch: Maybe = None,
     half: bool = False,
     sort: Sort = None,
     exclude_coincident: bool = False,
@@ -148,7 +97,15 @@ def radius(
 
     Args:
         points: [N, 1], [N, 2] or [N, 3]. float32 is searched as float32, and others as float64.
-        r: the radius; it is rounded to the points' precision.
+        r: one radius, or one for each row, or with `types` a matrix by the type of i and then j.
+            It is rounded to the points' precision.
+        queries: a second set, which gets the rows. If either set is float64, both are taken so.
+        box: lengths, or a matrix whose rows are the cell vectors; with `batch`, a matrix each.
+        periodic: a flag for each axis. With a box, all are periodic by default.
+        rule: a pair's radius is that of its "query", or the "max" or "sum" of the two.
+        point_r: with `queries`, the points' radii, for the rules "max" and "sum".
+        types, query_types: each point's and query's type, from 0.
+        batch, query_batch: each point's and query's system, from 0. Systems do not see each other.
         half: keep each pair once, in the row of its lower index.
         sort: order each row by "index" or "distance". Unsorted rows are also the same every time.
         exclude_coincident: leave out pairs at distance 0.
@@ -156,57 +113,73 @@ def radius(
         threads: the most to use; by default, OpenMP's setting.
 
     Raises:
-        ValueError: a coordinate is not finite.
+        ValueError: a coordinate is not finite, or the box is singular.
         MemoryError: the list would not fit. The message gives its size.
     """
-    options = _options(r, half, sort, exclude_coincident, strict, threads)
-    handle = _take(_idle)
-    result = _search(handle, points, options, _new_indices)
-    if len(result.indices) + 16 * len(result.offsets) < _SMALL and not _idle:
-        _idle.append(handle)
-    return result
+    question = Question(_layer, points, queries)
+    question.place(box, periodic, batch, query_batch)
+    question.reach(r, point_r, types, query_types)
+    return search_once(question, settings(half, exclude_coincident, strict, sort, threads, rule))
 
 
 def count(
     points: ArrayLike,
-    r: float,
+    r: ArrayLike,
     *,
+    rule: Rule = "query",
     half: bool = False,
     exclude_coincident: bool = False,
     strict: bool = False,
     threads: int | None = None,
+    **geometry: Maybe,
 ) -> Indices:
-    """The length of each row of `radius`, without storing any row."""
-    array = as_points(points)
-    counts = np.empty(len(array), np.int32)
-    _core.search_count(array, _options(r, half, None, exclude_coincident, strict, threads), counts)
-    return counts
+    """The length of each row of `radius`, without storing any row. It takes the same arguments."""
+    chosen = settings(half, exclude_coincident, strict, None, threads, rule)
+    return count_once(_layer._question(points, r, **geometry), chosen)
 
 
 class Search:
     """`radius` for a time loop: each `update` reuses the memory of those before it.
 
     A result's memory is reused only when nothing refers to it any longer.
+
+    Args:
+        skin: the margin of a Verlet list. It never changes a result, and is used only where
+            rechecking such a list beats a new search, which no measured case does.
+        geometry: other arguments of `radius`, such as `box` and `types`.
     """
 
     def __init__(
         self,
-        r: float,
+        r: ArrayLike,
         *,
+        skin: float = 0,
+        rule: Rule = "query",
         half: bool = False,
         sort: Sort = None,
         exclude_coincident: bool = False,
         strict: bool = False,
         threads: int | None = None,
+        **geometry: Maybe,
     ):
-        self._options = _options(r, half, sort, exclude_coincident, strict, threads)
+        if not 0 <= skin < math.inf:
+            raise ValueError(f"skin is {skin}; it must be finite, and 0 or more")
+        if np.ndim(r) == 0:
+            positive(r, "r")
+        inspect.signature(_layer._question).bind(None, r, **geometry)
+        self._settings = settings(half, exclude_coincident, strict, sort, threads, rule)
+        self._geometry = {"r": r, **geometry}
         self._idle: list[_core.SearchHandle] = []
         self._free: list[Indices] = []
 
-    def update(self, points: ArrayLike) -> NeighborList:
-        """Searches these points. Their number and precision may change between calls."""
+    def update(self, points: ArrayLike, **changes: Maybe) -> NeighborList:
+        """Searches these points. Their number and precision may change between calls.
+
+        `changes`, such as `box` or `r`, replace those given at the start, for this call alone.
+        """
+        question = _layer._question(points, **(self._geometry | changes))
         handle = _take(self._idle)
-        result = _search(handle, points, self._options, self._lend)
+        result = _search(handle, question, self._settings, self._lend)
         self._idle.append(handle)
         return result
 
@@ -215,13 +188,13 @@ class Search:
 
     def _lend(self, entries: int) -> Indices:
         if entries < 1 << 16:
-            return _new_indices(entries)
+            return _new_integers(entries)
         try:
             memory = self._free.pop()
         except IndexError:
-            memory = _new_indices(0)
+            memory = _new_integers(0)
         if not entries <= len(memory) <= 2 * entries:
-            memory = _new_indices(entries + entries // 16)
+            memory = _new_integers(entries + entries // 16)
         # NumPy makes every view refer to this array, as the memoryview hides the true owner.
         loan = np.frombuffer(memory.data, np.int32, entries)
         weakref.finalize(loan, _give_back, weakref.ref(self), memory)

@@ -1,9 +1,11 @@
 """`nearcell.spatial` for JAX: eagerly, and under `jit`, `vmap`, `scan` and `grad`, on the CPU.
 
 Capacities and dims are static. Which points are neighbours has no derivative, so gradients flow
-only through what is computed from the ids. Under `jit`, a bad value is an error at run time.
+only through what is computed from the ids, and through the distances of `knn`. Under `jit`, a bad
+value is an error at run time.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -11,11 +13,51 @@ import jax.numpy as jnp
 import numpy as np
 
 from . import _checks, _core, _fixed
+from ._question import Question
 
 _handler = _core.xla_handler()
 if _handler is None:
     raise ImportError("nearcell was built without jaxlib; reinstall it now that JAX is there")
 jax.ffi.register_ffi_target("nearcell", _handler, platform="cpu")
+
+
+def _cell_vectors(question: Question) -> jax.Array:
+    """A matrix for each row, or one for all. The vector of an open axis may be anything."""
+    dim = question.rows.shape[1]
+    boxes = question.boxes
+    if boxes.shape[1] == dim * dim:
+        cells = boxes.reshape(-1, dim, dim)
+    else:
+        cells = jnp.where(jnp.eye(dim, dtype=bool), boxes[:, None], 0)
+    if question.periodic is not None:
+        cells = jnp.where(question.periodic[:, :, None], cells, 0)
+    return jnp.asarray(
+        cells[question.labels[0]] if question.box_each else cells, question.rows.dtype
+    )
+
+
+@jax.custom_jvp
+def _differentiable(distances: Any, ids: Any, rows: Any, points: Any, moves: Any) -> Any:
+    return distances
+
+
+@_differentiable.defjvp
+def _derivative(values: Any, tangents: Any) -> tuple[Any, Any]:
+    distances, ids, rows, points, moves = values
+
+    def vectors(rows: Any, points: Any, cells: Any) -> Any:
+        plain = jnp.take(points, ids, axis=0, mode="clip") - rows[:, None]
+        return plain + moves[1].astype(plain.dtype) @ cells if moves else plain
+
+    cell_change = tangents[4][0] if moves else None
+    v, change = jax.jvp(
+        vectors, (rows, points, moves[0] if moves else None), (*tangents[2:4], cell_change)
+    )
+    # A distance of 0 or infinity has no slope.
+    lengths = _differentiable(*values)
+    usable = (distances > 0) & (distances < jnp.inf)
+    units = jnp.where(usable[..., None], v / jnp.where(usable, lengths, 1)[..., None], 0)
+    return lengths, (units * change).sum(axis=-1)
 
 
 class _Jax(_fixed.Layer[jax.Array]):
@@ -31,6 +73,11 @@ class _Jax(_fixed.Layer[jax.Array]):
             array.dtype, jnp.number
         ):
             raise TypeError(f"{name} must be real numbers, not {array.dtype}")
+        if array.dtype.kind in "iu" and not jax.config.jax_enable_x64:
+            if not self._is_known(array):
+                raise TypeError(f"{name} are traced integers, which float32 may round; cast them")
+            if np.abs(np.asarray(array, float)).max(initial=0) > 2**24:
+                raise ValueError(f"{name} has integers too large for float32; set jax_enable_x64")
         narrow = jnp.issubdtype(array.dtype, jnp.floating) and array.dtype.itemsize <= 4
         return _checks.as_columns(jnp.asarray(array, jnp.float32 if narrow else float), name)
 
@@ -38,13 +85,37 @@ class _Jax(_fixed.Layer[jax.Array]):
         leaves = jax.tree.leaves(value) if isinstance(value, list | tuple) else [value]
         return not any(isinstance(leaf, jax.core.Tracer) for leaf in leaves)
 
+    def _packed(self, array: Any, dtype: Any) -> Any:
+        return jnp.array(array, dtype)
+
+    def _nearest(
+        self,
+        question: Question,
+        k: int,
+        max_radius: Any,
+        shifts: bool,
+        threads: int | None,
+        index: Any = None,
+    ) -> tuple[jax.Array, ...]:
+        boxed = question.boxes is not None
+        ids, distances, *images = super()._nearest(
+            question, k, max_radius, shifts or boxed, threads
+        )
+        if len(question.points):
+            moves = (_cell_vectors(question), images[0]) if boxed else None
+            distances = _differentiable(distances, ids, question.rows, question.points, moves)
+        return (ids, distances, *images) if shifts else (ids, distances)
+
     def _run(
-        self, name: str, inputs: list[Any], outputs: list[_fixed.Shape], settings: list[int]
+        self,
+        name: str,
+        inputs: Sequence[Any],
+        outputs: list[_fixed.Shape],
+        settings: Sequence[int],
+        index: Any = None,
     ) -> tuple[jax.Array, ...]:
         shapes = [jax.ShapeDtypeStruct(*output) for output in outputs]
-        if any(
-            array.dtype != jax.dtypes.canonicalize_dtype(array.dtype) for array in inputs + shapes
-        ):
+        if name.startswith("morton") and settings[0] > 10 and not jax.config.jax_enable_x64:
             raise ValueError("Morton codes of more than 10 bits an axis need jax_enable_x64")
         arrays = [
             jax.lax.stop_gradient(a) if a.dtype.kind == "f" and not self._is_known(a) else a
@@ -55,7 +126,7 @@ class _Jax(_fixed.Layer[jax.Array]):
             results = tuple(call(*arrays, operation=name, settings=np.array(settings, np.int64)))
             if self._is_known(results):
                 results[0].block_until_ready()
-        except jax.errors.JaxRuntimeError as error:
+        except (jax.errors.JaxRuntimeError, ValueError) as error:
             # An eager call raises what NumPy's would.
             if "INVALID_ARGUMENT: " not in str(error):
                 raise
@@ -76,3 +147,4 @@ gather_candidates_two_stencil = _layer.gather_candidates_two_stencil
 approx_knn_candidates = _layer.approx_knn_candidates
 gather_pairs_within_radius = _layer.gather_pairs_within_radius
 padded_radius = _layer.padded_radius
+knn = _layer.knn

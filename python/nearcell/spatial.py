@@ -1,11 +1,21 @@
 """Cells and neighbour rows of fixed capacities, for NumPy. `nearcell.jax` has the same names."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _checks, _core, _fixed
+
+
+def _laid_out(array: NDArray[Any]) -> NDArray[Any]:
+    """Only points may have any layout. A mask that was viewed as bool may hold bytes above 1."""
+    if array.dtype.kind == "f":
+        return array
+    if array.dtype.kind == "b":
+        array = array.view(np.uint8) != 0
+    return np.require(array, requirements=["C", "A"])
 
 
 class _NumPy(_fixed.Layer[NDArray[Any]]):
@@ -20,15 +30,20 @@ class _NumPy(_fixed.Layer[NDArray[Any]]):
     def _is_known(self, value: Any) -> bool:
         return True
 
+    def _packed(self, array: Any, dtype: Any) -> Any:
+        return array.astype(dtype, "C")
+
     def _run(
-        self, name: str, inputs: list[Any], outputs: list[_fixed.Shape], settings: list[int]
+        self,
+        name: str,
+        inputs: Sequence[Any],
+        outputs: list[_fixed.Shape],
+        settings: Sequence[int],
+        index: Any = None,
     ) -> tuple[NDArray[Any], ...]:
-        # Only points may have any layout.
-        arrays = tuple(
-            a if a.dtype.kind == "f" else np.require(a, requirements=["C", "A"]) for a in inputs
-        )
+        arrays = tuple(map(_laid_out, inputs))
         results: tuple[NDArray[Any], ...] = tuple(np.empty(*output) for output in outputs)
-        _core.operate(name, arrays, results, tuple(settings))
+        _core.operate(name, (arrays, tuple(settings), index), results)
         return tuple(result if result.ndim else result[()] for result in results)
 
 
@@ -45,3 +60,4 @@ gather_candidates_two_stencil = _layer.gather_candidates_two_stencil
 approx_knn_candidates = _layer.approx_knn_candidates
 gather_pairs_within_radius = _layer.gather_pairs_within_radius
 padded_radius = _layer.padded_radius
+knn = _layer.knn

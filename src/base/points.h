@@ -26,6 +26,11 @@ static inline double ncell_load_real(const void *address, nearcell_precision pre
     return value;
 }
 
+// A sum, product or quotient of floats that is taken in double and then rounded is the float one.
+static inline double ncell_rounded(double value, nearcell_precision precision) {
+    return precision == NEARCELL_FLOAT ? (float)value : value;
+}
+
 // An axis that the points lack reads as 0.
 static inline double ncell_coordinate(const nearcell_points *points, int axis, int64_t point) {
     return axis < points->dim

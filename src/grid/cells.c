@@ -6,27 +6,22 @@
 #include "base/util.h"
 #include "grid/sort.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
-
-// A difference or quotient of floats that is taken in double and rounded is the float one.
-static double rounded(double value, nearcell_precision precision) {
-    return precision == NEARCELL_FLOAT && fabs(value) <= FLT_MAX ? (float)value : value;
-}
 
 static nearcell_status round_grid(nearcell_grid *grid, nearcell_precision precision,
                                   nearcell_error *error) {
     for (int axis = 0; axis < 3; axis++) {
-        grid->origin[axis] = rounded(grid->origin[axis], precision);
+        grid->origin[axis] = ncell_rounded(grid->origin[axis], precision);
     }
-    grid->cell_size = rounded(grid->cell_size, precision);
+    grid->cell_size = ncell_rounded(grid->cell_size, precision);
     return ncell_check_grid(grid, error);
 }
 
 static double cells_to(const nearcell_grid *grid, int axis, double x,
                        nearcell_precision precision) {
-    return rounded(rounded(x - grid->origin[axis], precision) / grid->cell_size, precision);
+    return ncell_rounded(ncell_rounded(x - grid->origin[axis], precision) / grid->cell_size,
+                         precision);
 }
 
 static int64_t cell_on_axis(const nearcell_grid *grid, const nearcell_points *points, int axis,
@@ -70,7 +65,7 @@ nearcell_status nearcell_assign_particles_to_bins(const nearcell_points *points,
                                                   nearcell_error *error) {
     NCELL_TRY(check_input(points, cube, bin_of, error));
     NCELL_TRY(ncell_check_bins_per_dim(cube->bins_per_dim, error));
-    const double side = rounded(cube->side, points->precision);
+    const double side = ncell_rounded(cube->side, points->precision);
     if (!(side > 0 && isfinite(side) &&
           isfinite(cube->center[0] + cube->center[1] + cube->center[2]))) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
@@ -79,7 +74,7 @@ nearcell_status nearcell_assign_particles_to_bins(const nearcell_points *points,
     }
     nearcell_grid grid = {.cell_size = side / cube->bins_per_dim};
     for (int axis = 0; axis < 3; axis++) {
-        grid.origin[axis] = rounded(cube->center[axis], points->precision) - side / 2;
+        grid.origin[axis] = ncell_rounded(cube->center[axis], points->precision) - side / 2;
         grid.dims[axis] = cube->bins_per_dim;
     }
     NCELL_TRY(round_grid(&grid, points->precision, error));

@@ -22,6 +22,8 @@ static inline void ncell_pad_row(const nearcell_padded *padded, int64_t row, int
         for (int64_t k = count; k < width; k++) {
             ids[k] = sentinel;
         }
+    }
+    if (width > 0 && padded->mask) {
         memset(padded->mask + row * width, true, (size_t)count);
         memset(padded->mask + row * width + count, false, (size_t)(width - count));
     }

@@ -170,7 +170,7 @@ static nearcell_status choose_gauge(gathering *g, const nearcell_points *points,
                           "the points are too far apart for their precision to hold the distances");
     }
     g->rule = ncell_make_rule(points, span, &(nearcell_options){0});
-    g->gauge = (ncell_gauge){ncell_kernels_for(isa), &g->rule, NULL, NULL};
+    g->gauge = (ncell_gauge){ncell_kernels_for(isa), &g->rule, NULL, NULL, false};
     return NEARCELL_OK;
 }
 

@@ -22,7 +22,7 @@ nearcell_status nearcell_search_count(nearcell_search *search, const nearcell_po
     if (total && status == NEARCELL_OK) {
         *total = entries;
     }
-    return ncell_explain(status, points->count, error);
+    return ncell_explain_walk(search, status, error);
 }
 
 enum {
@@ -50,12 +50,14 @@ static nearcell_status estimate_entries(nearcell_search *search, int64_t *entrie
     ncell_worker *worker = &search->workers[0];
     int64_t sum = 0;
     for (int64_t sample = 0; sample < SAMPLES; sample++) {
-        const int64_t slot = search->index.count * (2 * sample + 1) / 2 / SAMPLES;
+        const int64_t slot = search->slots * (2 * sample + 1) / 2 / SAMPLES;
         ncell_walk_start(&worker->walk, slot, slot + 1);
-        NCELL_TRY(ncell_walk_next(&worker->walk));
-        sum += ncell_walk_lengths(&worker->walk)[0];
+        while (!ncell_walk_done(&worker->walk)) {
+            NCELL_TRY(ncell_walk_next(&worker->walk));
+            sum += worker->walk.block.count ? ncell_walk_lengths(&worker->walk)[0] : 0;
+        }
     }
-    *entries = sum / SAMPLES * search->index.count;
+    *entries = sum / SAMPLES * search->slots;
     return NEARCELL_OK;
 }
 

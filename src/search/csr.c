@@ -6,7 +6,8 @@
 enum { TASKS_PER_THREAD = 8 };
 
 static ncell_row_layout layout_of(const nearcell_list *list) {
-    return ncell_layout(list->precision, list->dim, list->has_distances, list->has_vectors);
+    return ncell_layout(list->precision, list->dim, list->has_distances, list->has_vectors,
+                        list->has_shifts);
 }
 
 nearcell_row nearcell_list_row(const nearcell_list *list, int64_t point) {
@@ -35,6 +36,7 @@ static nearcell_status copy_task(void *context, ncell_task task) {
         copy_part(csr.indices, offset, row.indices, row.count, sizeof(int32_t));
         copy_part(csr.distances, offset, row.distances, row.count, layout.distance_size);
         copy_part(csr.vectors, offset, row.vectors, row.count, layout.vector_size);
+        copy_part(csr.shifts, offset, row.shifts, row.count, layout.shift_size);
     }
     return NEARCELL_OK;
 }
@@ -44,8 +46,11 @@ nearcell_status nearcell_list_to_csr(const nearcell_list *list, const nearcell_c
     if (!list || !csr || !csr->offsets) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "list, csr or csr.offsets is NULL");
     }
-    if ((csr->distances && !list->has_distances) || (csr->vectors && !list->has_vectors)) {
-        const char *missing = csr->distances && !list->has_distances ? "distances" : "vectors";
+    const char *missing = csr->distances && !list->has_distances ? "distances"
+                          : csr->vectors && !list->has_vectors   ? "vectors"
+                          : csr->shifts && !list->has_shifts     ? "shifts"
+                                                                 : NULL;
+    if (missing) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "the list has no %s; set options.%s for the search", missing, missing);
     }
@@ -58,4 +63,42 @@ nearcell_status nearcell_list_to_csr(const nearcell_list *list, const nearcell_c
     threads = ncell_threads_for(threads, list->entry_count / 16, NCELL_LIGHT_GRAIN);
     return ncell_parallel_for(threads, list->point_count, threads * TASKS_PER_THREAD, copy_task,
                               &job);
+}
+
+nearcell_status ncell_check_offsets(const int64_t *offsets, int64_t count, const void *entries,
+                                    nearcell_error *error) {
+    if (!offsets || count < 0 || (offsets[count] && !entries)) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "the offsets or the entries are NULL");
+    }
+    for (int64_t k = 0; k <= count; k++) {
+        if (offsets[k] < (k ? offsets[k - 1] : 0)) {
+            return NCELL_FAIL(error, NEARCELL_BAD_DATA, "the offsets fall at %lld", (long long)k);
+        }
+    }
+    return NEARCELL_OK;
+}
+
+typedef struct numbering {
+    const int64_t *offsets;
+    int32_t *rows;
+} numbering;
+
+static nearcell_status number_rows(void *context, ncell_task task) {
+    const numbering job = *(const numbering *)context;
+    for (int64_t point = task.begin; point < task.end; point++) {
+        for (int64_t entry = job.offsets[point], end = job.offsets[point + 1]; entry < end;
+             entry++) {
+            job.rows[entry] = (int32_t)point;
+        }
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status nearcell_csr_rows(const int64_t *offsets, int64_t point_count, int threads,
+                                  int32_t *rows, nearcell_error *error) {
+    NCELL_TRY(ncell_check_offsets(offsets, point_count, rows, error));
+    NCELL_TRY(ncell_check_threads(threads, error));
+    threads = ncell_threads_for(threads, offsets[point_count] / 16, NCELL_LIGHT_GRAIN);
+    return ncell_parallel_for(threads, point_count, threads, number_rows,
+                              &(numbering){offsets, rows});
 }

@@ -3,7 +3,7 @@
 #define NCELL_SEARCH_DISTANCE_H
 
 #include "base/points.h"
-#include "nearcell/search.h"
+#include "search/box.h"
 
 #include <float.h>
 #include <math.h>
@@ -16,27 +16,54 @@ typedef struct ncell_rule {
     double scale[2], unscale[2];
     double limit; // the largest scaled square that passes
     bool half, exclude_coincident;
+    const ncell_box *box; // for columns in a periodic box, where only the nearest image is in reach
 } ncell_rule;
 
 #define NCELL_TEMPLATE "search/distance.inl"
 #include "search/both_precisions.inl"
 
-static inline ncell_rule ncell_make_rule(const nearcell_points *points, double radius,
-                                         const nearcell_options *options) {
+// Of any precision: it is stored as three numbers of the points' own.
+NCELL_SPECIALISE void ncell_displace(nearcell_precision precision, const double from[3],
+                                     const double to[3], const int32_t shift[3],
+                                     const double box[3][3], void *vector) {
+    if (precision == NEARCELL_FLOAT) {
+        *(ncell_vector_float *)vector = ncell_displace_float(from, to, shift, box);
+    } else {
+        *(ncell_vector_double *)vector = ncell_displace_double(from, to, shift, box);
+    }
+}
+
+static inline bool ncell_is_within(nearcell_precision precision, const void *vector, double radius,
+                                   bool strict, bool exclude_coincident) {
+    return precision == NEARCELL_FLOAT
+               ? ncell_is_within_float(*(const ncell_vector_float *)vector, radius, strict,
+                                       exclude_coincident)
+               : ncell_is_within_double(*(const ncell_vector_double *)vector, radius, strict,
+                                        exclude_coincident);
+}
+
+// Sets the radius and the scales, and returns the radius as scaled.
+static inline double ncell_scale_rule(ncell_rule *rule, double radius) {
     int exponent = 0;
     const double scaled = frexp(radius, &exponent);
-    const double scale[2] = {ldexp(1, -exponent / 2), ldexp(1, exponent / 2 - exponent)};
-    return (ncell_rule){
-        .points = *points,
-        .radius = radius,
-        .scale = {scale[0], scale[1]},
-        .unscale = {1 / scale[0], 1 / scale[1]},
-        .limit = points->precision == NEARCELL_FLOAT
+    rule->radius = radius;
+    for (int k = 0; k < 2; k++) {
+        rule->scale[k] = ldexp(1, k ? exponent / 2 - exponent : -exponent / 2);
+        rule->unscale[k] = 1 / rule->scale[k];
+    }
+    return scaled;
+}
+
+static inline ncell_rule ncell_make_rule(const nearcell_points *points, double radius,
+                                         const nearcell_options *options) {
+    ncell_rule rule = {.points = *points,
+                       .half = options->half,
+                       .exclude_coincident = options->exclude_coincident};
+    const double scaled = ncell_scale_rule(&rule, radius);
+    rule.limit = points->precision == NEARCELL_FLOAT
                      ? ncell_limit_float((float)scaled, options->strict)
-                     : ncell_limit_double(scaled, options->strict),
-        .half = options->half,
-        .exclude_coincident = options->exclude_coincident,
-    };
+                     : ncell_limit_double(scaled, options->strict);
+    return rule;
 }
 
 // Sets the slots from `first` on to the positions of some points, as three numbers each. With no

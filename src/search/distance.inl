@@ -37,9 +37,29 @@ static inline REAL TYPED(ncell_limit)(REAL radius, bool strict) {
     return square;
 }
 
+// From one position to an image of another, in a box whose vectors have this precision.
+static inline VECTOR TYPED(ncell_displace)(const double from[3], const double to[3],
+                                           const int32_t shift[3], const double box[3][3]) {
+    REAL v[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const REAL offset =
+            ((REAL)shift[0] * (REAL)box[0][axis] + (REAL)shift[1] * (REAL)box[1][axis]) +
+            (REAL)shift[2] * (REAL)box[2][axis];
+        v[axis] = ((REAL)to[axis] - (REAL)from[axis]) + offset;
+    }
+    return (VECTOR){v[0], v[1], v[2]};
+}
+
 static inline bool TYPED(ncell_are_neighbors)(const ncell_rule *rule, int32_t i, int32_t j) {
-    const VECTOR v = TYPED(ncell_between)(TYPED(ncell_position)(&rule->points, i),
-                                          TYPED(ncell_position)(&rule->points, j));
+    const VECTOR from = TYPED(ncell_position)(&rule->points, i);
+    const VECTOR to = TYPED(ncell_position)(&rule->points, j);
+    VECTOR v = TYPED(ncell_between)(from, to);
+    if (rule->box) {
+        const double ends[2][3] = {{from.x, from.y, from.z}, {to.x, to.y, to.z}};
+        int32_t shift[3];
+        ncell_nearest_shift(rule->box, ends[0], ends[1], shift);
+        v = TYPED(ncell_displace)(ends[0], ends[1], shift, rule->box->given);
+    }
     if (rule->exclude_coincident && v.x == 0 && v.y == 0 && v.z == 0) {
         return false;
     }
@@ -58,4 +78,16 @@ static inline REAL TYPED(ncell_length)(VECTOR v) {
     const REAL root = MATH(sqrt)(TYPED(ncell_square)(scaled));
     const REAL length = MATH(ldexp)(root, exponent);
     return MATH(ldexp)(length, -exponent) < root ? MATH(nextafter)(length, 1) : length;
+}
+
+// The same test as ncell_are_neighbors, for a radius that only this pair has.
+static inline bool TYPED(ncell_is_within)(VECTOR v, double radius, bool strict,
+                                          bool exclude_coincident) {
+    const REAL square = TYPED(ncell_square)(v);
+    const bool in_range =
+        square > LIMIT(MIN) / (LIMIT(EPSILON) * LIMIT(EPSILON) * LIMIT(EPSILON)) &&
+        square <= LIMIT(MAX);
+    const REAL distance = in_range ? MATH(sqrt)(square) : TYPED(ncell_length)(v);
+    return (strict ? distance < radius : distance <= radius) &&
+           !(exclude_coincident && distance == 0);
 }

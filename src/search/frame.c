@@ -60,8 +60,8 @@ static nearcell_status cut_long_axes(ncell_frame *frame, const nearcell_points *
 }
 
 nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *points,
-                                const ncell_bounds *bounds, double radius) {
-    *frame = (ncell_frame){.unit = unit_for(radius)};
+                                const ncell_bounds *bounds, double radius, double blur) {
+    *frame = (ncell_frame){.unit = unit_for(radius + blur)};
     double extent[3];
     for (int axis = 0; axis < 3; axis++) {
         extent[axis] = ncell_quanta_between(frame->unit, bounds->low[axis], bounds->high[axis]);
@@ -82,7 +82,8 @@ nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *point
     // defined distance errs by under 2^-22 of itself, and these floats by 2^-24.
     const double quanta = RADIUS_QUANTA / (double)(INT64_C(1) << frame->coarsening);
     const double slack = 2.5 + quanta * 0x1p-21;
-    frame->inner = (float)(quanta - slack);
+    frame->blur = (float)(quanta * (blur / (radius + blur)));
+    frame->inner = (float)fmax(quanta - slack - 2.001 * frame->blur, 0);
     frame->outer = (float)(quanta + slack);
     return NEARCELL_OK;
 }

@@ -46,10 +46,11 @@ typedef struct ncell_frame {
     int coarsening; // cells and quanta are 2^this times wider, where keys would not fit otherwise
     // In quanta: points within `inner` are neighbours, and points beyond `outer` are not.
     float inner, outer;
+    float blur; // how far the points may be from where the definition has them, in pairs
 } ncell_frame;
 
 nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *points,
-                                const ncell_bounds *bounds, double radius);
+                                const ncell_bounds *bounds, double radius, double blur);
 
 // Frees the islands, which only hashing needs.
 void ncell_frame_release(ncell_frame *frame);

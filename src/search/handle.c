@@ -39,6 +39,11 @@ void nearcell_search_destroy(nearcell_search *search) {
     if (search) {
         release_workers(search);
         ncell_index_release(&search->index);
+        ncell_ghosts_release(&search->ghosts);
+        ncell_release_index(&search->targets);
+        ncell_tree_release(&search->queries);
+        ncell_release(&search->cells);
+        ncell_release(&search->cutoffs);
         ncell_pool_reset(&search->pool, 0);
         ncell_pool_trim(&search->pool);
         pthread_mutex_destroy(&search->pool.lock);
@@ -56,7 +61,7 @@ const ncell_kernels *ncell_kernels_for(ncell_isa isa) {
     return tables[isa];
 }
 
-static nearcell_status ready_workers(nearcell_search *search) {
+static nearcell_status ready_workers(nearcell_search *search, bool by_slot) {
     const nearcell_options *options = &search->options;
     const nearcell_points *points = &search->rule.points;
     search->threads = ncell_threads_for(options->threads, points->count, WORKER_GRAIN);
@@ -75,9 +80,12 @@ static nearcell_status ready_workers(nearcell_search *search) {
         worker->walk.index = &search->index;
         worker->walk.rule = &search->rule;
         worker->walk.kernels = ncell_kernels_for(search->isa);
+        worker->walk.by_slot = by_slot;
+        worker->walk.forage.question = search->by_tree ? &search->question : NULL;
         worker->finisher.sort = options->sort;
         worker->finisher.layout =
-            ncell_layout(points->precision, points->dim, options->distances, options->vectors);
+            ncell_layout(points->precision, points->dim, options->distances, options->vectors,
+                         options->shifts == NEARCELL_SHIFTS_YES);
     }
     return NEARCELL_OK;
 }
@@ -91,6 +99,11 @@ static nearcell_status check_options(const nearcell_options *options, nearcell_e
                           "options.sort is %d; use NEARCELL_SORT_NONE, _INDEX or _DISTANCE",
                           (int)options->sort);
     }
+    if ((unsigned)options->shifts > NEARCELL_SHIFTS_IF_NEEDED ||
+        (unsigned)options->rule > NEARCELL_RULE_SUM || options->nearest < 0) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                          "options.shifts, rule or nearest is out of range");
+    }
     return ncell_check_threads(options->threads, error);
 }
 
@@ -102,22 +115,27 @@ nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *po
     }
     NCELL_TRY(ncell_check_points(points, error));
     NCELL_TRY(check_options(options, error));
-    ncell_index_request request = {
-        .kernels = ncell_kernels_for(search->isa),
-        .points = points,
-        .radius = options->radius,
-        .with_positions = !counting && (options->distances || options->vectors ||
-                                        options->sort == NEARCELL_SORT_DISTANCE),
-        .threads = options->threads,
-    };
-    NCELL_TRY(ncell_round_radius(&request.radius, points->precision, error));
-    NCELL_TRY(ncell_find_bounds(points, options->threads, &request.bounds, error));
-
-    search->options = *options;
-    search->rule = ncell_make_rule(points, request.radius, options);
-    nearcell_status status = ncell_index_build(&search->index, &request);
-    if (status == NEARCELL_OK) {
-        status = ready_workers(search);
+    nearcell_options *own = &search->options;
+    *own = *options;
+    own->sort = own->nearest ? NEARCELL_SORT_DISTANCE : own->sort;
+    const bool measured = own->distances || own->vectors || own->sort == NEARCELL_SORT_DISTANCE;
+    NCELL_TRY(ncell_plan(search, points,
+                         !counting && (measured || own->shifts == NEARCELL_SHIFTS_YES), error));
+    const bool images = search->by_tree && search->question.systems->periodic;
+    if (own->shifts == NEARCELL_SHIFTS_IF_NEEDED) {
+        own->shifts = images ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
     }
-    return ncell_explain(status, points->count, error);
+    // Sorting ids needs them to be distinct, which those of images are not.
+    const bool by_slot =
+        !counting && (measured || own->shifts == NEARCELL_SHIFTS_YES || (images && own->sort));
+    return ncell_explain(ready_workers(search, by_slot), points->count, error);
+}
+
+nearcell_status ncell_explain_walk(const nearcell_search *search, nearcell_status status,
+                                   nearcell_error *error) {
+    return status == NEARCELL_BAD_DATA
+               ? NCELL_FAIL(error, status,
+                            "a search reaches over 16 million images of the box; check the units "
+                            "of the box and the radius")
+               : ncell_explain(status, search->rule.points.count, error);
 }

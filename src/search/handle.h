@@ -2,6 +2,7 @@
 #ifndef NCELL_SEARCH_HANDLE_H
 #define NCELL_SEARCH_HANDLE_H
 
+#include "search/ghosts.h"
 #include "search/pool.h"
 #include "search/row.h"
 
@@ -15,11 +16,33 @@ typedef struct ncell_worker {
     int thread;
 } ncell_worker;
 
+// Starts zeroed.
+struct nearcell_index {
+    ncell_systems systems;
+    ncell_tree tree;
+    int dim;
+    nearcell_precision precision;
+    int32_t type_count; // that its points need
+};
+
+void ncell_release_index(nearcell_index *index);
+
 struct nearcell_search {
     ncell_isa isa;
     nearcell_options options; // of the call in progress
     ncell_rule rule;
-    ncell_index index;
+    int64_t slots;        // that the walk goes through
+    int64_t target_count; // of the points that may be neighbours
+
+    ncell_index index; // of columns
+    ncell_ghosts ghosts;
+
+    bool by_tree;
+    ncell_question question;
+    nearcell_index targets; // unless the caller has one
+    ncell_tree queries;
+    ncell_buffer cells, cutoffs;
+
     ncell_worker *workers;
     int worker_count; // allocated
     int threads;      // in use
@@ -27,6 +50,14 @@ struct nearcell_search {
     ncell_buffer spans;
     int64_t most_kept; // of a row
 };
+
+// Checks the question, chooses between columns and a tree, and builds that: plan.c
+nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *points,
+                           bool with_positions, nearcell_error *error);
+
+// Words the failure of a traversal.
+nearcell_status ncell_explain_walk(const nearcell_search *search, nearcell_status status,
+                                   nearcell_error *error);
 
 // Checks the arguments, builds the index and readies the workers.
 nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *points,
@@ -40,8 +71,8 @@ typedef nearcell_status ncell_consumer(void *context, ncell_worker *worker);
 nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume, void *context,
                                bool writes_rows, int64_t *entries);
 
-// Stores every row in the pool, and its span in `spans`. Of a sorted row of indices alone, only the
-// first `most_kept` entries last, though the span counts them all.
+// Stores every row in the pool, and its span in `spans`. Of a row sorted by distance, only the
+// first `most_kept` entries are stored, though the span counts them all.
 nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int64_t most_kept,
                                  int64_t *entries);
 

@@ -7,7 +7,8 @@
 typedef struct building {
     ncell_index *index;
     const ncell_kernels *kernels;
-    const nearcell_points *points;
+    const nearcell_points *points; // the sites
+    const ncell_index_request *request;
     uint64_t *keys;    // by point
     uint64_t *offsets; // by point: its quanta within its cell, NCELL_CELL_BITS for each axis
 } building;
@@ -61,8 +62,20 @@ static nearcell_status finish_part(void *context, int64_t begin, int64_t end,
     NCELL_TRY(sort_crowds(job, begin, end, scratch));
     job->kernels->place(job->index, job->offsets, begin, end);
 
+    const ncell_index_request *request = job->request;
+    const int64_t count = request->points->count;
+    bool *restrict ghosts = job->index->ghosts;
+    int32_t *restrict ids = job->index->ids;
+    for (int64_t slot = begin; ghosts && slot < end; slot++) {
+        ghosts[slot] = ids[slot] >= count;
+    }
+    for (int64_t slot = begin; ghosts && slot < end; slot++) {
+        if (ids[slot] >= count) {
+            ids[slot] = request->owners[ids[slot] - count];
+        }
+    }
     if (job->index->positions) {
-        const nearcell_points points = *job->points; // a local, which the stores cannot alias
+        const nearcell_points points = *request->points; // a local, which the stores cannot alias
         ncell_copy_positions(&points, job->index->ids, begin, end - begin, job->index->positions);
     }
     return NEARCELL_OK;
@@ -76,14 +89,22 @@ static nearcell_status reserve(ncell_index *index, building *job, bool with_posi
     job->offsets = ncell_reserve(&index->offset_memory, count, sizeof *job->offsets);
     // The unsorted keys are finished with before the quanta are written, so they share memory.
     void *shared = ncell_reserve(&index->quanta_memory, 4 * slots, sizeof(int32_t));
-    index->positions = with_positions ? ncell_reserve(&index->position_memory, 3 * count,
-                                                      ncell_real_size(job->points->precision))
-                                      : NULL;
+    index->positions = with_positions
+                           ? ncell_reserve(&index->position_memory, 3 * count,
+                                           ncell_real_size(job->request->points->precision))
+                           : NULL;
     if (!index->keys || !job->offsets || !shared || (with_positions && !index->positions)) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     job->keys = shared;
-    index->ids = (int32_t *)shared + 3 * slots;
+    index->ids = index->order = (int32_t *)shared + 3 * slots;
+    index->ghosts = NULL;
+    if (count > job->request->points->count) {
+        index->order =
+            ncell_reserve(&index->ghost_memory, count + 1, sizeof(int32_t) + sizeof(bool));
+        NCELL_TRY(index->order ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+        index->ghosts = (bool *)(index->order + count + 1);
+    }
     for (int axis = 0; axis < 3; axis++) {
         index->quanta[axis] = (int32_t *)shared + axis * slots;
     }
@@ -98,12 +119,21 @@ static void pad(ncell_index *index) {
     }
 }
 
+void ncell_index_list_order(const ncell_index *index) {
+    int32_t *next = index->order;
+    for (int64_t slot = 0; index->ghosts && slot < index->count; slot++) {
+        if (!index->ghosts[slot]) {
+            *next++ = index->ids[slot];
+        }
+    }
+}
+
 nearcell_status ncell_index_build(ncell_index *index, const ncell_index_request *request) {
-    const nearcell_points *points = request->points;
+    const nearcell_points *points = request->sites;
     const int threads = request->threads;
-    building job = {index, request->kernels, points, NULL, NULL};
+    building job = {index, request->kernels, points, request, NULL, NULL};
     nearcell_status status =
-        ncell_frame_fit(&index->frame, points, &request->bounds, request->radius);
+        ncell_frame_fit(&index->frame, points, &request->bounds, request->radius, request->blur);
     if (status == NEARCELL_OK) {
         status = reserve(index, &job, request->with_positions);
     }
@@ -127,4 +157,5 @@ void ncell_index_release(ncell_index *index) {
     ncell_release(&index->quanta_memory);
     ncell_release(&index->offset_memory);
     ncell_release(&index->position_memory);
+    ncell_release(&index->ghost_memory);
 }

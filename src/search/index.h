@@ -22,10 +22,12 @@ typedef struct ncell_index {
     // By slot, the caller's coordinates as x, y, z, so that measuring stays in the cache whatever
     // the caller's order. NULL unless asked for.
     void *positions;
+    bool *ghosts;   // by slot, whether it has no row; NULL if there are none
+    int32_t *order; // the ids of the slots that have rows, once they have been listed
     ncell_frame frame;
 
     ncell_sorter sorter;
-    ncell_buffer key_memory, quanta_memory, offset_memory, position_memory;
+    ncell_buffer key_memory, quanta_memory, offset_memory, position_memory, ghost_memory;
 } ncell_index;
 
 // Room for `count` 32-bit values. It is an odd number of cache lines, so that arrays laid side by
@@ -35,14 +37,17 @@ static inline int64_t ncell_array_stride(int64_t count) { return ((count + 15) >
 typedef struct ncell_index_request {
     const struct ncell_kernels *kernels;
     const nearcell_points *points;
-    ncell_bounds bounds;
-    double radius;
+    const nearcell_points *sites; // the points, or else their wrapped positions and then ghosts
+    const int32_t *owners;        // of the ghosts
+    ncell_bounds bounds;          // of the sites
+    double radius, blur;
     bool with_positions;
     int threads;
 } ncell_index_request;
 
 // Fails only for lack of memory.
 nearcell_status ncell_index_build(ncell_index *index, const ncell_index_request *request);
+void ncell_index_list_order(const ncell_index *index);
 void ncell_index_release(ncell_index *index);
 
 #endif

@@ -8,12 +8,17 @@
 
 #define UNROLL _Pragma("GCC unroll 8")
 
+// Taken from a splat, these count up from it.
+static const int32_t countdown[16] = {0,  -1, -2,  -3,  -4,  -5,  -6,  -7,
+                                      -8, -9, -10, -11, -12, -13, -14, -15};
+
 // Items that a plain loop takes at a time, through arrays on the stack.
 enum { BATCH = 128 };
 
 #include "search/hash.inl"
 #include "search/order.inl"
 #include "search/scan.inl"
+#include "search/sift.inl"
 #include "search/stage.inl"
 
 #define NCELL_TEMPLATE "search/measure.inl"
@@ -28,5 +33,5 @@ static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
     }
 }
 
-const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place,     stage, mark,
-                                                 copy_rows, order_row, rank,  measure};
+const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place,        stage, mark, copy_rows,
+                                                 order_row, stage_leaves, sift,  rank, measure};

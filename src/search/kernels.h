@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "search/distance.h"
+#include "search/lens.h"
 #include "search/strip.h"
 
 enum {
@@ -23,15 +24,18 @@ typedef struct ncell_slice {
 // Each array has room for them all plus NCELL_OVERRUN.
 typedef struct ncell_candidates {
     float *x, *y, *z;
-    int32_t *ids;    // evenly spaced after those three, like the index's arrays
-    float *norm;     // (x^2 + y^2 + z^2) / 2
-    int32_t *slots;  // staged only if the index has positions
+    int32_t *ids;   // evenly spaced after those three, like the index's arrays
+    float *norm;    // (x^2 + y^2 + z^2) / 2
+    int32_t *slots; // staged only if rows are by slot. From a tree, each is its own place
+    // Only from a tree, where `norm` holds radii: a rank orders a half list.
+    int32_t *tree_slots, *images, *ranks;
     uint32_t *marks; // for each row of a block, a bit for each candidate in its window
     uint32_t *close; // scratch for settling a row
 
     // The filter computes d^2 / 2 - threshold. From 0 up, a pair is out. Between -band and 0, it is
     // too close to call. Below -zero_band, the two points may coincide.
     float threshold, band, zero_band;
+    float doubt; // two squared distances that differ by more are in their true order
 
     uint32_t low_x; // where the first slice starts, in quanta
     ncell_slice slices[NCELL_LONGEST_STRIP + 2 * NCELL_SLICES]; // from a cell below low_x
@@ -79,6 +83,16 @@ typedef struct ncell_kernels {
     // if two of its distances are too close to call.
     bool (*order_row)(const ncell_candidates *candidates, const int32_t *values,
                       const ncell_block *block, int row, int32_t *sorted);
+
+    // Copies the visited points that are within reach of the lens's box, and returns how many.
+    int64_t (*stage_leaves)(const ncell_tree *tree, const ncell_lens *lens,
+                            const ncell_visit *visits, int64_t visit_count,
+                            const ncell_candidates *candidates);
+
+    // Marks one row of those, and returns its length. If a call is close it returns -1, unless it
+    // works `carefully`: then it accepts those, and marks them in `close` too.
+    int32_t (*sift)(const ncell_candidates *candidates, const ncell_lens *lens, bool carefully,
+                    ncell_window window, int32_t point);
 
     // Sets ranks[k] to the number of keys below keys[k].
     void (*rank)(const int32_t *keys, int count, int32_t *ranks);

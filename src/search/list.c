@@ -45,19 +45,11 @@ static nearcell_status store_finished_block(void *context, ncell_worker *worker)
     const int32_t *lengths = ncell_walk_lengths(&worker->walk);
     for (int k = 0; k < worker->walk.block.count; k++) {
         __builtin_prefetch(&spans[points[k]], 1);
-        const int64_t bytes =
-            ncell_row_bytes(worker->finisher.layout, ncell_min(lengths[k], search->most_kept));
+        const int32_t kept = (int32_t)ncell_min(lengths[k], search->most_kept);
+        const int64_t bytes = ncell_row_bytes(worker->finisher.layout, kept);
         NCELL_TRY(make_room(search, worker, bytes + NCELL_ROW_SLACK));
         int32_t *row = (int32_t *)worker->room.next;
-        int32_t *whole = lengths[k] <= search->most_kept
-                             ? row
-                             : ncell_reserve(&worker->finished_row,
-                                             (int64_t)lengths[k] + NCELL_OVERRUN, sizeof *row);
-        NCELL_TRY(whole ? ncell_finish_row(&worker->finisher, &worker->walk, k, whole)
-                        : NEARCELL_OUT_OF_MEMORY);
-        if (whole != row) {
-            memcpy(row, whole, (size_t)bytes);
-        }
+        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, k, kept, row));
         use_room(worker, bytes);
         spans[points[k]] = (nearcell_span){row, lengths[k]};
     }
@@ -68,10 +60,11 @@ nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int6
                                  int64_t *entries) {
     search->most_kept = most_kept;
     ncell_pool_reset(&search->pool, allowance);
-    if (!ncell_reserve(&search->spans, search->index.count, sizeof(nearcell_span))) {
+    if (!ncell_reserve(&search->spans, search->rule.points.count, sizeof(nearcell_span))) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    const bool finish = search->index.positions || search->options.sort != NEARCELL_SORT_NONE;
+    const bool finish =
+        search->workers[0].walk.by_slot || search->options.sort != NEARCELL_SORT_NONE;
     return ncell_traverse(search, finish ? store_finished_block : store_plain_block, search, true,
                           entries);
 }
@@ -94,7 +87,7 @@ static size_text format_size(double bytes) {
 // Counts the list, and refuses it if it is too large. `denied` says that an allocation has failed.
 static nearcell_status check_size(nearcell_search *search, bool denied, nearcell_error *error) {
     const size_t limit = search->options.memory_limit;
-    const size_t spans = (size_t)search->index.count * sizeof(nearcell_span);
+    const size_t spans = (size_t)search->rule.points.count * sizeof(nearcell_span);
     const size_t available = nearcell_available_memory();
     // The rest is for the spans, the chunks' unused tails and the caller.
     const size_t budget = limit ? limit : (available > spans ? available - spans : 0) / 10 * 9;
@@ -104,8 +97,8 @@ static nearcell_status check_size(nearcell_search *search, bool denied, nearcell
 
     int64_t entries = 0;
     bool exact = false;
-    NCELL_TRY(ncell_explain(ncell_count_entries(search, most, &entries, &exact),
-                            search->index.count, error));
+    NCELL_TRY(
+        ncell_explain_walk(search, ncell_count_entries(search, most, &entries, &exact), error));
     if (entries <= most && !denied) {
         return NEARCELL_OK;
     }
@@ -150,10 +143,21 @@ nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_poi
     }
     if (status != NEARCELL_OK) {
         drop_rows(search);
-        return ncell_explain(status, points->count, error);
+        return ncell_explain_walk(search, status, error);
     }
     ncell_pool_trim(&search->pool);
-    *list = (nearcell_list){points->count, entries,           search->spans.data, search->index.ids,
-                            points->dim,   points->precision, options->distances, options->vectors};
+    const ncell_question *question = search->workers[0].walk.forage.question;
+    if (!question) {
+        ncell_index_list_order(&search->index);
+    }
+    *list = (nearcell_list){points->count,
+                            entries,
+                            search->spans.data,
+                            question ? question->queries->ids : search->index.order,
+                            points->dim,
+                            points->precision,
+                            options->distances,
+                            options->vectors,
+                            search->options.shifts == NEARCELL_SHIFTS_YES};
     return NEARCELL_OK;
 }

@@ -25,14 +25,15 @@ static inline void TYPED(measure_distances)(const ncell_rule *rule, const VECTOR
     // A shorter distance may have lost bits to underflow, in its square or in itself.
     const REAL least_square = LIMIT(MIN) / (LIMIT(EPSILON) * LIMIT(EPSILON) * LIMIT(EPSILON));
     const REAL least = MATH(sqrt)(least_square) * down[0] * down[1] + 2 * LIMIT(MIN);
-    INTEGER tiny = 0;
+    INTEGER out_of_range = 0;
     for (int k = 0; k < whole; k++) {
         const VECTOR scaled = TYPED(ncell_times)((VECTOR){x[k], y[k], z[k]}, up[0], up[1]);
         distances[k] = MATH(sqrt)(TYPED(ncell_square)(scaled)) * down[0] * down[1];
-        tiny |= -(INTEGER)(distances[k] < least);
+        out_of_range |= -(INTEGER)((distances[k] < least) | (distances[k] > LIMIT(MAX)));
     }
-    for (int k = 0; tiny && k < whole; k++) {
-        if (distances[k] < least && (x[k] != 0 || y[k] != 0 || z[k] != 0)) {
+    for (int k = 0; out_of_range && k < whole; k++) {
+        if ((distances[k] < least || distances[k] > LIMIT(MAX)) &&
+            (x[k] != 0 || y[k] != 0 || z[k] != 0)) {
             distances[k] = TYPED(ncell_length)((VECTOR){x[k], y[k], z[k]});
         }
     }

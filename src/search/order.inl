@@ -67,8 +67,7 @@ static inline void copy_with_squares(const ncell_candidates *c, const int32_t *v
 static bool order_row(const ncell_candidates *c, const int32_t *values, const ncell_block *block,
                       int row, int32_t *sorted) {
     enum { ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN, STEP = 8 };
-    // A staged distance is within 5 quanta of the defined one, and under a cell.
-    const float doubt = 2 * 5 * 2 * (float)(1 << NCELL_CELL_BITS);
+    const float doubt = c->doubt;
     const int count = block->lengths[row];
     _Alignas(NCELL_CACHE_LINE) int32_t kept[ROOM];
     _Alignas(NCELL_CACHE_LINE) int32_t squares[ROOM];

@@ -1,164 +1,18 @@
-// Sorts a row, and adds its distances and vectors.
+// Turns a marked row into its ids, in order, with their distances, vectors and shifts.
 #include "search/row.h"
 #include "base/status.h"
-
-// A row on its way. Its entries are slots if the index has positions, and otherwise ids.
-typedef struct draft {
-    const ncell_gauge *gauge;
-    int64_t slot; // of the row's own point
-    int32_t count;
-    int32_t *entries;
-} draft;
-
-// Measuring works in whole steps. Repeating an entry fills the last without raising a false alarm.
-static void measure(draft row, void *distances, void *vectors) {
-    const int32_t filler = row.count ? row.entries[0] : 0;
-    for (int k = 0; k < NCELL_MEASURE_STEP; k++) {
-        row.entries[row.count + (int64_t)k] = filler;
-    }
-    row.gauge->kernels->measure(row.gauge->rule, row.gauge->positions, row.slot, row.entries,
-                                row.count, distances, vectors);
-}
-
-static void look_up_ids(draft row, int32_t *restrict ids) {
-    const int32_t *by_slot = row.gauge->ids;
-#pragma GCC unroll 4
-    for (int32_t k = 0; k < row.count; k++) {
-        ids[k] = by_slot[row.entries[k]];
-    }
-}
-
-// The bits of a distance order as it does.
-static uint64_t distance_bits(const void *distances, int32_t k, nearcell_precision precision) {
-    uint32_t narrow = 0;
-    uint64_t wide = 0;
-    if (precision == NEARCELL_FLOAT) {
-        memcpy(&narrow, (const float *)distances + k, sizeof narrow);
-    } else {
-        memcpy(&wide, (const double *)distances + k, sizeof wide);
-    }
-    return wide | narrow;
-}
-
-static nearcell_status sort_long_row(ncell_finisher *finisher, draft row, const int32_t *ids,
-                                     int32_t *sorted) {
-    uint64_t *keys =
-        ncell_reserve(&finisher->keys, 2 * (int64_t)row.count + NCELL_OVERRUN, sizeof *keys);
-    if (!keys) {
-        return NEARCELL_OUT_OF_MEMORY;
-    }
-    for (int32_t k = 0; k < row.count; k++) {
-        keys[k] = (uint64_t)ids[k];
-        sorted[k] = row.entries[k];
-    }
-    const ncell_pairs pairs = {keys, sorted, row.count};
-    NCELL_TRY(ncell_radix_sort(pairs, &finisher->scratch));
-    if (finisher->sort == NEARCELL_SORT_INDEX) {
-        return NEARCELL_OK;
-    }
-    row.entries = sorted;
-    measure(row, keys + row.count, NULL);
-    for (int32_t k = 0; k < row.count; k++) {
-        keys[k] = distance_bits(keys + row.count, k, row.gauge->rule->points.precision);
-    }
-    return ncell_radix_sort(pairs, &finisher->scratch); // stable, so ties stay by index
-}
-
-static void sort_short_row_by_index(draft row, const int32_t *ids, int32_t *sorted) {
-    int32_t ranks[NCELL_SHORT_ROW + NCELL_OVERRUN];
-    row.gauge->kernels->rank(ids, row.count, ranks);
-#pragma GCC unroll 4
-    for (int32_t k = 0; k < row.count; k++) {
-        sorted[ranks[k]] = row.entries[k];
-    }
-}
-
-// Ranks by a coarse distance that is made unique by the entry's place, then mends near ties.
-NCELL_SPECIALISE void sort_short_row_by_distance(draft row, int32_t *sorted,
-                                                 nearcell_precision precision) {
-    enum { ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN };
-    const ncell_rule *rule = row.gauge->rule;
-    union {
-        float narrow[ROOM];
-        double wide[ROOM];
-    } distances;
-    measure(row, &distances, NULL);
-
-    int32_t keys[ROOM];
-    int32_t ranks[ROOM];
-    for (int32_t k = 0; k < row.count; k++) {
-        const double distance =
-            precision == NEARCELL_FLOAT ? distances.narrow[k] : distances.wide[k];
-        const double below_one = distance * rule->scale[0] * rule->scale[1];
-        keys[k] = (int32_t)(below_one * 0x1p21) * NCELL_SHORT_ROW + k;
-    }
-    memset(keys + row.count, 0, NCELL_OVERRUN * sizeof *keys);
-    row.gauge->kernels->rank(keys, row.count, ranks);
-
-    uint64_t bits[NCELL_SHORT_ROW];
-    for (int32_t k = 0; k < row.count; k++) {
-        bits[ranks[k]] = distance_bits(&distances, k, precision);
-        sorted[ranks[k]] = row.entries[k];
-    }
-    const int32_t *ids = row.gauge->ids;
-    for (int32_t next = 1; next < row.count; next++) {
-        if (bits[next - 1] < bits[next]) {
-            continue;
-        }
-        const uint64_t own = bits[next];
-        const int32_t slot = sorted[next];
-        int32_t place = next;
-        for (; place > 0 && bits[place - 1] >= own &&
-               (bits[place - 1] > own || ids[sorted[place - 1]] > ids[slot]);
-             place--) {
-            bits[place] = bits[place - 1];
-            sorted[place] = sorted[place - 1];
-        }
-        bits[place] = own;
-        sorted[place] = slot;
-    }
-}
-
-// `spare` has room for the row.
-static nearcell_status sort_row(ncell_finisher *finisher, draft row, int32_t *spare,
-                                int32_t *sorted) {
-    if (row.count <= NCELL_SHORT_ROW && finisher->sort == NEARCELL_SORT_DISTANCE) {
-        if (row.gauge->rule->points.precision == NEARCELL_FLOAT) {
-            sort_short_row_by_distance(row, sorted, NEARCELL_FLOAT);
-        } else {
-            sort_short_row_by_distance(row, sorted, NEARCELL_DOUBLE);
-        }
-        return NEARCELL_OK;
-    }
-    const int32_t *ids = row.entries;
-    if (row.gauge->positions) {
-        look_up_ids(row, spare);
-        ids = spare;
-    }
-    if (row.count > NCELL_SHORT_ROW) {
-        return sort_long_row(finisher, row, ids, sorted);
-    }
-    sort_short_row_by_index(row, ids, sorted);
-    return NEARCELL_OK;
-}
-
-nearcell_status ncell_sort_slots(ncell_finisher *finisher, const ncell_gauge *gauge, int64_t slot,
-                                 int32_t *slots, int32_t count, int32_t *sorted) {
-    int32_t *spare = ncell_reserve(&finisher->raw, (int64_t)count + NCELL_OVERRUN, sizeof *spare);
-    return spare ? sort_row(finisher, (draft){gauge, slot, count, slots}, spare, sorted)
-                 : NEARCELL_OUT_OF_MEMORY;
-}
 
 // On a lattice every row has ties, and then this is tried only now and then.
 static bool order_quickly(ncell_finisher *finisher, const ncell_walk *walk, int k,
                           const int32_t *values, int32_t *sorted) {
     const int patience = 4;
-    const double least_radius = walk->rule->points.precision == NEARCELL_FLOAT
-                                    ? 0x1p-100
-                                    : 0x1p-990; // distances are normal
-    if (finisher->sort != NEARCELL_SORT_DISTANCE || walk->block.first < walk->twins.end ||
-        walk->block.lengths[k] < 2 || walk->block.lengths[k] > NCELL_SHORT_ROW ||
-        walk->rule->radius < least_radius || (finisher->ties > patience && k > 0)) {
+    // Distances in columns must be normal numbers.
+    const double least_radius =
+        walk->rule->points.precision == NEARCELL_FLOAT ? 0x1p-100 : 0x1p-990;
+    if (finisher->sort != NEARCELL_SORT_DISTANCE || ncell_walk_is_on_twins(walk) ||
+        !walk->block.lengths[k] || walk->block.lengths[k] > NCELL_SHORT_ROW ||
+        (!walk->forage.question && walk->rule->radius < least_radius) ||
+        (finisher->ties > patience && k > 0)) {
         return false;
     }
     const bool sure = walk->kernels->order_row(&walk->candidates, values, &walk->block, k, sorted);
@@ -166,47 +20,189 @@ static bool order_quickly(ncell_finisher *finisher, const ncell_walk *walk, int 
     return sure;
 }
 
-nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
-                                 int32_t *to) {
-    const bool as_slots = walk->index->positions != NULL;
-    if (!as_slots && finisher->sort == NEARCELL_SORT_NONE) {
-        ncell_walk_rows(walk, k, k + 1, to);
-        return NEARCELL_OK;
+// Where the results for some entries go. Shifts and vectors may be NULL.
+typedef struct pairs {
+    int32_t *ids;
+    int32_t *shifts; // `dim` each, and two may be overrun
+    char *vectors;   // three numbers each
+} pairs;
+
+NCELL_SPECIALISE void resolve_in(const ncell_walk *walk, int k, const int32_t *entries,
+                                 int32_t count, pairs to, nearcell_precision precision,
+                                 bool from_tree) {
+    const size_t size = 3 * ncell_real_size(precision);
+    const int64_t dim = walk->rule->points.dim;
+    const ncell_candidates candidates = walk->candidates;
+    const nearcell_points stored = {{walk->index->positions,
+                                     (const char *)walk->index->positions + size / 3,
+                                     (const char *)walk->index->positions + size / 3 * 2},
+                                    (ptrdiff_t)size,
+                                    0,
+                                    3,
+                                    precision};
+    for (int32_t entry = 0; entry < count; entry++) {
+        int32_t shift[3];
+        void *vector = to.vectors ? to.vectors + (size_t)entry * size : NULL;
+        if (from_tree) {
+            ncell_forage_pair(&walk->forage, &candidates, precision, walk->forage.slots[k],
+                              entries[entry], shift, vector);
+        } else {
+            double ends[2][3];
+            ncell_position_of(&stored, walk->block.first + k, ends[0]);
+            ncell_position_of(&stored, entries[entry], ends[1]);
+            ncell_nearest_shift(walk->rule->box, ends[0], ends[1], shift);
+            if (vector) {
+                ncell_displace(precision, ends[0], ends[1], shift, walk->rule->box->given, vector);
+            }
+        }
+        to.ids[entry] = (from_tree ? candidates.ids : walk->index->ids)[entries[entry]];
+        if (to.shifts) {
+            memcpy(to.shifts + entry * dim, shift, sizeof shift);
+        }
     }
-    const bool measured = finisher->layout.distance_size || finisher->layout.vector_size;
-    if (!measured && order_quickly(finisher, walk, k, walk->candidates.ids, to)) {
-        return NEARCELL_OK;
+}
+
+static void resolve(const ncell_walk *walk, int k, const int32_t *entries, int32_t count,
+                    pairs to) {
+    const bool narrow = walk->rule->points.precision == NEARCELL_FLOAT;
+    if (walk->forage.question && !to.vectors) {
+        resolve_in(walk, k, entries, count, (pairs){to.ids, to.shifts, NULL}, NEARCELL_DOUBLE,
+                   true);
+    } else if (walk->forage.question) {
+        narrow ? resolve_in(walk, k, entries, count, to, NEARCELL_FLOAT, true)
+               : resolve_in(walk, k, entries, count, to, NEARCELL_DOUBLE, true);
+    } else {
+        narrow ? resolve_in(walk, k, entries, count, to, NEARCELL_FLOAT, false)
+               : resolve_in(walk, k, entries, count, to, NEARCELL_DOUBLE, false);
     }
-    const int32_t count = ncell_walk_lengths(walk)[k];
-    const int64_t room = (int64_t)count + NCELL_OVERRUN;
-    const ncell_gauge gauge = {walk->kernels, walk->rule, walk->index->positions, walk->index->ids};
-    draft row = {&gauge, walk->block.first + k, count,
-                 ncell_reserve(&finisher->raw, 2 * room, sizeof *to)};
-    if (!row.entries) {
-        return NEARCELL_OUT_OF_MEMORY;
+}
+
+// A row with shifts, or from a tree, is measured and sorted as a cloud of its own: its vectors,
+// seen from the origin that follows them.
+typedef struct cloud {
+    ncell_gauge gauge;
+    pairs pairs;
+    int32_t *places, *sorted;
+    char *distances;
+} cloud;
+
+static nearcell_status make_cloud(ncell_finisher *finisher, const ncell_walk *walk, int32_t count,
+                                  cloud *c) {
+    const int64_t room = ncell_round_up((int64_t)count + NCELL_OVERRUN, 2);
+    const size_t size = ncell_real_size(walk->rule->points.precision);
+    char *memory = ncell_reserve(&finisher->pairs, room, 4 * sizeof(double) + 3 * sizeof(int32_t));
+    NCELL_TRY(memory ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+    c->pairs = (pairs){(int32_t *)(memory + (size_t)room * 4 * sizeof(double)), NULL, memory};
+    c->distances = memory + (size_t)room * 3 * sizeof(double);
+    c->places = c->pairs.ids + room;
+    c->sorted = c->places + room;
+    for (int32_t place = 0; place < count; place++) {
+        c->places[place] = place;
     }
-    const bool ordered =
-        measured && order_quickly(finisher, walk, k, walk->candidates.slots, row.entries);
+    memset(memory + (size_t)count * 3 * size, 0, 3 * sizeof(double));
+    c->gauge =
+        (ncell_gauge){walk->kernels, walk->forage.question ? &walk->forage.ruler : walk->rule,
+                      memory, c->pairs.ids, walk->forage.question && walk->forage.image_count > 1};
+    return NEARCELL_OK;
+}
+
+static nearcell_status finish_as_cloud(ncell_finisher *finisher, const ncell_walk *walk, int k,
+                                       int32_t *entries, bool ordered, nearcell_row row) {
+    const size_t size = ncell_real_size(walk->rule->points.precision);
+    const size_t dim = (size_t)walk->rule->points.dim;
+    cloud c;
     if (!ordered) {
-        ncell_walk_rows(walk, k, k + 1, row.entries);
+        const int32_t count = walk->block.lengths[k];
+        NCELL_TRY(make_cloud(finisher, walk, count, &c));
+        resolve(walk, k, entries, count, c.pairs);
+        NCELL_TRY(ncell_sort_slots(finisher, &c.gauge, count, c.places, count, c.sorted));
+        for (int32_t place = 0; place < row.count; place++) {
+            c.places[place] = entries[c.sorted[place]];
+        }
+        memcpy(entries, c.places, (size_t)row.count * sizeof *entries);
     }
-    if (!ordered && finisher->sort != NEARCELL_SORT_NONE) {
-        int32_t *sorted = as_slots ? row.entries + room : to;
-        NCELL_TRY(sort_row(finisher, row, to, sorted));
-        row.entries = sorted;
+    const bool measured = row.distances || row.vectors;
+    NCELL_TRY(measured ? make_cloud(finisher, walk, row.count, &c) : NEARCELL_OK);
+    resolve(
+        walk, k, entries, row.count,
+        (pairs){(int32_t *)row.indices, (int32_t *)row.shifts, measured ? c.pairs.vectors : NULL});
+    if (row.distances) {
+        ncell_measure_slots(&c.gauge, row.count, c.places, row.count, c.distances, NULL);
+        memcpy((void *)row.distances, c.distances, (size_t)row.count * size);
     }
-    if (as_slots) {
-        look_up_ids(row, to);
+    if (row.vectors && dim == 3) {
+        memcpy((void *)row.vectors, c.pairs.vectors, (size_t)row.count * 3 * size);
     }
-    const nearcell_row stored = ncell_row_at(finisher->layout, (nearcell_span){to, count});
-    if (measured) {
-        measure(row, (void *)stored.distances, (void *)stored.vectors);
+    for (size_t entry = 0; row.vectors && dim < 3 && entry < (size_t)row.count; entry++) {
+        memcpy((char *)row.vectors + entry * dim * size, c.pairs.vectors + entry * 3 * size,
+               dim * size);
     }
     return NEARCELL_OK;
 }
 
+// `entries` has room for the row twice.
+static nearcell_status finish_in_open_columns(ncell_finisher *finisher, const ncell_walk *walk,
+                                              int k, int32_t *entries, bool ordered,
+                                              nearcell_row row) {
+    const ncell_gauge gauge = {walk->kernels, walk->rule,
+                               walk->by_slot ? walk->index->positions : NULL, walk->index->ids,
+                               false};
+    const int32_t count = walk->block.lengths[k];
+    int32_t *ids = (int32_t *)row.indices;
+    if (!ordered) {
+        int32_t *sorted = walk->by_slot ? entries + count + NCELL_OVERRUN : ids;
+        NCELL_TRY(
+            ncell_sort_slots(finisher, &gauge, walk->block.first + k, entries, count, sorted));
+        entries = sorted;
+    }
+    const int32_t unnamed = walk->by_slot ? row.count : 0;
+#pragma GCC unroll 4
+    for (int32_t entry = 0; entry < unnamed; entry++) {
+        ids[entry] = gauge.ids[entries[entry]];
+    }
+    if (row.distances || row.vectors) {
+        ncell_measure_slots(&gauge, walk->block.first + k, entries, row.count,
+                            (void *)row.distances, (void *)row.vectors);
+    }
+    if (row.shifts) {
+        memset((void *)row.shifts, 0, (size_t)(row.count * finisher->layout.shift_size));
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
+                                 int32_t kept, int32_t *to) {
+    if (!walk->by_slot && finisher->sort == NEARCELL_SORT_NONE) {
+        ncell_walk_rows(walk, k, k + 1, to);
+        return NEARCELL_OK;
+    }
+    const int32_t count = walk->block.lengths[k];
+    int32_t *entries =
+        ncell_reserve(&finisher->raw, 2 * ((int64_t)count + NCELL_OVERRUN), sizeof *to);
+    NCELL_TRY(entries ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+    const nearcell_row row = ncell_row_at(finisher->layout, (nearcell_span){to, kept});
+    const bool ids_alone = !row.distances && !row.vectors && !row.shifts;
+    const bool direct = ids_alone && kept == count;
+    bool ordered =
+        order_quickly(finisher, walk, k, ids_alone ? walk->candidates.ids : walk->candidates.slots,
+                      direct ? to : entries);
+    if (ordered && ids_alone) {
+        memcpy(to, entries, direct ? 0 : (size_t)kept * sizeof *to);
+        return NEARCELL_OK;
+    }
+    if (!ordered) {
+        ncell_walk_rows(walk, k, k + 1, entries);
+    }
+    ordered |= finisher->sort == NEARCELL_SORT_NONE;
+    return walk->by_slot && (walk->forage.question || walk->rule->box)
+               ? finish_as_cloud(finisher, walk, k, entries, ordered, row)
+               : finish_in_open_columns(finisher, walk, k, entries, ordered, row);
+}
+
 void ncell_finisher_release(ncell_finisher *finisher) {
     ncell_release(&finisher->raw);
+    ncell_release(&finisher->spare);
     ncell_release(&finisher->keys);
     ncell_release(&finisher->scratch);
+    ncell_release(&finisher->pairs);
 }

@@ -5,17 +5,18 @@
 #include "base/util.h"
 #include "search/walk.h"
 
-// A stored row is its indices, then its distances, then its vectors.
+// A stored row is its indices, then its distances, its vectors and its shifts.
 typedef struct ncell_row_layout {
-    int64_t alignment;                  // of the row, and of its distances
-    int64_t distance_size, vector_size; // bytes an entry; 0 if absent
+    int64_t alignment;                              // of the row, and of its distances
+    int64_t distance_size, vector_size, shift_size; // bytes an entry; 0 if absent
 } ncell_row_layout;
 
 static inline ncell_row_layout ncell_layout(nearcell_precision precision, int dim, bool distances,
-                                            bool vectors) {
+                                            bool vectors, bool shifts) {
     const int64_t real = (int64_t)ncell_real_size(precision);
     return (ncell_row_layout){distances || vectors ? real : (int64_t)sizeof(int32_t),
-                              distances ? real : 0, vectors ? dim * real : 0};
+                              distances ? real : 0, vectors ? dim * real : 0,
+                              shifts ? dim * (int64_t)sizeof(int32_t) : 0};
 }
 
 static inline int64_t ncell_index_bytes(ncell_row_layout layout, int64_t count) {
@@ -23,14 +24,16 @@ static inline int64_t ncell_index_bytes(ncell_row_layout layout, int64_t count) 
 }
 
 static inline int64_t ncell_row_bytes(ncell_row_layout layout, int64_t count) {
-    return ncell_index_bytes(layout, count) + count * (layout.distance_size + layout.vector_size);
+    return ncell_index_bytes(layout, count) + count * (layout.distance_size + layout.vector_size) +
+           ((count * layout.shift_size + layout.alignment - 1) & -layout.alignment);
 }
 
 static inline nearcell_row ncell_row_at(ncell_row_layout layout, nearcell_span span) {
     const char *distances = (const char *)span.indices + ncell_index_bytes(layout, span.count);
     const char *vectors = distances + span.count * layout.distance_size;
+    const void *shifts = vectors + span.count * layout.vector_size;
     return (nearcell_row){span.count, span.indices, layout.distance_size ? distances : NULL,
-                          layout.vector_size ? vectors : NULL};
+                          layout.vector_size ? vectors : NULL, layout.shift_size ? shifts : NULL};
 }
 
 // Rows lie in cell order, so for shuffled points each one is a cache miss. This fetches one that a
@@ -49,15 +52,16 @@ typedef struct ncell_finisher {
     ncell_row_layout layout;
     nearcell_sort sort;
     int ties; // how many rows in a row have had to be sorted exactly
-    ncell_buffer raw, keys, scratch;
+    ncell_buffer raw, spare, keys, scratch, pairs;
 } ncell_finisher;
 
 enum { NCELL_ROW_SLACK = NCELL_OVERRUN * sizeof(int32_t) };
 
-// Writes row `k` of the walk's block to `to`, which has room for ncell_row_bytes plus
-// NCELL_ROW_SLACK. Fails only for lack of memory.
+// Writes the first `kept` entries of row `k` of the walk's block to `to`, which has room for
+// ncell_row_bytes plus NCELL_ROW_SLACK. Only a row sorted by distance may be cut short. Fails only
+// for lack of memory.
 nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
-                                 int32_t *to);
+                                 int32_t kept, int32_t *to);
 
 // What measuring and sorting need of an index. No distance may exceed the rule's radius.
 typedef struct ncell_gauge {
@@ -65,11 +69,21 @@ typedef struct ncell_gauge {
     const ncell_rule *rule;
     const void *positions;
     const int32_t *ids;
+    bool repeats; // an id may come more than once, as its images do
 } ncell_gauge;
 
-// Puts slots in the finisher's order, as seen from one. Both arrays have NCELL_OVERRUN to spare.
+// Puts slots in the finisher's order, as seen from one: sort_row.c. Both arrays have NCELL_OVERRUN
+// to spare. With no positions, the slots are ids.
 nearcell_status ncell_sort_slots(ncell_finisher *finisher, const ncell_gauge *gauge, int64_t slot,
                                  int32_t *slots, int32_t count, int32_t *sorted);
+
+// Sets the distances and vectors, where not NULL. Each array has NCELL_MEASURE_STEP to spare.
+void ncell_measure_slots(const ncell_gauge *gauge, int64_t slot, int32_t *slots, int32_t count,
+                         void *distances, void *vectors);
+
+// That a caller's rows can be read: csr.c
+nearcell_status ncell_check_offsets(const int64_t *offsets, int64_t count, const void *entries,
+                                    nearcell_error *error);
 
 void ncell_finisher_release(ncell_finisher *finisher);
 

@@ -43,8 +43,6 @@ static inline int32_t *append_part(source *range, int64_t from_stride, int32_t *
 }
 
 static inline void count_up(int32_t *to, int32_t first, int64_t count) {
-    static const int32_t countdown[16] = {0,  -1, -2,  -3,  -4,  -5,  -6,  -7,
-                                          -8, -9, -10, -11, -12, -13, -14, -15};
     int64_t k = 0;
     do {
         int_store(to + k, int_sub(int_splat((int32_t)(first + k)), int_load(countdown)));
@@ -125,7 +123,9 @@ static inline void set_thresholds(ncell_candidates *c, const ncell_frame *frame,
     const float error = 0x1p-24F * (11 * reach_x * reach_x + 100 * cell * cell);
     c->threshold = (frame->outer * frame->outer + error) / 2;
     c->band = c->threshold - (frame->inner * frame->inner - error) / 2;
-    c->zero_band = c->threshold - error;
+    c->zero_band = c->threshold - error - frame->blur * (frame->blur + 6);
+    // A staged distance is within 5 quanta and the blur of the defined one, and under a cell.
+    c->doubt = 2 * (5 + frame->blur) * 2 * cell;
 }
 
 static void stage(const ncell_index *index, const ncell_strip *strip, ncell_candidates *c) {

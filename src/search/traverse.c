@@ -26,7 +26,7 @@ static nearcell_status walk_part(traversal *job, ncell_worker *worker, ncell_tas
     ncell_walk *walk = &worker->walk;
     // Each task that starts among twins scans for them afresh. That is negligible beside writing
     // their rows, unless the rows leave the twins out.
-    if (!job->writes_rows || walk->rule->exclude_coincident) {
+    if (!walk->forage.question && (!job->writes_rows || walk->rule->exclude_coincident)) {
         task.begin = ncell_skip_twins(walk->index, walk->rule, task.begin);
         task.end = ncell_skip_twins(walk->index, walk->rule, task.end);
     }
@@ -47,7 +47,7 @@ static nearcell_status walk_part(traversal *job, ncell_worker *worker, ncell_tas
         const long long done = points + atomic_fetch_add(&job->points_done, points);
         if (task.thread == 0) {
             NCELL_TRY(ncell_report(&job->search->options.progress,
-                                   (double)done / (double)job->search->index.count));
+                                   (double)done / (double)job->search->rule.points.count));
         }
     }
     return NEARCELL_OK;
@@ -69,11 +69,12 @@ nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume,
         search->workers[thread].entries = 0;
         search->workers[thread].room = (ncell_room){0};
     }
-    const int64_t count = search->index.count;
+    const int64_t count = search->slots;
     const int64_t tasks = count / ncell_clamp(count / ENOUGH_TASKS, SMALLEST_TASK, LARGEST_TASK);
     traversal job = {search, consume, context, writes_rows, 0, false};
     const nearcell_status status =
-        ncell_parallel_for(threads, count, (int)ncell_max(tasks, 1), walk_task, &job);
+        count ? ncell_parallel_for(threads, count, (int)ncell_max(tasks, 1), walk_task, &job)
+              : NEARCELL_OK;
     *entries = 0;
     for (int thread = 0; thread < threads; thread++) {
         *entries += search->workers[thread].entries;

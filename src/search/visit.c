@@ -18,7 +18,7 @@ static nearcell_status visit_block(void *context, ncell_worker *worker) {
         if (!to) {
             return NEARCELL_OUT_OF_MEMORY;
         }
-        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, k, to));
+        NCELL_TRY(ncell_finish_row(&worker->finisher, &worker->walk, k, length, to));
         const nearcell_row row = ncell_row_at(layout, (nearcell_span){to, length});
         if (!job->visitor(job->context, point, &row, worker->thread)) {
             return NEARCELL_CANCELLED;
@@ -36,6 +36,6 @@ nearcell_status nearcell_search_visit(nearcell_search *search, const nearcell_po
     NCELL_TRY(ncell_prepare(search, points, options, false, error));
     visit job = {visitor, context};
     int64_t entries = 0;
-    return ncell_explain(ncell_traverse(search, visit_block, &job, true, &entries), points->count,
-                         error);
+    return ncell_explain_walk(search, ncell_traverse(search, visit_block, &job, true, &entries),
+                              error);
 }

@@ -3,20 +3,33 @@
 #include "base/status.h"
 #include "base/util.h"
 
+static int64_t skip_ghosts(const ncell_walk *walk, int64_t slot) {
+    while (walk->index->ghosts && slot < walk->end && walk->index->ghosts[slot]) {
+        slot++;
+    }
+    return slot;
+}
+
 void ncell_walk_start(ncell_walk *walk, int64_t begin, int64_t end) {
-    walk->strip = ncell_strip_before(walk->index, begin);
     walk->block.first = begin;
     walk->block.count = 0;
     walk->end = end;
     walk->twins.end = 0;
+    if (walk->forage.question) {
+        ncell_forage_start(&walk->forage, begin, end);
+    } else {
+        walk->strip = ncell_strip_before(walk->index, begin);
+        walk->next = skip_ghosts(walk, begin);
+    }
 }
 
-static nearcell_status reserve_candidates(ncell_walk *walk, int64_t count) {
+nearcell_status ncell_reserve_candidates(ncell_walk *walk, int64_t count) {
+    const int64_t arrays = walk->forage.question ? 9 : 6;
     const int64_t room = ncell_array_stride(count + NCELL_OVERRUN);
     const int64_t words = room / 32 + 1;
     ncell_candidates *c = &walk->candidates;
-    c->x =
-        ncell_reserve(&walk->candidate_memory, 6 * room + (NCELL_BLOCK + 1) * words, sizeof(float));
+    c->x = ncell_reserve(&walk->candidate_memory, arrays * room + (NCELL_BLOCK + 1) * words,
+                         sizeof(float));
     if (!c->x) {
         return NEARCELL_OUT_OF_MEMORY;
     }
@@ -25,7 +38,10 @@ static nearcell_status reserve_candidates(ncell_walk *walk, int64_t count) {
     c->ids = (int32_t *)(c->z + room);
     c->norm = (float *)(c->ids + room);
     c->slots = (int32_t *)(c->norm + room);
-    c->close = (uint32_t *)(c->slots + room);
+    c->tree_slots = c->slots + (arrays > 6) * room;
+    c->images = c->tree_slots + (arrays > 6) * room;
+    c->ranks = c->images + (arrays > 6) * room;
+    c->close = (uint32_t *)(c->ranks + room);
     c->marks = c->close + words;
     return NEARCELL_OK;
 }
@@ -39,7 +55,7 @@ static void set_lone_point(ncell_block *block) {
 }
 
 static nearcell_status stage(ncell_walk *walk) {
-    NCELL_TRY(reserve_candidates(walk, walk->strip.candidates));
+    NCELL_TRY(ncell_reserve_candidates(walk, walk->strip.candidates));
     if (walk->strip.candidates > 1) {
         walk->kernels->stage(walk->index, &walk->strip, &walk->candidates);
     }
@@ -55,8 +71,7 @@ static void mark(ncell_walk *walk, int count, bool for_twins) {
 
 static void copy_rows(const ncell_walk *walk, int first, int end, int32_t *rows) {
     const ncell_candidates *c = &walk->candidates;
-    walk->kernels->copy_rows(c, walk->index->positions ? c->slots : c->ids, &walk->block, first,
-                             end, rows);
+    walk->kernels->copy_rows(c, walk->by_slot ? c->slots : c->ids, &walk->block, first, end, rows);
 }
 
 static nearcell_status scan_for_twins(ncell_walk *walk) {
@@ -72,9 +87,17 @@ static nearcell_status scan_for_twins(ncell_walk *walk) {
     return ncell_twins_prepare(twins, walk->index, walk->rule);
 }
 
-nearcell_status ncell_walk_next(ncell_walk *walk) {
+// Up to a block of the strip's slots, but no ghost.
+static int rows_from(const ncell_walk *walk, int64_t first) {
+    const int64_t most = ncell_min(NCELL_BLOCK, walk->strip.end - first);
+    const bool *ghosts = walk->index->ghosts;
+    const bool *ghost = ghosts ? memchr(ghosts + first, true, (size_t)most) : NULL;
+    return (int)(ghost ? ghost - (ghosts + first) : most);
+}
+
+static nearcell_status next_in_columns(ncell_walk *walk) {
     ncell_block *block = &walk->block;
-    block->first += block->count;
+    block->first = walk->next;
     if (block->first >= walk->twins.end) {
         if (block->first >= walk->strip.end) {
             ncell_strip_advance(&walk->strip, walk->index, block->first, walk->end);
@@ -86,7 +109,7 @@ nearcell_status ncell_walk_next(ncell_walk *walk) {
         }
         walk->twins.end = ncell_end_of_twins(walk->index, walk->rule, block->first, walk->end);
         if (!walk->twins.end) {
-            mark(walk, (int)ncell_min(NCELL_BLOCK, walk->strip.end - block->first), false);
+            mark(walk, rows_from(walk, block->first), false);
             return NEARCELL_OK;
         }
         NCELL_TRY(scan_for_twins(walk));
@@ -99,8 +122,17 @@ nearcell_status ncell_walk_next(ncell_walk *walk) {
     return NEARCELL_OK;
 }
 
+nearcell_status ncell_walk_next(ncell_walk *walk) {
+    if (walk->forage.question) {
+        return ncell_forage_next(walk);
+    }
+    NCELL_TRY(next_in_columns(walk));
+    walk->next = skip_ghosts(walk, walk->block.first + walk->block.count);
+    return NEARCELL_OK;
+}
+
 void ncell_walk_rows(const ncell_walk *walk, int first, int end, int32_t *rows) {
-    if (walk->block.first >= walk->twins.end) {
+    if (!ncell_walk_is_on_twins(walk)) {
         copy_rows(walk, first, end, rows);
         return;
     }
@@ -113,4 +145,5 @@ void ncell_walk_rows(const ncell_walk *walk, int first, int end, int32_t *rows) 
 void ncell_walk_release(ncell_walk *walk) {
     ncell_release(&walk->candidate_memory);
     ncell_twins_release(&walk->twins);
+    ncell_forage_release(&walk->forage);
 }

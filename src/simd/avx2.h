@@ -24,6 +24,13 @@ static inline wide_float float_mul_sub(wide_float a, wide_float b, wide_float c)
     return _mm256_fnmadd_ps(a, b, c);
 }
 static inline wide_float float_min(wide_float a, wide_float b) { return _mm256_min_ps(a, b); }
+static inline wide_float float_max(wide_float a, wide_float b) { return _mm256_max_ps(a, b); }
+static inline wide_float float_from_doubles(const double *from, double origin, double scale) {
+    const __m256d o = _mm256_set1_pd(origin);
+    const __m256d s = _mm256_set1_pd(scale);
+    return _mm256_setr_m128(_mm256_cvtpd_ps((_mm256_loadu_pd(from) - o) * s),
+                            _mm256_cvtpd_ps((_mm256_loadu_pd(from + 4) - o) * s));
+}
 static inline wide_float float_from_int(wide_int a) { return _mm256_cvtepi32_ps(a); }
 static inline wide_int float_bits(wide_float a) { return _mm256_castps_si256(a); }
 

@@ -22,6 +22,10 @@ static inline wide_float float_mul_sub(wide_float a, wide_float b, wide_float c)
     return c - a * b;
 }
 static inline wide_float float_min(wide_float a, wide_float b) { return a < b ? a : b; }
+static inline wide_float float_max(wide_float a, wide_float b) { return a > b ? a : b; }
+static inline wide_float float_from_doubles(const double *from, double origin, double scale) {
+    return (float)((*from - origin) * scale);
+}
 static inline wide_float float_from_int(wide_int a) { return (float)a; }
 static inline wide_int float_bits(wide_float a) {
     wide_int bits;

@@ -199,7 +199,7 @@ def test_the_audit_of_any_rows(points, r, seed, include_coincident):
 
 BAD = [
     (lambda s: s.morton_encode_3d([[1, 1024, 0]]), "more than 10 bits"),
-    (lambda s: s.morton_encode_3d([[1, 2**32, 0]]), "more than 10 bits"),
+    (lambda s: s.morton_encode_3d([[1, 2**32, 0]]), r"xyz\[0, 1\] does not fit 32 bits"),
     (lambda s: s.morton_decode_3d([-1]), "negative"),
     (lambda s: s.assign_particles_to_bins(WORKED, 1, 12), "power of two"),
     (lambda s: s.assign_particles_to_bins(WORKED, 1, 2048), "1 to 1024"),

@@ -1,0 +1,101 @@
+#include "question.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+// Only those that are given are passed, and the first setting has a bit for each.
+enum { POINTS, RADIUS, BOXES, PERIODIC, CUTOFFS, LABELS, TARGETS = LABELS + 3, TARGET_LABELS };
+enum { GIVEN, HALF, EXCLUDE_COINCIDENT, STRICT, SORT, THREADS, RULE, NEAREST, BOX_EACH };
+
+static nearcell_labels labels_of(const array *arrays) {
+    return (nearcell_labels){arrays[0].data, arrays[1].data, arrays[2].data};
+}
+
+// A system costs memory even if empty, so one far beyond the points' number is left out of range.
+static int32_t count_systems(array batch, array target_batch) {
+    const array both[] = {batch, target_batch};
+    int64_t last = 0;
+    for (int set = 0; set < 2; set++) {
+        const int32_t *systems = both[set].data;
+        for (int64_t k = 0; k < both[set].shape[0]; k++) {
+            last = systems[k] > last ? systems[k] : last;
+        }
+    }
+    const int64_t most = batch.shape[0] + target_batch.shape[0] + (1 << 16);
+    last = last < most ? last : most;
+    return last < INT32_MAX ? (int32_t)last + 1 : INT32_MAX;
+}
+
+// An array has a row for each system or one for all, and likewise a column for each axis.
+static int64_t place_in(array a, int64_t system, int column) {
+    return (a.shape[0] > 1 ? system * a.shape[1] : 0) + (a.shape[1] > 1 ? column : 0);
+}
+
+static nearcell_box box_of(array boxes, array periodic, int64_t system, int dim) {
+    nearcell_box box = {0};
+    const bool matrix = boxes.shape[1] == (int64_t)dim * dim;
+    for (int a = 0; a < dim; a++) {
+        box.periodic[a] =
+            !periodic.data || ((const uint8_t *)periodic.data)[place_in(periodic, system, a)];
+        for (int b = matrix ? 0 : a; b < (matrix ? dim : a + 1); b++) {
+            box.vectors[a][b] = real_at(boxes, place_in(boxes, system, matrix ? a * dim + b : a));
+        }
+    }
+    return box;
+}
+
+static nearcell_status add_tables(question *q, const array *a, nearcell_error *error) {
+    nearcell_options *o = &q->options;
+    const int64_t box_count = a[BOXES].data ? o->systems : 0;
+    const int64_t cutoff_count = a[CUTOFFS].shape[0] * a[CUTOFFS].shape[1];
+    if (!box_count && !cutoff_count) {
+        return NEARCELL_OK;
+    }
+    nearcell_box *boxes = q->memory =
+        malloc((size_t)box_count * sizeof *boxes + (size_t)cutoff_count * sizeof(double));
+    if (!boxes) {
+        snprintf(error->message, sizeof error->message, "out of memory for boxes or cutoffs");
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    for (int64_t k = 0; k < box_count; k++) {
+        boxes[k] = box_of(a[BOXES], a[PERIODIC], k, q->points.dim);
+    }
+    double *cutoffs = (double *)(boxes + box_count);
+    for (int64_t k = 0; k < cutoff_count; k++) {
+        cutoffs[k] = real_at(a[CUTOFFS], k);
+    }
+    o->boxes = box_count ? boxes : NULL;
+    o->cutoffs = cutoff_count ? cutoffs : NULL;
+    o->type_count = (int32_t)a[CUTOFFS].shape[0];
+    return NEARCELL_OK;
+}
+
+nearcell_status pose_question(question *q, const operation *op) {
+    const int64_t *s = op->settings;
+    array a[MOST_ARRAYS];
+    for (int k = 0, next = 0; k < MOST_ARRAYS; k++) {
+        a[k] = s[GIVEN] >> k & 1 ? op->inputs[next++] : (array){0};
+    }
+    const int64_t rows =
+        a[BOXES].shape[0] > a[PERIODIC].shape[0] ? a[BOXES].shape[0] : a[PERIODIC].shape[0];
+    *q = (question){
+        points_of(a[POINTS]),
+        points_of(a[TARGETS]),
+        {.radius = a[RADIUS].data ? real_at(a[RADIUS], 0) : 0,
+         .half = s[HALF],
+         .strict = s[STRICT],
+         .exclude_coincident = s[EXCLUDE_COINCIDENT],
+         .sort = (nearcell_sort)s[SORT],
+         .threads = (int)s[THREADS],
+         .progress = op->progress,
+         .nearest = (int32_t)s[NEAREST],
+         .systems = s[BOX_EACH] ? (int32_t)rows : count_systems(a[LABELS], a[TARGET_LABELS]),
+         .labels = labels_of(a + LABELS),
+         .rule = (nearcell_rule)s[RULE],
+         .targets = s[GIVEN] >> TARGETS & 1 ? &q->targets : NULL,
+         .target_labels = labels_of(a + TARGET_LABELS),
+         .index = op->index}};
+    return add_tables(q, a, op->error);
+}
+
+void release_question(question *q) { free(q->memory); }

@@ -1,0 +1,220 @@
+"""What a search is asked, checked and laid out for extension/question.c, over NumPy or JAX."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Literal
+
+import numpy as np
+
+from ._checks import choice, integer, positive, thread_count
+
+Rule = Literal["query", "max", "sum"]
+Sort = Literal["index", "distance"] | None
+
+
+class Arrays(ABC):
+    """What differs between the two array libraries."""
+
+    xp: Any
+
+    @abstractmethod
+    def _array(self, values: Any, name: str) -> Any:
+        """Without changing any integer."""
+
+    @abstractmethod
+    def _points(self, points: Any, name: str) -> Any:
+        """In float32 or float64, one row a point."""
+
+    @abstractmethod
+    def _is_known(self, value: Any) -> bool:
+        """False while it is being traced."""
+
+    @abstractmethod
+    def _packed(self, array: Any, dtype: Any) -> Any:
+        """Contiguous, and safe from later changes to the array."""
+
+    def _integers(self, values: Any, name: str, dtype: type = np.int32) -> Any:
+        array = self._array(values, name)
+        if array.dtype.kind not in "iu" and array.size:
+            raise TypeError(f"{name} must be integers, not {array.dtype}")
+        narrow = array.astype(dtype)
+        if np.can_cast(array.dtype, dtype):
+            return narrow
+        fits = (narrow.astype(array.dtype) == array) & ((narrow < 0) == (array < 0))
+        if not self._is_known(fits):
+            # C refuses this value.
+            return self.xp.where(fits, narrow, np.iinfo(dtype).min)
+        if not fits.all():
+            place = np.argwhere(~np.atleast_1d(fits))[0].tolist()
+            raise ValueError(f"{name}{place} does not fit {np.iinfo(dtype).bits} bits")
+        return narrow
+
+    def _reals(self, values: Any, name: str) -> Any:
+        array = self._array(values, name)
+        if array.dtype.kind not in "iuf" and array.dtype.name != "bfloat16":
+            raise TypeError(f"{name} must be real numbers, not {array.dtype}")
+        return array
+
+
+class Question:
+    """Each row belongs to a query: one of `queries`, or if there are none, of `points`."""
+
+    radius: Any = None
+    boxes: Any = None
+    periodic: Any = None
+    cutoffs: Any = None
+    targets: Any = None  # the points, if there are queries
+    labels: tuple[Any, ...] = (None, None, None)  # batch, radii and types, of the rows
+    target_labels = labels
+    box_each = False
+
+    def __init__(self, kit: Arrays, points: Any, queries: Any = None):
+        self.kit = kit
+        self.rows = self.points = kit._points(points, "points")
+        if queries is not None:
+            dim = self.points.shape[1]
+            rows = kit._array(queries, "queries")
+            rows = kit._points(rows[None] if rows.shape == (dim,) and dim > 1 else rows, "queries")
+            if rows.shape[1] != dim:
+                raise ValueError(f"queries are in {rows.shape[1]}D, and points in {dim}D")
+            if rows.dtype.itemsize > self.points.dtype.itemsize:
+                self.points = self.points.astype(rows.dtype)
+            self.rows = rows if rows.dtype == self.points.dtype else rows.astype(self.points.dtype)
+            self.targets = self.points
+
+    def place(self, box: Any, periodic: Any, batch: Any, query_batch: Any) -> None:
+        """Sets the systems and their boxes."""
+        if batch is not None or query_batch is not None:
+            self._label(0, "batch", batch, query_batch)
+        dim = self.points.shape[1]
+        if box is not None:
+            boxes = self.kit._reals(box, "box")
+            if batch is None and boxes.shape not in ((), (dim,), (dim, dim)):
+                raise ValueError(
+                    f"box has shape {boxes.shape}; give {dim} lengths, or a {dim} by {dim} matrix "
+                    "whose rows are the cell vectors"
+                )
+            self.box_each = boxes.shape[1:] == (dim, dim) and len(boxes) > 0
+            if batch is not None and not self.box_each and boxes.shape not in ((), (dim,)):
+                raise ValueError(
+                    f"box has shape {boxes.shape}; with a batch, give a matrix for each system, "
+                    f"(systems, {dim}, {dim}), or {dim} lengths for all"
+                )
+            self.boxes = self.kit._packed(boxes, float).reshape(
+                len(boxes) if self.box_each else 1, -1
+            )
+        if periodic is not None:
+            self._set_periodic(self.kit._array(periodic, "periodic"), dim)
+
+    def _set_periodic(self, flags: Any, dim: int) -> None:
+        known = self.kit._is_known(flags)
+        if flags.dtype.kind != "b" and (
+            flags.dtype.kind not in "iu" or (known and (flags >> 1).any())
+        ):
+            raise TypeError("periodic must be True or False, for all axes or for each")
+        each = (len(self.boxes), dim) if self.box_each else ()
+        if flags.shape not in ((), (dim,), each):
+            raise ValueError(
+                f"periodic has shape {flags.shape}; give one flag, or one for each of {dim} axes"
+                + (f", or {each}" if each else "")
+            )
+        if self.boxes is not None:
+            rows = len(flags) if flags.ndim == 2 else 1
+            self.periodic = self.kit._packed(flags, bool).reshape(rows, -1)
+        elif not known or flags.any():
+            raise ValueError("periodic needs a box")
+
+    def reach(self, r: Any, point_r: Any, types: Any, query_types: Any) -> None:
+        """Sets one radius, or one for each point, or one for each pair of types."""
+        if point_r is not None and (self.targets is None or types is not None):
+            raise ValueError("point_r goes with queries, and not with types")
+        if types is not None or query_types is not None:
+            self.table(r)
+            self._label(2, "types", types, query_types)
+        elif point_r is None and (type(r) is float or not self.kit._array(r, "r").ndim):
+            self.limit(r, "r")
+        else:
+            self._set_labels(1, self.radii(r, "r", self.rows), self.radii(point_r, "point_r"))
+
+    def table(self, r: Any) -> None:
+        cutoffs = self.kit._reals(r, "r")
+        if cutoffs.ndim != 2 or not 0 < len(cutoffs) == cutoffs.shape[1]:
+            raise ValueError(f"r has shape {cutoffs.shape}; with types, it is a square matrix")
+        self.cutoffs = self.kit._packed(cutoffs, float)
+
+    def limit(self, value: Any, name: str) -> None:
+        """Sets the one radius."""
+        if self.kit._is_known(value):
+            self.radius = np.array([positive(value, name)])
+        elif value.shape:
+            raise TypeError(f"{name} must be one number")
+        else:
+            self.radius = self.kit._packed(value, float).reshape(1)
+
+    def radii(self, values: Any, name: str, points: Any = None) -> Any:
+        if values is None:
+            return None
+        points = self.points if points is None else points
+        radii = self.kit._reals(values, name)
+        if radii.shape not in ((), (len(points),)):
+            raise ValueError(
+                f"{name} has shape {radii.shape}; give one number or ({len(points)},)"
+                + (", or give types with a matrix" if radii.ndim == 2 else "")
+            )
+        return self.kit._packed(self.kit.xp.broadcast_to(radii, len(points)), points.dtype)
+
+    def numbers(self, values: Any, name: str, points: Any) -> Any:
+        numbers = self.kit._integers(values, name)
+        if numbers.shape != (len(points),):
+            raise ValueError(f"{name} has shape {numbers.shape}; it must be ({len(points)},)")
+        return numbers
+
+    def _label(self, kind: int, name: str, of_points: Any, of_queries: Any) -> None:
+        if of_points is None or (of_queries is None) != (self.targets is None):
+            raise ValueError(f"give {name} for the points, and with queries, query_{name} too")
+        numbers = self.numbers(of_points, name, self.points)
+        if self.targets is None:
+            self._set_labels(kind, numbers, None)
+        else:
+            self._set_labels(kind, self.numbers(of_queries, f"query_{name}", self.rows), numbers)
+
+    def _set_labels(self, kind: int, own: Any, theirs: Any) -> None:
+        self.labels = (*self.labels[:kind], own, *self.labels[kind + 1 :])
+        self.target_labels = (*self.target_labels[:kind], theirs, *self.target_labels[kind + 1 :])
+
+    def request(self, settings: tuple[int, ...], index: Any = None) -> tuple[Any, ...]:
+        """The arrays that are given, the settings and the index, which stands for the points."""
+        if index is None:
+            arrays = (self.rows, self.radius, self.boxes, self.periodic, self.cutoffs, *self.labels)
+            if self.targets is not None:
+                arrays += (self.targets, *self.target_labels)
+        else:
+            arrays = (self.rows, self.radius, None, None, self.cutoffs, *self.labels)
+        given, bits = [], 0
+        for k, array in enumerate(arrays):
+            if array is not None:
+                given.append(array)
+                bits |= 1 << k
+        return tuple(given), (bits, *settings, self.box_each), index
+
+
+def settings(
+    half: bool = False,
+    exclude_coincident: bool = False,
+    strict: bool = False,
+    sort: Sort = None,
+    threads: int | None = None,
+    rule: Rule = "query",
+    k: int | None = None,
+) -> tuple[int, ...]:
+    return (
+        bool(half),
+        bool(exclude_coincident),
+        bool(strict),
+        0 if sort is None else choice(sort, "sort", (None, "index", "distance")),
+        thread_count(threads),
+        choice(rule, "rule", ("query", "max", "sum")),
+        0 if k is None else integer(k, "k", 1),
+    )
+
+
+THREADS = 4  # among the settings

@@ -1,0 +1,98 @@
+// Periodic boxes, in a basis of short vectors, so that a skewed box costs no more than a square
+// one.
+#ifndef NCELL_SEARCH_BOX_H
+#define NCELL_SEARCH_BOX_H
+
+#include "base/util.h"
+#include "nearcell/search.h"
+
+#include <math.h>
+
+// All zeros is an open box.
+typedef struct ncell_box {
+    int periods;             // the periodic axes
+    double given[3][3];      // the caller's vectors in the points' precision; 0 for an open axis
+    double basis[3][3];      // `periods` short vectors that span the same lattice
+    int32_t recipe[3][3];    // basis[a] is the sum over b of recipe[a][b] * given[b]
+    double dual[3][3];       // a position is dot(position, dual[a]) steps along basis[a]
+    double thinness[3];      // the length of dual[a]: one over the distance between two faces
+    double recipe_length[3]; // of the given vectors in basis[a], end to end
+} ncell_box;
+
+// `number` names the box in messages, unless it is negative.
+nearcell_status ncell_make_box(const nearcell_box *given, const nearcell_points *points,
+                               int64_t number, ncell_box *box, nearcell_error *error);
+
+static inline double ncell_fraction(const ncell_box *box, int a, const double position[3]) {
+    return position[0] * box->dual[a][0] + position[1] * box->dual[a][1] +
+           position[2] * box->dual[a][2];
+}
+
+// Moves a position by whole steps along the basis.
+static inline void ncell_step_along(const ncell_box *box, const double steps[3],
+                                    double position[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        position[axis] += steps[0] * box->basis[0][axis] + steps[1] * box->basis[1][axis] +
+                          steps[2] * box->basis[2][axis];
+    }
+}
+
+// The same steps, along the caller's vectors.
+static inline void ncell_shift_of(const ncell_box *box, const double steps[3], int32_t shift[3]) {
+    for (int b = 0; b < 3; b++) {
+        shift[b] = (int32_t)(steps[0] * box->recipe[0][b] + steps[1] * box->recipe[1][b] +
+                             steps[2] * box->recipe[2][b]);
+    }
+}
+
+// For magnitudes below 2^51. Without SSE4, rint and floor are calls.
+static inline double ncell_nearest_whole(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
+
+static inline double ncell_whole_below(double value) {
+    const double nearest = ncell_nearest_whole(value);
+    return nearest - (nearest > value);
+}
+
+// The shift that brings `to` nearest to `from`, if that is within ncell_lone_image_reach.
+static inline void ncell_nearest_shift(const ncell_box *box, const double from[3],
+                                       const double to[3], int32_t shift[3]) {
+    const double back[3] = {from[0] - to[0], from[1] - to[1], from[2] - to[2]};
+    double steps[3];
+    for (int a = 0; a < 3; a++) {
+        steps[a] = ncell_nearest_whole(ncell_fraction(box, a, back));
+    }
+    ncell_shift_of(box, steps, shift);
+}
+
+// Within this distance, a point has at most one image of any other, and none of itself.
+static inline double ncell_lone_image_reach(const ncell_box *box) {
+    return 0.499 / fmax(box->thinness[0], fmax(box->thinness[1], box->thinness[2]));
+}
+
+// The cell into which a set of points is wrapped. It starts at their lowest fractions, so points
+// that fit in one cell anywhere stay as they are.
+typedef struct ncell_cell {
+    double start[3];  // fractions
+    double filled[3]; // the share of the cell that the points span
+    double wraps[3];  // the most steps between any two points' cells, queries included
+    double farthest;  // the largest coordinate
+} ncell_cell;
+
+static inline void ncell_wrap(const ncell_box *box, const ncell_cell *cell, double position[3],
+                              double steps[3]) {
+    for (int a = 0; a < 3; a++) {
+        steps[a] = -ncell_whole_below(ncell_fraction(box, a, position) - cell->start[a]);
+    }
+    ncell_step_along(box, steps, position);
+}
+
+// How far a defined distance may be from that between wrapped positions, for images up to
+// `images` steps away. Unshifted pairs have no such error.
+double ncell_blur(const ncell_box *box, const ncell_cell *cell, const double images[3],
+                  nearcell_precision precision);
+
+// Refuses points so far outside the box that their shifts would not fit.
+nearcell_status ncell_check_wraps(const ncell_box *box, const ncell_cell *cell,
+                                  nearcell_error *error);
+
+#endif

@@ -1,0 +1,129 @@
+// The traversal's way through a tree: groups of nearby queries, each with the leaves about it.
+#ifndef NCELL_SEARCH_FORAGE_H
+#define NCELL_SEARCH_FORAGE_H
+
+#include "search/kernels.h"
+
+// What is asked. It is the same for all threads.
+typedef struct ncell_question {
+    const ncell_tree *queries, *targets; // may be one tree
+    const ncell_systems *systems;
+    const ncell_cell *cells; // of each system, with the queries' wraps
+    ncell_reach reach;
+    double radius; // for queries that have none of their own; may be infinite with `nearest`
+    const double *cutoffs; // [type_count][type_count], rounded; or NULL
+    int32_t type_count;
+    int32_t nearest; // or 0
+    bool strict;
+} ncell_question;
+
+// Queries of one system, and if there are cutoffs, of one type.
+typedef struct ncell_group {
+    int count;
+    int32_t slots[NCELL_BLOCK];
+    int32_t system;
+    int tries;     // for the nearest: the radii that have been guessed wrongly
+    bool sure;     // the radius is known to be enough, and not much more
+    double radius; // the one that all of them have, unless they have their own
+} ncell_group;
+
+// One thread's state. Starts zeroed, and keeps its memory from walk to walk.
+typedef struct ncell_forage {
+    const ncell_question *question;
+    int64_t next, end; // slots that are in no group yet
+    int32_t leaf;
+    int pending;
+    ncell_group groups[NCELL_BLOCK]; // a stack
+    double guess;                    // at the radius of the nearest; negative if there is none
+
+    // Of the group in hand.
+    const ncell_system *system;
+    double centre[3], half[3];
+    double radius;  // the largest of the queries'
+    double longest; // radius of any pair
+    double blur;
+    double by_type[64]; // the largest cutoff for each bit of a node's types
+    ncell_lens lens;
+    ncell_rule ruler; // its scale suits the group's distances
+    ncell_image *images;
+    ncell_visit *visits;
+    int64_t image_count, visit_count, candidate_count;
+    int64_t image_capacity, visit_capacity;
+    ncell_buffer heap;
+
+    // Of the block's rows.
+    int32_t slots[NCELL_BLOCK], points[NCELL_BLOCK], lengths[NCELL_BLOCK];
+} ncell_forage;
+
+struct ncell_walk;
+
+void ncell_forage_start(ncell_forage *forage, int64_t begin, int64_t end);
+
+static inline bool ncell_forage_done(const ncell_forage *forage) {
+    return !forage->pending && forage->next == forage->end;
+}
+
+// Sets the walk's candidates and block. The block may be empty. Fails only for lack of memory.
+nearcell_status ncell_forage_next(struct ncell_walk *walk);
+void ncell_forage_release(ncell_forage *forage);
+
+// The shift of a staged candidate and, unless that is NULL, its vector.
+NCELL_SPECIALISE void ncell_forage_pair(const ncell_forage *forage, const ncell_candidates *c,
+                                        nearcell_precision precision, int32_t query, int32_t place,
+                                        int32_t shift[3], void *vector) {
+    const ncell_tree *queries = forage->question->queries;
+    const ncell_tree *targets = forage->question->targets;
+    const int32_t slot = c->tree_slots[place];
+    double from[3];
+    double to[3];
+    for (int axis = 0; axis < 3; axis++) {
+        shift[axis] = forage->images[c->images[place]].shift[axis] +
+                      (targets->shifts ? targets->shifts[slot][axis] : 0) -
+                      (queries->shifts ? queries->shifts[query][axis] : 0);
+        from[axis] = queries->given[axis][query];
+        to[axis] = targets->given[axis][slot];
+    }
+    if (vector) {
+        ncell_displace(precision, from, to, shift, forage->system->box.given, vector);
+    }
+}
+
+// Finding leaves: leaves.c
+
+// Lists the images of the tree that come within `reach` of the group's box, and sets the blur.
+// NEARCELL_BAD_DATA means that they are too many.
+nearcell_status ncell_list_images(ncell_forage *forage, const ncell_group *group, double reach,
+                                  nearcell_precision precision);
+
+// Lists the leaves that may hold the group's neighbours, but stops once they have over `most`
+// points.
+nearcell_status ncell_list_leaves(ncell_forage *forage, const ncell_group *group, int64_t most,
+                                  nearcell_precision precision);
+
+// A radius that takes in the nearest of the group's one query, or all that there are: nearest.c
+nearcell_status ncell_radius_of_nearest(ncell_forage *forage, const ncell_group *group,
+                                        nearcell_precision precision, double *radius);
+
+// A power of two that brings a length below 1, and to at least a half unless it is minute.
+static inline double ncell_scale_for(double length) {
+    uint64_t bits;
+    memcpy(&bits, &length, sizeof bits);
+    bits = (uint64_t)ncell_clamp(2045 - (int64_t)(bits >> 52), 1, 2046) << 52;
+    memcpy(&length, &bits, sizeof bits);
+    return length;
+}
+
+// The squared gap between a node and a box about `centre`, in a unit of 1 / scale.
+static inline double ncell_gap_square(const ncell_node *node, const double centre[3],
+                                      const double half[3], double scale) {
+    double square = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double below = node->bounds.low[axis] - centre[axis];
+        const double above = centre[axis] - node->bounds.high[axis];
+        const double gap = ((below > above ? below : above) - half[axis]) * scale;
+        square += (gap + fabs(gap)) * (gap + fabs(gap));
+    }
+    return square / 4;
+}
+
+#endif
