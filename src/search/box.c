@@ -104,6 +104,7 @@ static bool reduce(ncell_box *box, lattice *l, int exponent, nearcell_precision 
         for (int b = 0; b < 3; b++) {
             length += fabs(l->recipe[a][b]) * sqrt(dot(l->given[b], l->given[b]));
             box->recipe[a][b] = (int32_t)l->recipe[a][b];
+            box->reduced |= box->recipe[a][b] != (a == b);
             box->basis[a][b] = ldexp(l->basis[a][b], exponent);
             box->dual[a][b] = ldexp(duals[a][b], -exponent);
         }

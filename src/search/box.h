@@ -8,12 +8,16 @@
 
 #include <math.h>
 
+// Three numbers and a spare, which the compiler works on at once. It may lie at any address.
+typedef uint32_t ncell_triple __attribute__((vector_size(16), aligned(4), may_alias));
+
 // All zeros is an open box.
 typedef struct ncell_box {
     int periods;             // the periodic axes
     double given[3][3];      // the caller's vectors in the points' precision; 0 for an open axis
     double basis[3][3];      // `periods` short vectors that span the same lattice
     int32_t recipe[3][3];    // basis[a] is the sum over b of recipe[a][b] * given[b]
+    bool reduced;            // the basis is not just the first of the given vectors
     double dual[3][3];       // a position is dot(position, dual[a]) steps along basis[a]
     double thinness[3];      // the length of dual[a]: one over the distance between two faces
     double recipe_length[3]; // of the given vectors in basis[a], end to end
@@ -31,6 +35,7 @@ static inline double ncell_fraction(const ncell_box *box, int a, const double po
 // Moves a position by whole steps along the basis.
 static inline void ncell_step_along(const ncell_box *box, const double steps[3],
                                     double position[3]) {
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         position[axis] += steps[0] * box->basis[0][axis] + steps[1] * box->basis[1][axis] +
                           steps[2] * box->basis[2][axis];
@@ -39,6 +44,7 @@ static inline void ncell_step_along(const ncell_box *box, const double steps[3],
 
 // The same steps, along the caller's vectors.
 static inline void ncell_shift_of(const ncell_box *box, const double steps[3], int32_t shift[3]) {
+#pragma GCC unroll 3
     for (int b = 0; b < 3; b++) {
         shift[b] = (int32_t)(steps[0] * box->recipe[0][b] + steps[1] * box->recipe[1][b] +
                              steps[2] * box->recipe[2][b]);
@@ -49,8 +55,8 @@ static inline void ncell_shift_of(const ncell_box *box, const double steps[3], i
 static inline double ncell_nearest_whole(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
 
 static inline double ncell_whole_below(double value) {
-    const double nearest = ncell_nearest_whole(value);
-    return nearest - (nearest > value);
+    const int64_t cut = (int64_t)value;
+    return (double)(cut - (value < (double)cut));
 }
 
 // The shift that brings `to` nearest to `from`, if that is within ncell_lone_image_reach.
@@ -58,6 +64,7 @@ static inline void ncell_nearest_shift(const ncell_box *box, const double from[3
                                        const double to[3], int32_t shift[3]) {
     const double back[3] = {from[0] - to[0], from[1] - to[1], from[2] - to[2]};
     double steps[3];
+#pragma GCC unroll 3
     for (int a = 0; a < 3; a++) {
         steps[a] = ncell_nearest_whole(ncell_fraction(box, a, back));
     }
@@ -78,8 +85,13 @@ typedef struct ncell_cell {
     double farthest;  // the largest coordinate
 } ncell_cell;
 
+static inline bool ncell_any_wraps(const ncell_cell *cell) {
+    return cell->wraps[0] + cell->wraps[1] + cell->wraps[2] > 0;
+}
+
 static inline void ncell_wrap(const ncell_box *box, const ncell_cell *cell, double position[3],
                               double steps[3]) {
+#pragma GCC unroll 3
     for (int a = 0; a < 3; a++) {
         steps[a] = -ncell_whole_below(ncell_fraction(box, a, position) - cell->start[a]);
     }

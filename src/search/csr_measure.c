@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 static const int64_t AHEAD = 4; // rows
+enum { FRACTION_BITS = 12 };    // finer than the margin of ncell_lone_image_reach
 enum { BATCH = 256, ROOM = BATCH + NCELL_MEASURE_STEP };
 
 typedef struct measuring {
@@ -17,7 +18,7 @@ typedef struct measuring {
     // the caller's.
     nearcell_points targets;
     ncell_systems systems;
-    bool cramped; // an image may be near, by that test, as well as the point
+    ncell_triple *fractions; // of each point, in fixed point; or NULL
     ncell_gauge gauge;
 } measuring;
 
@@ -29,45 +30,71 @@ typedef struct bench {
     double distances[ROOM], vectors[3 * ROOM];
 } bench;
 
-// A pair that is near as it stands needs no shift, and most are.
-NCELL_SPECIALISE void displace_in(const measuring *job, int64_t point, int64_t first, int32_t count,
-                                  bench *b, nearcell_precision precision, bool measured) {
-    const ncell_box *box = &job->systems.items[ncell_system_of(&job->rows, point)].box;
+static const ncell_box *box_of(const measuring *job, int64_t point) {
+    return &job->systems.items[ncell_system_of(&job->rows, point)].box;
+}
+
+// ncell_nearest_shift, from the table. It overruns by up to four entries.
+NCELL_SPECIALISE void look_up_shifts(const measuring *job, int64_t point, const int32_t *others,
+                                     int32_t count, bool reduced, int32_t *shifts) {
+    typedef int32_t signed_triple __attribute__((vector_size(16)));
     const int64_t dim = job->rows.points.dim;
-    const int32_t *given =
-        job->options->shifts == NEARCELL_SHIFTS_YES ? job->csr->shifts + first * dim : NULL;
-    const double near = job->gauge.rule->radius * 1.001;
-    nearcell_points targets = job->targets;
-    targets.precision = precision;
-    double from[3];
-    ncell_position_of(&job->rows.points, point, from);
-    memset(b->shifts, 0, (size_t)(count * dim) * sizeof *b->shifts);
-    for (int32_t k = 0; k < count; k++) {
-        double to[3];
-        int32_t shift[3] = {0};
-        ncell_position_of(&targets, b->others[k], to);
-        if (given) {
-            memcpy(shift, given + k * dim, (size_t)dim * sizeof *shift);
-        } else if ((fabs(to[0] - from[0]) > near) | (fabs(to[1] - from[1]) > near) |
-                   (fabs(to[2] - from[2]) > near) | job->cramped) {
-            ncell_nearest_shift(box, from, to, shift);
-            memcpy(b->shifts + k * dim, shift, (size_t)dim * sizeof *shift);
+    const ncell_triple *fractions = job->fractions;
+    const ncell_triple own = fractions[point] + (1U << (FRACTION_BITS - 1));
+    ncell_triple recipe[3];
+    for (int a = 0; reduced && a < 3; a++) {
+        const int32_t *row = box_of(job, point)->recipe[a];
+        recipe[a] = (ncell_triple)(signed_triple){row[0], row[1], row[2], 0};
+    }
+    for (int64_t k = 0; k < count; k += 4) {
+        ncell_triple steps[4];
+#pragma GCC unroll 4
+        for (int v = 0; v < 4; v++) {
+            steps[v] =
+                (ncell_triple)((signed_triple)(own - fractions[others[k + v]]) >> FRACTION_BITS);
         }
-        if (measured) {
-            ncell_displace(precision, from, to, shift, box->given,
-                           (char *)b->displacements + (size_t)k * 3 * ncell_real_size(precision));
+#pragma GCC unroll 4
+        for (int v = 0; v < 4; v++) {
+            if (reduced) {
+                steps[v] =
+                    steps[v][0] * recipe[0] + steps[v][1] * recipe[1] + steps[v][2] * recipe[2];
+            }
+            *(ncell_triple *)(shifts + (k + v) * dim) = steps[v];
         }
     }
 }
 
-static void displace(const measuring *job, int64_t point, int64_t first, int32_t count, bench *b) {
-    const bool narrow = job->rows.points.precision == NEARCELL_FLOAT;
-    if (job->csr->distances || job->csr->vectors) {
-        narrow ? displace_in(job, point, first, count, b, NEARCELL_FLOAT, true)
-               : displace_in(job, point, first, count, b, NEARCELL_DOUBLE, true);
-    } else {
-        narrow ? displace_in(job, point, first, count, b, NEARCELL_FLOAT, false)
-               : displace_in(job, point, first, count, b, NEARCELL_DOUBLE, false);
+static void find_shifts(const measuring *job, int64_t point, int32_t count, bench *b,
+                        int32_t *shifts) {
+    const ncell_box *box = box_of(job, point);
+    const size_t dim = (size_t)job->rows.points.dim;
+    if (job->fractions) {
+        memset(b->others + count, 0, 3 * sizeof *b->others);
+        box->reduced ? look_up_shifts(job, point, b->others, count, true, shifts)
+                     : look_up_shifts(job, point, b->others, count, false, shifts);
+        return;
+    }
+    double ends[2][3];
+    ncell_position_of(&job->rows.points, point, ends[0]);
+    for (int32_t k = 0; k < count; k++) {
+        ncell_position_of(&job->targets, b->others[k], ends[1]);
+        ncell_nearest_shift(box, ends[0], ends[1], shifts + (size_t)k * dim);
+    }
+}
+
+NCELL_SPECIALISE void displace(const measuring *job, int64_t point, const int32_t *shifts,
+                               int32_t count, bench *b, nearcell_precision precision) {
+    const ncell_box box = *box_of(job, point);
+    const int64_t dim = job->rows.points.dim;
+    nearcell_points targets = job->targets;
+    targets.precision = precision;
+    double ends[2][3];
+    ncell_position_of(&job->rows.points, point, ends[0]);
+    for (int32_t k = 0; k < count; k++, shifts += dim) {
+        const int32_t shift[3] = {shifts[0], dim > 1 ? shifts[1] : 0, dim > 2 ? shifts[2] : 0};
+        ncell_position_of(&targets, b->others[k], ends[1]);
+        ncell_displace(precision, ends[0], ends[1], shift, box.given,
+                       (char *)b->displacements + (size_t)k * 3 * ncell_real_size(precision));
     }
 }
 
@@ -77,40 +104,59 @@ static void copy_out(void *array, int64_t first, int32_t count, size_t size, con
     }
 }
 
-// False if an index is not a point.
-static bool measure_batch(const measuring *job, int64_t point, int64_t first, int32_t count) {
+static void measure_batch(const measuring *job, int64_t point, int64_t first, int32_t count,
+                          const int32_t *shifts, bench *b) {
     const nearcell_csr *csr = job->csr;
     const size_t size = ncell_real_size(job->rows.points.precision);
     const size_t dim = (size_t)job->rows.points.dim;
-    bench b;
-    uint32_t highest = 0;
-    for (int32_t k = 0; k < count; k++) {
-        b.others[k] = csr->indices[first + k];
-        highest = (uint32_t)b.others[k] > highest ? (uint32_t)b.others[k] : highest;
-    }
-    if (highest >= job->targets.count) {
-        return false;
+    int32_t shifted = 0;
+    for (size_t k = 0; shifts && k < (size_t)count * dim; k++) {
+        shifted |= shifts[k];
     }
     ncell_gauge gauge = job->gauge;
     int64_t slot = point + (job->options->targets ? job->targets.count : 0);
-    if (job->systems.periodic || csr->shifts || !gauge.positions) {
-        displace(job, point, first, count, &b);
-        copy_out(job->options->shifts == NEARCELL_SHIFTS_YES ? NULL : csr->shifts, first, count,
-                 dim * sizeof(int32_t), b.shifts);
+    if (shifts && (shifted || !gauge.positions)) {
+        size == sizeof(float) ? displace(job, point, shifts, count, b, NEARCELL_FLOAT)
+                              : displace(job, point, shifts, count, b, NEARCELL_DOUBLE);
         // The vectors are then measured from the origin that follows them.
-        memset((char *)b.displacements + (size_t)count * 3 * size, 0, 3 * size);
+        memset((char *)b->displacements + (size_t)count * 3 * size, 0, 3 * size);
         for (int32_t k = 0; k < count; k++) {
-            b.others[k] = k;
+            b->others[k] = k;
         }
-        gauge.positions = b.displacements;
+        gauge.positions = b->displacements;
         slot = count;
     }
-    if (csr->distances || csr->vectors) {
-        ncell_measure_slots(&gauge, slot, b.others, count, csr->distances ? b.distances : NULL,
-                            csr->vectors ? b.vectors : NULL);
+    ncell_measure_slots(&gauge, slot, b->others, count, csr->distances ? b->distances : NULL,
+                        csr->vectors ? b->vectors : NULL);
+    copy_out(csr->distances, first, count, size, b->distances);
+    copy_out(csr->vectors, first, count, dim * size, b->vectors);
+}
+
+// False if an index is not a point.
+static bool do_batch(const measuring *job, int64_t point, int64_t first, int32_t count) {
+    const nearcell_csr *csr = job->csr;
+    const int64_t dim = job->rows.points.dim;
+    bench b;
+    uint32_t wrong = 0;
+    const uint32_t last = (uint32_t)job->targets.count - 1;
+    memcpy(b.others, csr->indices + first, (size_t)count * sizeof *b.others);
+    for (int32_t k = 0; k < count; k++) {
+        wrong |= (uint32_t)b.others[k] | (last - (uint32_t)b.others[k]);
     }
-    copy_out(csr->distances, first, count, size, b.distances);
-    copy_out(csr->vectors, first, count, dim * size, b.vectors);
+    if (wrong >> 31) {
+        return false;
+    }
+    const int32_t *shifts = NULL;
+    if (job->options->shifts == NEARCELL_SHIFTS_YES) {
+        shifts = csr->shifts + first * dim;
+    } else if (job->systems.periodic || csr->shifts || !job->gauge.positions) {
+        find_shifts(job, point, count, &b, b.shifts);
+        copy_out(csr->shifts, first, count, (size_t)dim * sizeof *shifts, b.shifts);
+        shifts = b.shifts;
+    }
+    if (csr->distances || csr->vectors) {
+        measure_batch(job, point, first, count, shifts, &b);
+    }
     return true;
 }
 
@@ -136,8 +182,8 @@ static nearcell_status measure_rows(void *context, ncell_task task) {
             fetch_row(job, job->order[k + AHEAD]);
         }
         for (int64_t first = offsets[point]; first < offsets[point + 1]; first += BATCH) {
-            if (!measure_batch(job, point, first,
-                               (int32_t)ncell_min(offsets[point + 1] - first, BATCH))) {
+            if (!do_batch(job, point, first,
+                          (int32_t)ncell_min(offsets[point + 1] - first, BATCH))) {
                 return NEARCELL_BAD_DATA;
             }
         }
@@ -158,6 +204,37 @@ static nearcell_status check_rows(const nearcell_csr *csr, const int32_t *order,
         }
     }
     return NEARCELL_OK;
+}
+
+// Fails if a difference of fractions might not fit.
+static nearcell_status tabulate(void *context, ncell_task task) {
+    const measuring job = *(const measuring *)context;
+    bool fits = true;
+    for (int64_t point = task.begin; point < task.end; point++) {
+        double position[3];
+        int32_t fixed[3];
+        ncell_position_of(&job.rows.points, point, position);
+        for (int a = 0; a < 3; a++) {
+            const double fraction =
+                ncell_fraction(box_of(&job, point), a, position) * (1 << FRACTION_BITS);
+            fits &= fabs(fraction) < 0x1p29;
+            fixed[a] = fits ? (int32_t)fraction : 0;
+        }
+        job.fractions[point] =
+            (ncell_triple){(uint32_t)fixed[0], (uint32_t)fixed[1], (uint32_t)fixed[2], 0};
+    }
+    return fits ? NEARCELL_OK : NEARCELL_BAD_DATA;
+}
+
+// The table only saves time, so it is done without if it cannot be had.
+static void try_tabulating(measuring *job) {
+    const int64_t count = job->rows.points.count;
+    const int threads = ncell_threads_for(job->options->threads, count, NCELL_LIGHT_GRAIN);
+    job->fractions = ncell_allocate(count, sizeof *job->fractions);
+    if (job->fractions && ncell_parallel_for(threads, count, threads, tabulate, job)) {
+        free(job->fractions);
+        job->fractions = NULL;
+    }
 }
 
 static void lay_out(measuring *job, char *positions) {
@@ -183,15 +260,15 @@ static nearcell_status measure_all(measuring *job, const nearcell_points *target
     NCELL_TRY(ncell_make_systems(&job->systems, job->options, points, error));
     NCELL_TRY(
         ncell_check_set(&job->rows, job->options, job->systems.count, "point", &bounds, error));
-    for (int32_t k = 0; k < job->systems.count; k++) {
-        job->cramped |=
-            1.4 * job->gauge.rule->radius > ncell_lone_image_reach(&job->systems.items[k].box);
+    if (job->systems.periodic && job->options->shifts != NEARCELL_SHIFTS_YES &&
+        !job->options->targets) {
+        try_tabulating(job);
     }
     job->targets = *targets;
     if (positions) {
         lay_out(job, positions);
     }
-    const int tasks = (int)ncell_min(job->csr->offsets[points->count] / (1 << 15) + 1, 1 << 8);
+    const int tasks = (int)ncell_min(job->csr->offsets[points->count] / (1 << 14) + 1, 1 << 8);
     const nearcell_status status =
         ncell_parallel_for(ncell_threads_for(job->options->threads, tasks, 1), points->count, tasks,
                            measure_rows, job);
@@ -225,15 +302,18 @@ nearcell_status nearcell_csr_measure(const nearcell_points *points, const nearce
                      options,
                      {*points, {.batch = options->labels.batch}},
                      .gauge = {ncell_kernels_for(isa), &rule}};
-    // A few queries must not pay for a copy of all the points.
-    const bool few = second && csr->offsets[points->count] < second->count;
-    void *positions = few ? NULL
-                          : ncell_allocate(points->count + (second ? second->count : 0),
-                                           3 * ncell_real_size(points->precision));
+    // Shifts need no copy of the points, and a few queries must not pay for one.
+    const bool in_place = (second && csr->offsets[points->count] < second->count) ||
+                          !(csr->distances || csr->vectors);
+    void *positions = in_place ? NULL
+                               : ncell_allocate(points->count + (second ? second->count : 0),
+                                                3 * ncell_real_size(points->precision));
     const nearcell_status status =
-        positions || few ? measure_all(&job, second ? second : &job.rows.points, positions, error)
-                         : ncell_explain(NEARCELL_OUT_OF_MEMORY, points->count, error);
+        positions || in_place
+            ? measure_all(&job, second ? second : &job.rows.points, positions, error)
+            : ncell_explain(NEARCELL_OUT_OF_MEMORY, points->count, error);
     ncell_release(&job.systems.memory);
     free(positions);
+    free(job.fractions);
     return status;
 }

@@ -3,96 +3,113 @@
 #include "base/parallel.h"
 #include "base/status.h"
 
-double ncell_ghost_factor(const ncell_system *system, double reach) {
-    double factor = 1;
-    for (int a = 0; a < system->box.periods; a++) {
-        const double filled = system->cell.filled[a];
-        factor *=
-            1 + 2 * fmax(reach * system->box.thinness[a] - (1 - filled), 0) / fmax(filled, 0.5);
-    }
-    return factor;
-}
+enum { MOST_TASKS = 64 };
 
 typedef struct haunting {
     const nearcell_points *points;
     const ncell_system *system;
     double below[3], above[3]; // a point with a fraction beyond these has a ghost on the other side
-    int64_t *first;            // ghost of each task
-    double (*sites)[3];        // NULL while counting
+    uint8_t *faces; // by point: a bit for each axis on which it has, and 3 higher, if it is above
+    int64_t first[MOST_TASKS + 1]; // ghost of each task
+    ncell_bounds bounds[MOST_TASKS];
+    double (*sites)[3];
     int32_t *owners;
 } haunting;
 
-// Writes the ghosts of a point at a face, an edge or a corner.
-static void add_ghosts(const haunting *job, int64_t point, const double sides[3], unsigned axes,
-                       int64_t ghost) {
-    for (unsigned some = axes; some; some = (some - 1) & axes, ghost++) {
-        double *site = job->sites[job->points->count + ghost];
-        memcpy(site, job->sites[point], sizeof *job->sites);
-        ncell_step_along(&job->system->box,
-                         (const double[]){sides[0] * (some & 1), sides[1] * (some >> 1 & 1),
-                                          sides[2] * (some >> 2)},
-                         site);
-        job->owners[ghost] = (int32_t)point;
-    }
-}
-
-NCELL_SPECIALISE int64_t haunt(const haunting *shared, ncell_task task, bool writing) {
-    const haunting job = *shared;
-    const nearcell_points points = *job.points;
-    const ncell_system system = *job.system;
-    int64_t ghost = writing ? job.first[task.number] : 0;
+NCELL_SPECIALISE int64_t find_faces(const haunting *job, ncell_task task, bool wrapped) {
+    const nearcell_points points = *job->points;
+    const ncell_system system = *job->system;
+    const double below[3] = {job->below[0], job->below[1], job->below[2]};
+    const double above[3] = {job->above[0], job->above[1], job->above[2]};
+    uint8_t *const faces = job->faces;
+    int64_t ghosts = 0;
     for (int64_t point = task.begin; point < task.end; point++) {
         double position[3];
-        double steps[3];
-        double sides[3];
-        unsigned axes = 0;
+        unsigned bits = 0;
         ncell_position_of(&points, point, position);
+#pragma GCC unroll 3
         for (int a = 0; a < 3; a++) {
-            const double fraction = ncell_fraction(&system.box, a, position) - system.cell.start[a];
-            steps[a] = -ncell_whole_below(fraction);
-            const int side =
-                (fraction + steps[a] < job.below[a]) - (fraction + steps[a] > job.above[a]);
-            sides[a] = side;
-            axes |= (unsigned)(side & 1) << a;
+            double fraction = ncell_fraction(&system.box, a, position) - system.cell.start[a];
+            fraction -= wrapped ? ncell_whole_below(fraction) : 0;
+            bits |= ((unsigned)(fraction < below[a]) | (unsigned)(fraction > above[a]) * 9) << a;
         }
-        if (writing) {
-            ncell_step_along(&system.box, steps, position);
-            memcpy(job.sites[point], position, sizeof position);
-            if (axes) {
-                add_ghosts(shared, point, sides, axes, ghost);
-            }
+        faces[point] = (uint8_t)bits;
+        ghosts += 0x73313110 >> 4 * (bits & 7) & 7; // one for each set of its axes
+    }
+    return ghosts;
+}
+
+static nearcell_status count_task(void *context, ncell_task task) {
+    haunting *job = context;
+    job->first[task.number + 1] = ncell_any_wraps(&job->system->cell)
+                                      ? find_faces(job, task, true)
+                                      : find_faces(job, task, false);
+    return NEARCELL_OK;
+}
+
+// Writes the ghosts of a point at a face, an edge or a corner, and returns the next free one.
+static int64_t add_ghosts(const haunting *job, int64_t point, int64_t ghost, ncell_bounds *bounds) {
+    const unsigned faces = job->faces[point];
+    for (unsigned some = faces & 7; some; some = (some - 1) & faces & 7, ghost++) {
+        double site[3];
+        double steps[3];
+#pragma GCC unroll 3
+        for (int a = 0; a < 3; a++) {
+            site[a] = job->sites[point][a];
+            steps[a] = (int)(some >> a & 1) * (1 - (int)(faces >> (a + 2) & 2));
         }
-        ghost += (1 << ((axes & 1) + (axes >> 1 & 1) + (axes >> 2))) - 1;
+        ncell_step_along(&job->system->box, steps, site);
+        ncell_enclose(bounds, site, site);
+        memcpy(job->sites[job->points->count + ghost], site, sizeof site);
+        job->owners[ghost] = (int32_t)point;
     }
     return ghost;
 }
 
-static nearcell_status count_task(void *context, ncell_task task) {
-    ((const haunting *)context)->first[task.number + 1] = haunt(context, task, false);
-    return NEARCELL_OK;
-}
-
 static nearcell_status write_task(void *context, ncell_task task) {
-    haunt(context, task, true);
+    haunting *job = context;
+    const nearcell_points points = *job->points;
+    const ncell_system system = *job->system;
+    const bool wrapped = ncell_any_wraps(&system.cell);
+    double(*const sites)[3] = job->sites;
+    ncell_bounds bounds = NCELL_NO_BOUNDS;
+    for (int64_t point = task.begin; point < task.end; point++) {
+        double position[3];
+        double steps[3];
+        ncell_position_of(&points, point, position);
+        if (wrapped) {
+            ncell_wrap(&system.box, &system.cell, position, steps);
+        }
+        ncell_enclose(&bounds, position, position);
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            sites[point][axis] = position[axis];
+        }
+    }
+    job->bounds[task.number] = bounds;
+    for (int64_t point = task.begin, ghost = job->first[task.number]; point < task.end; point++) {
+        ghost =
+            job->faces[point] ? add_ghosts(job, point, ghost, &job->bounds[task.number]) : ghost;
+    }
     return NEARCELL_OK;
 }
 
 nearcell_status ncell_make_ghosts(ncell_ghosts *ghosts, const nearcell_points *points,
                                   const ncell_system *system, double reach, int threads) {
-    const int tasks = ncell_threads_for(threads, points->count, NCELL_LIGHT_GRAIN / 2);
+    const int tasks = (int)ncell_min(
+        ncell_threads_for(threads, points->count, NCELL_LIGHT_GRAIN / 2), MOST_TASKS);
     haunting job = {points,
                     system,
                     {-1, -1, -1},
                     {2, 2, 2},
-                    .first = ncell_reserve(&ghosts->task_memory, tasks + 1, sizeof(int64_t))};
-    NCELL_TRY(job.first ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+                    ncell_reserve(&ghosts->face_memory, points->count, 1)};
+    NCELL_TRY(job.faces ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     for (int a = 0; a < system->box.periods; a++) {
         const double margin = reach * system->box.thinness[a] * (1 + 0x1p-18);
         job.below[a] = system->cell.filled[a] - 1 + margin;
         job.above[a] = 1 - margin;
     }
     ncell_parallel_for(tasks, points->count, tasks, count_task, &job);
-    job.first[0] = 0;
     for (int task = 0; task < tasks; task++) {
         job.first[task + 1] += job.first[task];
     }
@@ -106,13 +123,15 @@ nearcell_status ncell_make_ghosts(ncell_ghosts *ghosts, const nearcell_points *p
     ncell_parallel_for(tasks, points->count, tasks, write_task, &job);
     ghosts->sites = nearcell_points_double(job.sites[0], count, 3);
     ghosts->sites.dim = points->dim;
-    return ncell_find_bounds(&ghosts->sites, threads, &ghosts->bounds, NULL)
-               ? NEARCELL_OUT_OF_MEMORY
-               : NEARCELL_OK;
+    ghosts->bounds = job.bounds[0];
+    for (int task = 1; task < tasks; task++) {
+        ncell_enclose(&ghosts->bounds, job.bounds[task].low, job.bounds[task].high);
+    }
+    return NEARCELL_OK;
 }
 
 void ncell_ghosts_release(ncell_ghosts *ghosts) {
     ncell_release(&ghosts->site_memory);
     ncell_release(&ghosts->owner_memory);
-    ncell_release(&ghosts->task_memory);
+    ncell_release(&ghosts->face_memory);
 }

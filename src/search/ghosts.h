@@ -1,5 +1,5 @@
-// A large periodic box is searched as an open one, with *ghosts*: copies of the points near its
-// faces.
+// A periodic box over two radii wide is searched as an open one, with *ghosts*: copies of the
+// points near its faces.
 #ifndef NCELL_SEARCH_GHOSTS_H
 #define NCELL_SEARCH_GHOSTS_H
 
@@ -10,11 +10,8 @@ typedef struct ncell_ghosts {
     nearcell_points sites; // the wrapped points, and then the ghosts
     ncell_bounds bounds;
     int32_t *owners; // of the ghosts
-    ncell_buffer site_memory, owner_memory, task_memory;
+    ncell_buffer site_memory, owner_memory, face_memory;
 } ncell_ghosts;
-
-// How many sites there would be for each point, if the points were spread evenly.
-double ncell_ghost_factor(const ncell_system *system, double reach);
 
 // The reach must be below ncell_lone_image_reach. Fails only for lack of memory.
 nearcell_status ncell_make_ghosts(ncell_ghosts *ghosts, const nearcell_points *points,

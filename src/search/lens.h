@@ -15,9 +15,9 @@ typedef enum ncell_reach { NCELL_OWN_REACH, NCELL_LARGER_REACH, NCELL_SUM_REACH 
 // A periodic copy of the tree.
 typedef struct ncell_image {
     double centre[3]; // the queries', moved back by the image's offset
-    int32_t shift[3];
-    bool home;    // the shift is 0
-    bool forward; // its first number that is not 0 is positive
+    int32_t shift[4]; // the last is 0
+    bool home;        // the shift is 0
+    bool forward;     // its first number that is not 0 is positive
 } ncell_image;
 
 // Slots that may hold neighbours.

@@ -5,21 +5,14 @@
 
 #include <stdlib.h>
 
-// Sites for each point, beyond which ghosts cost more than a tree's images do.
-#define MOST_GHOSTS 2.5
-
 enum { MOST_TYPES = 4096 };
-
-static bool any_wraps(const ncell_cell *cell) {
-    return cell->wraps[0] + cell->wraps[1] + cell->wraps[2] > 0;
-}
 
 static nearcell_status build_index(nearcell_index *index, const ncell_set *set,
                                    const ncell_bounds *bounds, const nearcell_options *options,
                                    nearcell_error *error) {
     ncell_tree_request request = {set, bounds, &index->systems, false, options->threads};
     for (int32_t k = 0; k < index->systems.count; k++) {
-        request.wrapped |= any_wraps(&index->systems.items[k].cell);
+        request.wrapped |= ncell_any_wraps(&index->systems.items[k].cell);
     }
     index->dim = set->points.dim;
     index->precision = set->points.precision;
@@ -210,7 +203,7 @@ static nearcell_status build_queries(nearcell_search *search, const nearcell_ind
     NCELL_TRY(ncell_cells_for(&index->systems, queries, o->threads, cells, error));
     ncell_tree_request request = {queries, &bounds, &index->systems, false, o->threads};
     for (int32_t k = 0; k < index->systems.count; k++) {
-        request.wrapped |= any_wraps(&cells[k]);
+        request.wrapped |= ncell_any_wraps(&cells[k]);
     }
     return ncell_explain(ncell_tree_build(&search->queries, &request), queries->points.count,
                          error);
@@ -238,9 +231,8 @@ nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *point
     if (!o->targets && !o->nearest && !o->labels.radii && !o->cutoffs &&
         search->targets.systems.count == 1) {
         request.blur = blur_in_columns(system, request.radius, points->precision);
-        const double reach = request.radius + request.blur;
-        search->by_tree = request.blur > 0 && !(reach < ncell_lone_image_reach(&system->box) &&
-                                                ncell_ghost_factor(system, reach) < MOST_GHOSTS);
+        search->by_tree = request.blur > 0 &&
+                          !(request.radius + request.blur < ncell_lone_image_reach(&system->box));
     }
     if (!search->by_tree) {
         return ncell_explain(build_columns(search, &request), points->count, error);

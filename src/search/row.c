@@ -23,7 +23,7 @@ static bool order_quickly(ncell_finisher *finisher, const ncell_walk *walk, int 
 // Where the results for some entries go. Shifts and vectors may be NULL.
 typedef struct pairs {
     int32_t *ids;
-    int32_t *shifts; // `dim` each, and two may be overrun
+    int32_t *shifts; // `dim` each, and three may be overrun
     char *vectors;   // three numbers each
 } pairs;
 
@@ -62,12 +62,37 @@ NCELL_SPECIALISE void resolve_in(const ncell_walk *walk, int k, const int32_t *e
     }
 }
 
+// Shifts alone need no positions.
+static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries, int32_t count,
+                           pairs to) {
+    const ncell_candidates c = walk->candidates;
+    const ncell_image *images = walk->forage.images;
+    const int64_t dim = walk->rule->points.dim;
+    int32_t(*ours)[3] = walk->forage.question->queries->shifts;
+    int32_t(*theirs)[3] = walk->forage.question->targets->shifts;
+    ncell_triple own = {0};
+    if (ours) {
+        own = *(const ncell_triple *)ours[walk->forage.slots[k]];
+    }
+    for (int32_t entry = 0; entry < count; entry++) {
+        const int32_t place = entries[entry];
+        const int32_t id = c.ids[place];
+        if (to.shifts) {
+            ncell_triple shift = *(const ncell_triple *)images[c.images[place]].shift - own;
+            if (theirs) {
+                shift += *(const ncell_triple *)theirs[c.tree_slots[place]];
+            }
+            *(ncell_triple *)(to.shifts + entry * dim) = shift;
+        }
+        to.ids[entry] = id;
+    }
+}
+
 static void resolve(const ncell_walk *walk, int k, const int32_t *entries, int32_t count,
                     pairs to) {
     const bool narrow = walk->rule->points.precision == NEARCELL_FLOAT;
     if (walk->forage.question && !to.vectors) {
-        resolve_in(walk, k, entries, count, (pairs){to.ids, to.shifts, NULL}, NEARCELL_DOUBLE,
-                   true);
+        resolve_shifts(walk, k, entries, count, to);
     } else if (walk->forage.question) {
         narrow ? resolve_in(walk, k, entries, count, to, NEARCELL_FLOAT, true)
                : resolve_in(walk, k, entries, count, to, NEARCELL_DOUBLE, true);

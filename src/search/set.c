@@ -70,16 +70,6 @@ typedef struct bounding {
     ncell_bounds *bounds; // for each system, or if there is just one, for each task
 } bounding;
 
-static const ncell_bounds no_bounds = {{INFINITY, INFINITY, INFINITY},
-                                       {-INFINITY, -INFINITY, -INFINITY}};
-
-static inline void enclose(ncell_bounds *bounds, const double low[3], const double high[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        bounds->low[axis] = low[axis] < bounds->low[axis] ? low[axis] : bounds->low[axis];
-        bounds->high[axis] = high[axis] > bounds->high[axis] ? high[axis] : bounds->high[axis];
-    }
-}
-
 static nearcell_status bound_task(void *context, ncell_task task) {
     const bounding job = *(const bounding *)context;
     const ncell_set set = *job.set;
@@ -92,15 +82,16 @@ static nearcell_status bound_task(void *context, ncell_task task) {
             double values[3];
             ncell_position_of(&set.points, point, position);
             if (job.measure == NCELL_FRACTIONS) {
+#pragma GCC unroll 3
                 for (int a = 0; a < 3; a++) {
                     values[a] = ncell_fraction(&system.box, a, position);
                 }
-                enclose(&bounds, values, values);
+                ncell_enclose(&bounds, values, values);
             } else {
                 if (system.box.periods) {
                     ncell_wrap(&system.box, &system.cell, position, values);
                 }
-                enclose(&bounds, position, position);
+                ncell_enclose(&bounds, position, position);
             }
         }
         job.bounds[number + task.number] = bounds;
@@ -118,13 +109,13 @@ nearcell_status ncell_bound_systems(const ncell_systems *systems, const ncell_se
         return NEARCELL_OUT_OF_MEMORY;
     }
     for (int32_t k = 0; k < systems->count + tasks - 1; k++) {
-        job.bounds[k] = no_bounds;
+        job.bounds[k] = NCELL_NO_BOUNDS;
     }
     ncell_parallel_for(tasks, set->points.count, tasks, bound_task, &job);
     if (tasks > 1) {
-        *bounds = no_bounds;
+        *bounds = NCELL_NO_BOUNDS;
         for (int k = 0; k < tasks; k++) {
-            enclose(bounds, job.bounds[k].low, job.bounds[k].high);
+            ncell_enclose(bounds, job.bounds[k].low, job.bounds[k].high);
         }
         free(job.bounds);
     }

@@ -23,8 +23,20 @@ static inline double ncell_radius_of(const ncell_set *set, int64_t point) {
 
 static inline void ncell_position_of(const nearcell_points *points, int64_t point,
                                      double position[3]) {
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         position[axis] = ncell_coordinate(points, axis, point);
+    }
+}
+
+#define NCELL_NO_BOUNDS                                                                            \
+    ((ncell_bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}})
+
+static inline void ncell_enclose(ncell_bounds *bounds, const double low[3], const double high[3]) {
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        bounds->low[axis] = low[axis] < bounds->low[axis] ? low[axis] : bounds->low[axis];
+        bounds->high[axis] = high[axis] > bounds->high[axis] ? high[axis] : bounds->high[axis];
     }
 }
 
