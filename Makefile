@@ -65,9 +65,10 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff format .
 
 # PEER is a command that times another library; TABLES picks tables. See docs/performance.md.
-SCRIPT_TABLES := heat python padded recall
+SCRIPT_TABLES := heat python geometry padded recall
 bench: $(VENV)/ready
 	$(NEED) $(BUILD_PACKAGES) libnanoflann-dev time
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	@$(call compile,default,build,-DNEARCELL_BENCH=ON $(WITH_PYTHON))
 	$(foreach table,$(filter $(SCRIPT_TABLES),$(or $(TABLES),$(SCRIPT_TABLES))),\
 	    PYTHONPATH=build/python $(VENV)/bin/python bench/$(table).py &&) true

@@ -12,10 +12,17 @@ typedef struct cloud {
     int64_t count;
     float *xyz; // shuffled
     double radius;
+    float *radii; // or NULL. They follow `xyz` in its memory, and a pair takes the larger
 } cloud;
 
 // The radius gives `neighbors` a point on average. The shapes are listed in clouds.c.
 cloud make_cloud(const char *shape, int64_t count, double neighbors);
+
+// With radii that span a factor. They are drawn at random, or if `graded`, they grow along x while
+// the points thin out to match, as in adaptive SPH.
+cloud make_cloud_with_radii(bool graded, double span, int64_t count, double neighbors);
+
+nearcell_options options_for(const cloud *c);
 
 // A copy in nearcell's cell order.
 cloud sorted_cloud(const cloud *source);

@@ -70,12 +70,20 @@ static shape_function *shape_named(const char *name) {
     return NULL;
 }
 
-static double radius_for(const cloud *c, double neighbors) {
+nearcell_options options_for(const cloud *c) {
+    nearcell_options options = NEARCELL_OPTIONS(c->radius);
+    options.labels.radii = c->radii;
+    options.rule = c->radii ? NEARCELL_RULE_MAX : NEARCELL_RULE_QUERY;
+    return options;
+}
+
+// Scales the radius, and any radii, until the points have these neighbours.
+static void fit_radius(cloud *c, double neighbors) {
     nearcell_error error;
     nearcell_search *search = NULL;
     require(nearcell_search_create(&search, &error) == NEARCELL_OK, error.message);
     const nearcell_points points = nearcell_points_float(c->xyz, c->count, 3);
-    nearcell_options options = NEARCELL_OPTIONS(1 / sqrt((double)c->count));
+    nearcell_options options = options_for(c);
     for (int step = 0; step < 50; step++) {
         int64_t total = 0;
         require(!nearcell_search_count(search, &points, &options, NULL, &total, &error),
@@ -84,14 +92,18 @@ static double radius_for(const cloud *c, double neighbors) {
         if (fabs(shortfall - 1) < 0.005) {
             break;
         }
-        options.radius *= cbrt(fmin(shortfall, 8));
+        const double factor = cbrt(fmin(shortfall, 8));
+        options.radius *= factor;
+        for (int64_t point = 0; c->radii && point < c->count; point++) {
+            c->radii[point] *= (float)factor;
+        }
     }
     nearcell_search_destroy(search);
-    return (float)options.radius;
+    c->radius = (float)options.radius;
 }
 
 cloud make_cloud(const char *shape, int64_t count, double neighbors) {
-    cloud c = {count, allocate((size_t)count * 3 * sizeof(float)), 0};
+    cloud c = {count, allocate((size_t)count * 3 * sizeof(float)), 1 / sqrt((double)count), NULL};
     shape_function *function = shape_named(shape);
     rng r = {1};
     for (int64_t point = 0; point < count; point++) {
@@ -104,21 +116,48 @@ cloud make_cloud(const char *shape, int64_t count, double neighbors) {
         }
     }
     // Two spacings put six of each point's 32 neighbours exactly on the radius.
-    c.radius = function == exact_lattice ? 2 : radius_for(&c, neighbors);
+    if (function == exact_lattice) {
+        c.radius = 2;
+    } else {
+        fit_radius(&c, neighbors);
+    }
+    return c;
+}
+
+cloud make_cloud_with_radii(bool graded, double span, int64_t count, double neighbors) {
+    cloud c = {count, allocate((size_t)count * 4 * sizeof(float)), 0, NULL};
+    c.radii = c.xyz + 3 * count;
+    rng r = {1};
+    for (int64_t point = 0; point < count; point++) {
+        double p[3];
+        uniform(&r, point, count, p);
+        const double size =
+            graded ? 1 / sqrt(1 - p[0] * (1 - 1 / (span * span))) : pow(span, rng_unit(&r));
+        p[0] = graded ? (size - 1) / (span - 1) : p[0];
+        for (int axis = 0; axis < 3; axis++) {
+            c.xyz[3 * point + axis] = (float)p[axis];
+        }
+        c.radii[point] = (float)(size / span / cbrt((double)count));
+    }
+    fit_radius(&c, neighbors);
     return c;
 }
 
 cloud sorted_cloud(const cloud *source) {
-    cloud c = {source->count, allocate((size_t)source->count * 3 * sizeof(float)), source->radius};
+    cloud c = {source->count, allocate((size_t)source->count * 4 * sizeof(float)), source->radius,
+               NULL};
+    c.radii = source->radii ? c.xyz + 3 * c.count : NULL;
     const nearcell_points points = nearcell_points_float(source->xyz, c.count, 3);
-    const nearcell_options options = NEARCELL_OPTIONS(c.radius);
+    const nearcell_options options = options_for(source);
     nearcell_error error;
     nearcell_search *search = NULL;
     nearcell_list list;
     require(
         !nearcell_search_create(&search, &error) &&
             !nearcell_search_list(search, &points, &options, &list, &error) &&
-            !nearcell_reorder(list.order, c.count, 3 * sizeof(float), source->xyz, c.xyz, &error),
+            !nearcell_reorder(list.order, c.count, 3 * sizeof(float), source->xyz, c.xyz, &error) &&
+            !(c.radii &&
+              nearcell_reorder(list.order, c.count, sizeof(float), source->radii, c.radii, &error)),
         error.message);
     nearcell_search_destroy(search);
     return c;

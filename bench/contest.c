@@ -30,6 +30,8 @@ static int64_t search_once(const contestant *who, nearcell_search *search,
 int64_t time_nearcell(const contestant *who, int repeats, double *seconds) {
     const cloud c = who->preferred_order ? sorted_cloud(who->points) : *who->points;
     nearcell_points points = nearcell_points_float(c.xyz, c.count, 3);
+    contestant self = *who;
+    self.options.labels.radii = c.radii;
     double *wide = NULL;
     if (who->in_double) {
         wide = allocate((size_t)c.count * 3 * sizeof *wide);
@@ -49,7 +51,7 @@ int64_t time_nearcell(const contestant *who, int repeats, double *seconds) {
         }
         const double start = seconds_now();
         require(search || !nearcell_search_create(&search, &error), error.message);
-        entries = search_once(who, search, &points, &csr);
+        entries = search_once(&self, search, &points, &csr);
         seconds[run < 0 ? 0 : run] = seconds_now() - start;
     }
     nearcell_search_destroy(search);

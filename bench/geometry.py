@@ -1,4 +1,4 @@
-"""Times boxes, the nearest, batches and the skin from Python, beside their peers; prints Markdown."""
+"""Times boxes, the nearest and batches from Python, beside their peers; prints Markdown."""
 
 import copy
 import sys
@@ -35,7 +35,11 @@ def triples(points: Any, r: float, **geometry: Any) -> tuple[Any, ...]:
 
 def crystal(cells: int) -> None:
     atoms = bulk("C", cubic=True) * cells
-    points, box, peer = atoms.positions, atoms.cell.array, vesin.NeighborList(cutoff=5.0, full_list=True)
+    points, box, peer = (
+        atoms.positions,
+        atoms.cell.array,
+        vesin.NeighborList(cutoff=5.0, full_list=True),
+    )
     calls: list[Callable[[], Any]] = [
         lambda: triples(points, 5.0, box=box),
         lambda: peer.compute(points, box, True, "ijS"),

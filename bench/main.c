@@ -20,10 +20,8 @@ typedef struct settings {
 } settings;
 
 static contestant entry(timer *time, const cloud *c, int threads, bool preferred_order) {
-    contestant who = {.time = time,
-                      .points = c,
-                      .preferred_order = preferred_order,
-                      .options = NEARCELL_OPTIONS(c->radius)};
+    contestant who = {
+        .time = time, .points = c, .preferred_order = preferred_order, .options = options_for(c)};
     who.options.threads = threads;
     return who;
 }
@@ -53,7 +51,7 @@ static void race(const settings *s, const char *shape, const cloud *c, int threa
     printf("\n");
 }
 
-static void race_shapes(const settings *s, int64_t count) {
+static void print_heading(const settings *s) {
     printf("| Cloud | Points | Threads | Order | nearcell, ms |");
     for (int peer = 0; peer < s->peer_count; peer++) {
         printf(" Peer %d, ms | Ratio |", peer + 1);
@@ -63,6 +61,10 @@ static void race_shapes(const settings *s, int64_t count) {
         printf("--:|--:|");
     }
     printf("\n");
+}
+
+static void race_shapes(const settings *s, int64_t count) {
+    print_heading(s);
     for (int shape = 0; shape < SHAPES; shape++) {
         const cloud c = make_cloud(shapes[shape], count, NEIGHBORS);
         for (int all = 0; all <= (s->threads > 1); all++) {
@@ -75,6 +77,19 @@ static void race_shapes(const settings *s, int64_t count) {
 
 static void large_table(const settings *s) { race_shapes(s, MILLION); }
 static void small_table(const settings *s) { race_shapes(s, 1000); }
+
+static void radii_table(const settings *given) {
+    static const char *const names[] = {"random 1:3", "random 1:10", "graded 1:3", "graded 1:10"};
+    settings s = *given;
+    s.nanoflann = false;
+    print_heading(&s);
+    for (int k = 0; k < 4; k++) {
+        const cloud c = make_cloud_with_radii(k > 1, k % 2 ? 10 : 3, MILLION, NEIGHBORS);
+        race(&s, names[k], &c, s.threads, true);
+        race(&s, names[k], &c, s.threads, false);
+        free(c.xyz);
+    }
+}
 
 static void scaling_table(const settings *s) {
     printf("| Cloud | Order | Double over float | 10 million over 1 million, per point |\n"
@@ -192,11 +207,8 @@ static void memory_table(const settings *s) {
 static const struct {
     const char *name;
     void (*print)(const settings *);
-} tables[] = {{"large", large_table},
-              {"small", small_table},
-              {"scaling", scaling_table},
-              {"options", options_table},
-              {"memory", memory_table}};
+} tables[] = {{"large", large_table},     {"small", small_table},     {"radii", radii_table},
+              {"scaling", scaling_table}, {"options", options_table}, {"memory", memory_table}};
 enum { TABLES = sizeof tables / sizeof *tables };
 
 int main(int argc, char **argv) {
@@ -213,7 +225,7 @@ int main(int argc, char **argv) {
         } else {
             require(strcmp(argv[k], "--peer") == 0 && k + 1 < argc && s.peer_count < MOST_PEERS,
                     "usage: [--peer COMMAND]... [--no-nanoflann] "
-                    "[large|small|scaling|options|memory]...");
+                    "[large|small|radii|scaling|options|memory]...");
             s.peers[s.peer_count++] = argv[++k];
         }
     }

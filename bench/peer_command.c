@@ -19,7 +19,9 @@ int64_t time_command(const contestant *who, int repeats, double *seconds) {
     const cloud *c = who->points;
     char path[] = "/tmp/nearcell-bench-XXXXXX";
     FILE *file = fdopen(mkstemp(path), "wb");
-    require(file && fwrite(c->xyz, 3 * sizeof(float), (size_t)c->count, file) == (size_t)c->count &&
+    require(file &&
+                fwrite(c->xyz, (c->radii ? 4 : 3) * sizeof(float), (size_t)c->count, file) ==
+                    (size_t)c->count &&
                 fclose(file) == 0,
             "cannot write the cloud to /tmp");
 

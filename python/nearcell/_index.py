@@ -61,7 +61,7 @@ class Index:
         strict: bool = False,
         threads: int | None = None,
     ) -> NeighborList:
-        """The points within `r` of each query. `r`, `types` and `batch` are those of the queries."""
+        """The points within `r` of each query. `r`, `types` and `batch` belong to those."""
         question, handle = self._ask(queries, batch, (r, rule, types))
         chosen = settings(False, exclude_coincident, strict, sort, threads, rule)
         return search_once(question, chosen, handle)

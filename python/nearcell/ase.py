@@ -1,6 +1,6 @@
 """ASE's `neighbor_list`, computed by nearcell."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ def neighbor_list(
         rule="sum" if np.ndim(cutoff) == 1 else "query",
         strict=True,
     )
-    getters = {
+    getters: dict[str, Callable[[], NDArray[Any]]] = {
         "i": lambda: found.pairs()[0].astype(int),
         "j": lambda: found.indices.astype(int),
         "d": lambda: found.distances,

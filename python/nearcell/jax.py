@@ -21,6 +21,10 @@ if _handler is None:
 jax.ffi.register_ffi_target("nearcell", _handler, platform="cpu")
 
 
+def _has_x64() -> bool:
+    return bool(jax.dtypes.canonicalize_dtype(np.float64) == np.float64)
+
+
 def _cell_vectors(question: Question) -> jax.Array:
     """A matrix for each row, or one for all. The vector of an open axis may be anything."""
     dim = question.rows.shape[1]
@@ -73,7 +77,7 @@ class _Jax(_fixed.Layer[jax.Array]):
             array.dtype, jnp.number
         ):
             raise TypeError(f"{name} must be real numbers, not {array.dtype}")
-        if array.dtype.kind in "iu" and not jax.config.jax_enable_x64:
+        if array.dtype.kind in "iu" and not _has_x64():
             if not self._is_known(array):
                 raise TypeError(f"{name} are traced integers, which float32 may round; cast them")
             if np.abs(np.asarray(array, float)).max(initial=0) > 2**24:
@@ -115,7 +119,7 @@ class _Jax(_fixed.Layer[jax.Array]):
         index: Any = None,
     ) -> tuple[jax.Array, ...]:
         shapes = [jax.ShapeDtypeStruct(*output) for output in outputs]
-        if name.startswith("morton") and settings[0] > 10 and not jax.config.jax_enable_x64:
+        if name.startswith("morton") and settings[0] > 10 and not _has_x64():
             raise ValueError("Morton codes of more than 10 bits an axis need jax_enable_x64")
         arrays = [
             jax.lax.stop_gradient(a) if a.dtype.kind == "f" and not self._is_known(a) else a

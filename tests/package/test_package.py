@@ -132,3 +132,8 @@ def test_the_fin_example_meets_fin_theory():
 
 def test_the_fixed_capacity_example_is_the_worked_one():
     assert run(BUILD / "example_fixed_capacity").startswith("row 0: 1 2 4\noverflow: no;")
+
+
+def test_the_crystal_example_has_the_shells_of_rock_salt():
+    shells = [line[:2] + line[-5:] for line in run(BUILD / "example_crystal").splitlines()]
+    assert shells == ["Cl 2.82"] * 6 + ["Na 3.99"] * 12

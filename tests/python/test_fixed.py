@@ -235,3 +235,8 @@ BAD = [
 def test_bad_input(layer, call, words):
     with pytest.raises(ValueError, match=words):
         call(__import__(layer, fromlist=["_"]))
+
+
+def test_a_mask_may_hold_any_bytes():
+    mask = np.array([[255], [2]], np.uint8).view(bool)
+    assert nearcell.audit([0, 1], 1, [[1], [0]], mask) == nearcell.audit([0, 1], 1, [[1], [0]])

@@ -1,10 +1,11 @@
-"""Boxes, second sets, radii, batches and the nearest. tests/properties.c holds them to the last bit."""
+"""Boxes, second sets, radii, batches and the nearest."""
 
 import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import brute  # noqa: F401  (its profile)
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -17,7 +18,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
-import brute  # noqa: F401  (its profile)
 import nearcell
 import nearcell.jax
 
@@ -48,7 +48,7 @@ def test_cases_that_broke_other_libraries(case):
 
 @st.composite
 def scenes(draw):
-    """Arguments of `radius`, and every (i, j, shift) within two cells with its vector and radius."""
+    """Arguments of `radius`, and the distance and radius of every image within two cells."""
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     dim, n, systems = draw(st.integers(1, 3)), draw(st.integers(0, 25)), draw(st.integers(1, 3))
     two_sets, boxed = draw(st.booleans()), draw(st.booleans())
@@ -122,7 +122,10 @@ def test_every_interface_gives_the_brute_force_over_images(scene):
 @given(scenes(), st.integers(1, 12))
 def test_knn_is_the_brute_force_over_images(scene, k):
     given, shifts, distances, _ = scene
-    given = {key: given.get(key) for key in "points queries box periodic batch query_batch".split()}
+    given = {
+        key: given.get(key)
+        for key in ["points", "queries", "box", "periodic", "batch", "query_batch"]
+    }
     ids, found, images = nearcell.knn(k=k, max_radius=1, shifts=True, **given)
     for row, table in enumerate(distances):
         nearest = np.sort(np.append(table[table <= 1], [np.inf] * k))[:k]
@@ -201,7 +204,9 @@ def test_ase_agrees(atoms, own):
 
 @pytest.mark.parametrize("atoms", structures()[:3], ids=["small", "skewed", "large"])
 def test_vesin_agrees(atoms):
-    theirs = vesin.NeighborList(cutoff=5.0, full_list=True).compute(atoms.positions, atoms.cell.array, True, "ijS")
+    theirs = vesin.NeighborList(cutoff=5.0, full_list=True).compute(
+        atoms.positions, atoms.cell.array, True, "ijS"
+    )
     assert entries(nearcell.radius(atoms.positions, 5, box=atoms.cell.array)) == triples(*theirs)
 
 
