@@ -46,7 +46,7 @@ static bool check_signals(void *context, double fraction) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     const double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
-    c->checked = c->checked ? c->checked : now;
+    c->checked = c->checked > 0 ? c->checked : now;
     if (now - c->checked < interval) {
         return true;
     }

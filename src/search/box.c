@@ -169,7 +169,8 @@ double ncell_blur(const ncell_box *box, const ncell_cell *cell, const double ima
         path += (cell->wraps[a] + images[a]) * box->recipe_length[a];
     }
     // The definition rounds five times at the size of the path, and wrapping a few times in double.
-    return path ? 5 * rounding_of(precision) * path + 8 * DBL_EPSILON * (cell->farthest + path) : 0;
+    return path > 0 ? 5 * rounding_of(precision) * path + 8 * DBL_EPSILON * (cell->farthest + path)
+                    : 0;
 }
 
 nearcell_status ncell_check_wraps(const ncell_box *box, const ncell_cell *cell,

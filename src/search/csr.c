@@ -20,7 +20,7 @@ typedef struct copying {
 } copying;
 
 static void copy_part(void *array, int64_t offset, const void *part, int64_t count, int64_t size) {
-    if (array) {
+    if (array && part) {
         memcpy((char *)array + offset * size, part, (size_t)(count * size));
     }
 }

@@ -120,10 +120,11 @@ static inline double ncell_gap_square(const ncell_node *node, const double centr
     for (int axis = 0; axis < 3; axis++) {
         const double below = node->bounds.low[axis] - centre[axis];
         const double above = centre[axis] - node->bounds.high[axis];
-        const double gap = ((below > above ? below : above) - half[axis]) * scale;
-        square += (gap + fabs(gap)) * (gap + fabs(gap));
+        const double outside = below > above ? below : above;
+        const double gap = ((outside > half[axis] ? outside : half[axis]) - half[axis]) * scale;
+        square += gap * gap;
     }
-    return square / 4;
+    return square;
 }
 
 #endif

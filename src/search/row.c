@@ -212,7 +212,9 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
         order_quickly(finisher, walk, k, ids_alone ? walk->candidates.ids : walk->candidates.slots,
                       direct ? to : entries);
     if (ordered && ids_alone) {
-        memcpy(to, entries, direct ? 0 : (size_t)kept * sizeof *to);
+        for (int32_t entry = direct ? kept : 0; entry < kept; entry++) {
+            to[entry] = entries[entry];
+        }
         return NEARCELL_OK;
     }
     if (!ordered) {

@@ -120,15 +120,15 @@ def test_no_points():
 
 def test_subnormal_distances_are_not_flushed_to_zero():
     points = np.array([0, 1e-41, 3e-41], np.float32)
-    assert nearcell.jax.knn(points, 1)[0].tolist() == [[1], [0], [1]]
+    assert nj.knn(points, 1)[0].tolist() == [[1], [0], [1]]
 
 
 def test_constants_of_jax_may_be_closed_over():
     r, dims = jnp.bfloat16(0.5), jnp.array([2])
-    find = jax.jit(lambda x: nearcell.jax.gather_pairs_within_radius(x, 0, r, r, 1, dims=dims)[0])
+    find = jax.jit(lambda x: nj.gather_pairs_within_radius(x, 0, r, r, 1, dims=dims)[0])
     assert find(np.array([0, 0.5, 2.0])).tolist() == [[1], [0], [3]]
 
 
 def test_integers_that_float32_would_round_are_refused():
     with jax.enable_x64(False), pytest.raises(ValueError, match="too large for float32"):
-        nearcell.jax.padded_radius(np.array([2**24, 2**24 + 1]), 0.5, 1)
+        nj.padded_radius(np.array([2**24, 2**24 + 1]), 0.5, 1)
