@@ -1,4 +1,4 @@
-// The arguments of `nearcell neighbors`.
+// The arguments of `nearcell neighbors` and `nearcell knn`.
 #include "cli.h"
 
 #include <errno.h>
@@ -13,45 +13,38 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char neighbors_help[] =
-    "Usage: nearcell neighbors FILE --radius R [OPTION]...\n"
-    "Finds every pair of points within a distance R of each other, and prints a summary.\n"
-    "\n"
-    "FILE is CSV, TSV, plain columns, XYZ, NumPy .npy, PLY or legacy VTK; - is standard\n"
-    "input. Points are numbered from 0, in the file's order.\n"
-    "\n"
-    "Input:\n"
-    "  -c, --columns LIST        the coordinates, by name or by number from 1: px,py or 2,3,4\n"
-    "  -d, --dim N               use the first N coordinates (1, 2 or 3)\n"
-    "\n"
-    "Search:\n"
-    "  -r, --radius R            in the file's unit; a pair exactly this far apart counts\n"
-    "      --strict              leave out pairs exactly R apart\n"
-    "      --exclude-coincident  leave out pairs at the same position\n"
-    "      --half                list each pair once, with i < j\n"
-    "  -t, --threads N           the most threads to use (default: all, or OMP_NUM_THREADS)\n"
-    "\n"
-    "Output:\n"
-    "  -o, --output PATH         .csv or .npy: the pairs; .vtp: the points and their\n"
-    "                            neighbour counts, for ParaView\n"
-    "      --distances           add each pair's distance\n"
-    "      --vectors             add each pair's x[j] - x[i]\n"
-    "      --sort KEY            order each point's pairs by 'index' or 'distance'\n"
-    "      --json                print the summary as one JSON object\n"
-    "  -h, --help                show this help\n"
-    "\n"
-    "Exit status: 0 done, 1 a file is bad or cannot be used, 2 bad arguments, 3 out of memory.\n"
-    "\n"
-    "Examples:\n"
-    "  nearcell neighbors frame.vtk --radius 0.1\n"
-    "  nearcell neighbors atoms.xyz -r 3.5 --half --distances -o pairs.csv\n";
-
-enum { STRICT = FIRST_LONG_OPTION, EXCLUDE_COINCIDENT, HALF, DISTANCES, VECTORS, SORT, JSON };
+enum {
+    STRICT = FIRST_LONG_OPTION,
+    EXCLUDE_COINCIDENT,
+    HALF,
+    DISTANCES,
+    VECTORS,
+    JSON,
+    OPEN, // the flags
+    SORT,
+    BOX,
+    PERIODIC,
+    FRAME,
+    QUERY_FRAME,
+    RADIUS_COLUMN,
+    RULE,
+    MAX_RADIUS
+};
 
 static const struct option long_options[] = {
     {"columns", required_argument, NULL, 'c'},
     {"dim", required_argument, NULL, 'd'},
+    {"frame", required_argument, NULL, FRAME},
+    {"queries", required_argument, NULL, 'q'},
+    {"query-frame", required_argument, NULL, QUERY_FRAME},
+    {"box", required_argument, NULL, BOX},
+    {"periodic", required_argument, NULL, PERIODIC},
+    {"open", no_argument, NULL, OPEN},
     {"radius", required_argument, NULL, 'r'},
+    {"radius-column", required_argument, NULL, RADIUS_COLUMN},
+    {"rule", required_argument, NULL, RULE},
+    {"nearest", required_argument, NULL, 'k'},
+    {"max-radius", required_argument, NULL, MAX_RADIUS},
     {"strict", no_argument, NULL, STRICT},
     {"exclude-coincident", no_argument, NULL, EXCLUDE_COINCIDENT},
     {"half", no_argument, NULL, HALF},
@@ -65,6 +58,48 @@ static const struct option long_options[] = {
     {NULL, 0, NULL, 0},
 };
 
+const char *const rule_names[3] = {
+    [NEARCELL_RULE_QUERY] = "query", [NEARCELL_RULE_MAX] = "max", [NEARCELL_RULE_SUM] = "sum"};
+
+static const char *command_name(bool knn) { return knn ? "knn" : "neighbors"; }
+
+// Refuses an option that only the other command has.
+static int check_command(int option, bool knn) {
+    const bool of_knn = option == 'k' || option == MAX_RADIUS;
+    const bool of_neighbors = option == 'r' || option == RADIUS_COLUMN || option == RULE ||
+                              option == EXCLUDE_COINCIDENT || option == HALF || option == SORT;
+    for (const struct option *o = long_options; o->name && (knn ? of_neighbors : of_knn); o++) {
+        if (o->val == option) {
+            return complain(EXIT_USAGE,
+                            "--%s is an option of 'nearcell %s'; see 'nearcell %s --help'", o->name,
+                            command_name(!knn), command_name(knn));
+        }
+    }
+    return 0;
+}
+
+static int parse_frame(const char *name, int64_t *frame) {
+    char *end = NULL;
+    *frame = strtoll(optarg, &end, 10);
+    return *optarg && !*end
+               ? 0
+               : complain(
+                     EXIT_USAGE,
+                     "--%s is '%s'; it must be a whole number: 0 is the first, and -1 the last",
+                     name, optarg);
+}
+
+static int parse_rule(search_request *request) {
+    request->has_rule = true;
+    for (int rule = 0; rule < 3; rule++) {
+        if (!strcasecmp(optarg, rule_names[rule])) {
+            request->search.rule = (nearcell_rule)rule;
+            return 0;
+        }
+    }
+    return complain(EXIT_USAGE, "--rule is '%s'; use 'query', 'max' or 'sum'", optarg);
+}
+
 static int parse_sort(nearcell_sort *sort) {
     *sort = !strcasecmp(optarg, "index")      ? NEARCELL_SORT_INDEX
             : !strcasecmp(optarg, "distance") ? NEARCELL_SORT_DISTANCE
@@ -72,7 +107,7 @@ static int parse_sort(nearcell_sort *sort) {
     return *sort ? 0 : complain(EXIT_USAGE, "--sort is '%s'; use 'index' or 'distance'", optarg);
 }
 
-static int parse_output(neighbors_request *request) {
+static int parse_output(search_request *request) {
     static const char *const extensions[] = {
         [PAIRS_CSV] = ".csv", [PAIRS_NPY] = ".npy", [POINTS_VTP] = ".vtp"};
     const char *dot = strrchr(optarg, '.');
@@ -88,12 +123,12 @@ static int parse_output(neighbors_request *request) {
     return complain(EXIT_USAGE, "--output is '%s'; it must end in .csv, .npy or .vtp", optarg);
 }
 
-static int apply(int option, const char *argument, neighbors_request *request) {
+static int apply(int option, const char *argument, search_request *request) {
     nearcell_options *search = &request->search;
-    bool *const flags[] = {&search->strict,  &search->exclude_coincident,
-                           &search->half,    &search->distances,
-                           &search->vectors, NULL,
-                           &request->json};
+    bool *const flags[] = {&search->strict,   &search->exclude_coincident,
+                           &search->half,     &search->distances,
+                           &search->vectors,  &request->json,
+                           &request->box.open};
     switch (option) {
     case 'c':
         request->reading.columns = optarg;
@@ -102,6 +137,26 @@ static int apply(int option, const char *argument, neighbors_request *request) {
         return parse_integer("dim", 3, &request->reading.dim);
     case 'r':
         return parse_length("radius", &search->radius);
+    case MAX_RADIUS:
+        return parse_length("max-radius", &search->radius);
+    case 'k':
+        return parse_integer("nearest", INT_MAX, &search->nearest);
+    case RADIUS_COLUMN:
+        request->reading.radius_column = optarg;
+        return 0;
+    case RULE:
+        return parse_rule(request);
+    case 'q':
+        request->queries = optarg;
+        return 0;
+    case FRAME:
+        return parse_frame("frame", &request->reading.frame);
+    case QUERY_FRAME:
+        return parse_frame("query-frame", &request->query_frame);
+    case BOX:
+        return parse_box(&request->box);
+    case PERIODIC:
+        return parse_periodic(&request->box);
     case 't':
         return parse_integer("threads", NEARCELL_MAX_THREADS, &search->threads);
     case 'o':
@@ -113,23 +168,27 @@ static int apply(int option, const char *argument, neighbors_request *request) {
         return 0;
     case ':':
     case '?':
-        return refuse_option(option, argument, "neighbors");
+        return refuse_option(option, argument, command_name(request->knn));
     default:
         *flags[option - STRICT] = true;
         return 0;
     }
 }
 
-// Finds out now, and not after the work, that the output is the input or has nowhere to go.
-static int check_output(const neighbors_request *request) {
-    struct stat input;
+static bool is_file(const char *path, const struct stat *file) {
+    struct stat found;
+    const int missing = strcmp(path, "-") ? stat(path, &found) : fstat(STDIN_FILENO, &found);
+    return !missing && found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+}
+
+// Finds out now, and not after the work, that the output is an input or has nowhere to go.
+static int check_output(const search_request *request) {
     struct stat output;
-    const int missing =
-        strcmp(request->input, "-") ? stat(request->input, &input) : fstat(STDIN_FILENO, &input);
     const bool exists = !stat(request->output, &output);
-    if (!missing && exists && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
-        return complain(EXIT_USAGE, "--output %s is the input file; choose another name",
-                        request->output);
+    const bool is_input = exists && is_file(request->input, &output);
+    if (is_input || (exists && request->queries && is_file(request->queries, &output))) {
+        return complain(EXIT_USAGE, "--output %s is the %s file; choose another name",
+                        request->output, is_input ? "input" : "queries");
     }
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", request->output);
@@ -138,30 +197,61 @@ static int check_output(const neighbors_request *request) {
                : 0;
 }
 
-int parse_neighbors(int argc, char **argv, neighbors_request *request) {
-    *request = (neighbors_request){.search = NEARCELL_OPTIONS(0)};
+// What is wrong with the combination of options, or NULL.
+static const char *conflict_in(const search_request *r) {
+    const nearcell_options *search = &r->search;
+    const bool radii = r->reading.radius_column;
+    const bool pairs = r->kind == PAIRS_CSV || r->kind == PAIRS_NPY;
+    const struct {
+        bool found;
+        const char *message;
+    } conflicts[] = {
+        {r->knn && !search->nearest, "-k is missing; usage: nearcell knn FILE -k K"},
+        {!r->knn && !radii && search->radius == 0,
+         "--radius is missing; usage: nearcell neighbors FILE --radius R"},
+        {radii && search->radius > 0, "give --radius or --radius-column, and not both"},
+        {r->has_rule && !radii, "--rule needs --radius-column"},
+        {search->half && r->queries, "--half needs one set of points; leave out --queries"},
+        {search->half && radii && search->rule == NEARCELL_RULE_QUERY,
+         "--half needs a symmetric rule; give --rule max or --rule sum"},
+        {r->box.open && (r->box.count || r->box.has_periodic),
+         "--open cannot be combined with --box or --periodic"},
+        {r->query_frame && !r->queries, "--query-frame needs --queries"},
+        {r->queries && !strcmp(r->input, "-") && !strcmp(r->queries, "-"),
+         "FILE and --queries cannot both be standard input"},
+        {r->knn && r->kind == POINTS_VTP, "knn writes pairs; --output must end in .csv or .npy"},
+        {!pairs && (search->distances || search->vectors || search->sort),
+         "--distances, --vectors and --sort need an --output of pairs (.csv or .npy)"}};
+    for (size_t k = 0; k < sizeof conflicts / sizeof *conflicts; k++) {
+        if (conflicts[k].found) {
+            return conflicts[k].message;
+        }
+    }
+    return NULL;
+}
+
+int parse_search(int argc, char **argv, bool knn, search_request *request) {
+    *request = (search_request){.knn = knn, .search = NEARCELL_OPTIONS(knn ? INFINITY : 0)};
     for (int option = 0;
-         (option = getopt_long(argc, argv, ":c:d:r:t:o:h", long_options, NULL)) != -1;) {
-        const int code = apply(option, argv[optind - 1], request);
+         (option = getopt_long(argc, argv, ":c:d:q:r:k:t:o:h", long_options, NULL)) != -1;) {
+        int code = check_command(option, knn);
+        code = code ? code : apply(option, argv[optind - 1], request);
         if (code || request->help) {
             return code;
         }
     }
     if (argc - optind > 1) {
-        return complain(EXIT_USAGE, "expected one FILE, but got both '%s' and '%s'", argv[optind],
-                        argv[optind + 1]);
+        return complain(EXIT_USAGE, "expected one FILE, but got both '%s' and '%s'%s", argv[optind],
+                        argv[optind + 1],
+                        request->box.count ? "; join the numbers of --box with commas" : "");
     }
-    if (optind == argc || request->search.radius == 0) {
-        return complain(EXIT_USAGE, "%s is missing; usage: nearcell neighbors FILE --radius R",
-                        optind == argc ? "FILE" : "--radius");
+    if (optind == argc) {
+        return complain(EXIT_USAGE, "FILE is missing; see 'nearcell %s --help'", command_name(knn));
     }
     request->input = argv[optind];
-    const nearcell_options *search = &request->search;
-    if ((search->distances || search->vectors || search->sort) && request->kind != PAIRS_CSV &&
-        request->kind != PAIRS_NPY) {
-        return complain(
-            EXIT_USAGE,
-            "--distances, --vectors and --sort need an --output of pairs (.csv or .npy)");
+    const char *conflict = conflict_in(request);
+    if (conflict) {
+        return complain(EXIT_USAGE, "%s", conflict);
     }
     return request->output ? check_output(request) : 0;
 }

@@ -4,6 +4,7 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -131,10 +132,9 @@ static nearcell_status find_own_rows(job *j) {
     j->rows.ids = fits ? malloc(slots * sizeof(int32_t) + 1) : NULL;
     j->rows.mask = fits ? malloc(slots + 1) : NULL;
     if (!j->rows.ids || !j->rows.mask) {
-        snprintf(j->error.message, sizeof j->error.message,
-                 "rows %lld wide need %.3g GB, which is not free; check the radius",
-                 (long long)j->rows.width, bytes / 1e9);
-        return NEARCELL_OUT_OF_MEMORY;
+        return fail(&j->error, NEARCELL_OUT_OF_MEMORY,
+                    "rows %lld wide need %.3g GB, which is not free; check the radius",
+                    (long long)j->rows.width, bytes / 1e9);
     }
     return nearcell_search_padded(j->search, points, &options, &j->rows, &longest, &j->error);
 }
@@ -142,27 +142,36 @@ static nearcell_status find_own_rows(job *j) {
 static nearcell_status read_users_rows(job *j) {
     const nearcell_status status = nearcell_read_padded(j->ids, j->mask, &j->rows, &j->error);
     if (status == NEARCELL_OK && j->rows.rows != j->file.points.count) {
-        snprintf(j->error.message, sizeof j->error.message,
-                 "%.400s has %lld rows, and %.400s has %lld points", j->ids,
-                 (long long)j->rows.rows, j->input, (long long)j->file.points.count);
-        return NEARCELL_BAD_DATA;
+        return fail(&j->error, NEARCELL_BAD_DATA,
+                    "%.400s has %lld rows, and %.400s has %lld points", j->ids,
+                    (long long)j->rows.rows, j->input, (long long)j->file.points.count);
     }
     return status;
+}
+
+// Not nearcell_grid_cover, which refuses a cloud that spans too many cells to number.
+static nearcell_grid grid_from_corner(const nearcell_points *points, double cell_size) {
+    nearcell_grid grid = {.cell_size = cell_size};
+    for (int axis = 0; axis < points->dim; axis++) {
+        for (int64_t point = 0; point < points->count; point++) {
+            const double x = coordinate(points, axis, point);
+            grid.origin[axis] = point ? fmin(grid.origin[axis], x) : x;
+        }
+    }
+    return grid;
 }
 
 static nearcell_status work(job *j) {
     const nearcell_points *points = &j->file.points;
     j->reading.progress = start_stage(&j->bar, "Reading");
-    nearcell_grid cover;
     nearcell_status status = nearcell_search_create(&j->search, &j->error);
     status = status ? status : nearcell_read_points(j->input, &j->reading, &j->file, &j->error);
-    status = status ? status : nearcell_grid_cover(points, j->query.cutoff, &cover, &j->error);
     status = status ? status : j->ids ? read_users_rows(j) : find_own_rows(j);
     if (status != NEARCELL_OK) {
         return status;
     }
     const double size = j->query.grid.cell_size ? j->query.grid.cell_size : j->query.cutoff;
-    j->query.grid = (nearcell_grid){{cover.origin[0], cover.origin[1], cover.origin[2]}, size, {0}};
+    j->query.grid = grid_from_corner(points, size);
     j->query.progress = start_stage(&j->bar, "Auditing");
     return nearcell_audit(j->search, points, &j->query, j->include_coincident, &j->rows, &j->report,
                           &j->error);

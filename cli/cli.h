@@ -27,28 +27,85 @@ typedef struct number_text {
 // With the fewest digits that read back as the same number.
 number_text exactly(double value);
 
+// An element of an array of floats or doubles.
+static inline double real_at(const void *reals, int64_t k, nearcell_precision precision) {
+    return precision == NEARCELL_FLOAT ? ((const float *)reals)[k] : ((const double *)reals)[k];
+}
+
+// Of points that were read from a file, and so lie one after another.
+static inline double coordinate(const nearcell_points *points, int axis, int64_t point) {
+    return real_at(points->axis[axis], point * points->dim, points->precision);
+}
+
 typedef enum output_kind { NO_OUTPUT, PAIRS_CSV, PAIRS_NPY, POINTS_VTP } output_kind;
 
-typedef struct neighbors_request {
-    const char *input, *output;
+// The box options, as given.
+typedef struct box_request {
+    double numbers[9];
+    int count; // 0 without --box
+    bool periodic[3], has_periodic, open;
+} box_request;
+
+// Of `neighbors` or `knn`.
+typedef struct search_request {
+    bool knn;
+    const char *input, *queries, *output;
     output_kind kind;
     nearcell_read_options reading;
+    int64_t query_frame;
+    box_request box;
     nearcell_options search;
-    bool json, help;
-} neighbors_request;
+    bool has_rule, json, help;
+} search_request;
 
-// Returns 0, or an exit code after complaining.
-int parse_neighbors(int argc, char **argv, neighbors_request *request);
-extern const char neighbors_help[];
+extern const char *const rule_names[3];
 
-int run_neighbors(int argc, char **argv);
+// These return 0, or an exit code after complaining.
+int parse_search(int argc, char **argv, bool knn, search_request *request);
+int parse_box(box_request *box);
+int parse_periodic(box_request *box);
+
+void print_search_help(bool knn);
+
+// The box that the options make of the file's.
+nearcell_status choose_box(const search_request *request, const nearcell_point_file *file,
+                           nearcell_box *box, nearcell_error *error);
+
+static inline bool is_periodic(const nearcell_box *box) {
+    return box->periodic[0] || box->periodic[1] || box->periodic[2];
+}
+
+// Sets the message, and returns `status`.
+__attribute__((format(printf, 3, 4))) nearcell_status
+fail(nearcell_error *error, nearcell_status status, const char *format, ...);
+
+// A file, in the precision of the search.
+typedef struct point_set {
+    nearcell_point_file file;
+    nearcell_points points;
+    const void *radii;
+    void *converted; // holds the points or the radii, if the file's have another precision
+} point_set;
+
+typedef struct inputs {
+    point_set data, queries;
+    const point_set *rows; // the queries if there are any, and otherwise the data
+    nearcell_box box;
+} inputs;
+
+nearcell_status read_inputs(const search_request *request, const nearcell_progress *progress,
+                            inputs *in, nearcell_error *error);
+void free_inputs(inputs *in);
+
+int run_search(int argc, char **argv, bool knn);
 int run_audit(int argc, char **argv);
 int run_heat(int argc, char **argv);
 
 typedef struct summary {
-    const neighbors_request *request;
-    const nearcell_point_file *file;
-    const int32_t *counts; // every neighbour, also for a half list
+    const search_request *request;
+    const inputs *in;
+    const int32_t *counts;  // of each row: every neighbour, also for a half list
+    const double *farthest; // for knn, the distance to each row's last neighbour
     int64_t pairs;
     double seconds; // of the search
 } summary;

@@ -12,6 +12,7 @@ static const char help[] =
     "\n"
     "Commands:\n"
     "  neighbors FILE --radius R   find every pair of points within a radius\n"
+    "  knn FILE -k K               find each point's K nearest\n"
     "  audit FILE --radius R       hold rows of a fixed width against the exact answer\n"
     "  heat CASE --output DIR      solve heat conduction in solids, by SPH\n"
     "\n"
@@ -33,6 +34,14 @@ int complain(int code, const char *format, ...) {
     return code;
 }
 
+nearcell_status fail(nearcell_error *error, nearcell_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
 int exit_code(nearcell_status status) {
     return status == NEARCELL_BAD_ARGUMENT    ? EXIT_USAGE
            : status == NEARCELL_OUT_OF_MEMORY ? EXIT_NO_MEMORY
@@ -46,7 +55,10 @@ static int run(int argc, char **argv) {
     }
     const char *command = argv[1];
     if (!strcmp(command, "neighbors") || !strcmp(command, "neighbours")) {
-        return run_neighbors(argc - 1, argv + 1);
+        return run_search(argc - 1, argv + 1, false);
+    }
+    if (!strcmp(command, "knn")) {
+        return run_search(argc - 1, argv + 1, true);
     }
     if (!strcmp(command, "audit")) {
         return run_audit(argc - 1, argv + 1);

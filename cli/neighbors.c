@@ -1,38 +1,71 @@
-// `nearcell neighbors`: read, search, write, summarise.
+// `nearcell neighbors` and `nearcell knn`: read, search, write, summarise.
 #include "cli.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct job {
-    neighbors_request request;
+    search_request request;
     progress_bar bar;
-    nearcell_point_file file;
+    inputs in;
     nearcell_search *search;
     nearcell_list list;
     int32_t *counts;
+    double *farthest;
     summary summary;
     nearcell_error error;
 } job;
 
-// The list is built only if it is to be written.
-static nearcell_status find_pairs(job *j) {
-    const nearcell_points *points = &j->file.points;
+static nearcell_options options_for(job *j) {
     nearcell_options options = j->request.search;
     options.progress = start_stage(&j->bar, "Searching");
-    if (j->request.kind != PAIRS_CSV && j->request.kind != PAIRS_NPY) {
-        options.half = false;
-        const nearcell_status status = nearcell_search_count(j->search, points, &options, j->counts,
-                                                             &j->summary.pairs, &j->error);
-        j->summary.pairs /= j->request.search.half ? 2 : 1;
-        return status;
+    options.distances |= j->request.knn;
+    options.boxes = is_periodic(&j->in.box) ? &j->in.box : NULL;
+    options.labels.radii = j->in.rows->radii;
+    if (j->request.queries) {
+        options.targets = &j->in.data.points;
+        options.target_labels.radii = j->in.data.radii;
     }
+    return options;
+}
+
+static bool note_nearest(void *context, int32_t point, const nearcell_row *row, int thread) {
+    (void)thread;
+    job *j = context;
+    j->counts[point] = row->count;
+    if (row->count) {
+        j->farthest[point] = real_at(row->distances, row->count - 1, j->in.rows->points.precision);
+    }
+    return true;
+}
+
+static nearcell_status count_pairs(job *j, nearcell_options options) {
+    const nearcell_points *points = &j->in.rows->points;
+    options.half = false;
     const nearcell_status status =
-        nearcell_search_list(j->search, points, &options, &j->list, &j->error);
+        j->request.knn
+            ? nearcell_search_visit(j->search, points, &options, note_nearest, j, &j->error)
+            : nearcell_search_count(j->search, points, &options, j->counts, NULL, &j->error);
+    for (int64_t point = 0; point < points->count; point++) {
+        j->summary.pairs += j->counts[point];
+    }
+    // A point's own images pair up too, at opposite shifts.
+    j->summary.pairs /= j->request.search.half ? 2 : 1;
+    return status;
+}
+
+static nearcell_status list_pairs(job *j, nearcell_options options) {
+    // In a box, i and j alone do not say which image is meant.
+    options.shifts = options.boxes ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
+    const nearcell_status status =
+        nearcell_search_list(j->search, &j->in.rows->points, &options, &j->list, &j->error);
     j->summary.pairs = j->list.entry_count;
     for (int64_t k = 0; k < j->list.point_count; k++) {
         const int32_t point = j->list.order[k];
-        const nearcell_span row = j->list.rows[point];
+        const nearcell_row row = nearcell_list_row(&j->list, point);
+        if (j->request.knn) {
+            note_nearest(j, point, &row, 0);
+            continue;
+        }
         j->counts[point] += row.count;
         for (int32_t entry = 0; options.half && entry < row.count; entry++) {
             j->counts[row.indices[entry]]++;
@@ -42,11 +75,11 @@ static nearcell_status find_pairs(job *j) {
 }
 
 static nearcell_status write_output(job *j) {
-    const neighbors_request *request = &j->request;
+    const search_request *request = &j->request;
     const nearcell_progress progress = start_stage(&j->bar, "Writing");
     defer_signals();
     if (request->kind == POINTS_VTP) {
-        return nearcell_write_counts(request->output, &j->file.points, j->counts, &progress,
+        return nearcell_write_counts(request->output, &j->in.rows->points, j->counts, &progress,
                                      &j->error);
     }
     return nearcell_write_pairs(
@@ -57,30 +90,37 @@ static nearcell_status write_output(job *j) {
 static nearcell_status work(job *j) {
     nearcell_status status = nearcell_search_create(&j->search, &j->error);
     if (status == NEARCELL_OK) {
-        j->request.reading.progress = start_stage(&j->bar, "Reading");
-        status = nearcell_read_points(j->request.input, &j->request.reading, &j->file, &j->error);
+        const nearcell_progress progress = start_stage(&j->bar, "Reading");
+        status = read_inputs(&j->request, &progress, &j->in, &j->error);
     }
     if (status != NEARCELL_OK) {
         return status;
     }
-    j->counts = calloc((size_t)j->file.points.count + 1, sizeof *j->counts);
-    if (!j->counts) {
-        snprintf(j->error.message, sizeof j->error.message, "out of memory for the counts");
-        return NEARCELL_OUT_OF_MEMORY;
+    const size_t rows = (size_t)j->in.rows->points.count;
+    j->counts = calloc(rows + 1, sizeof *j->counts);
+    j->farthest = calloc(j->request.knn ? rows + 1 : 1, sizeof *j->farthest);
+    if (!j->counts || !j->farthest) {
+        return fail(&j->error, NEARCELL_OUT_OF_MEMORY, "out of memory for the counts");
     }
-    j->summary = (summary){.request = &j->request, .file = &j->file, .counts = j->counts};
+    j->summary = (summary){
+        .request = &j->request, .in = &j->in, .counts = j->counts, .farthest = j->farthest};
     const double start = seconds_now();
-    status = find_pairs(j);
+    // The list is built only if it is to be written.
+    const bool listed = j->request.kind == PAIRS_CSV || j->request.kind == PAIRS_NPY;
+    status = listed ? list_pairs(j, options_for(j)) : count_pairs(j, options_for(j));
     j->summary.seconds = seconds_now() - start;
     return status == NEARCELL_OK && j->request.output ? write_output(j) : status;
 }
 
-int run_neighbors(int argc, char **argv) {
+int run_search(int argc, char **argv, bool knn) {
     job j = {0};
-    const int code = parse_neighbors(argc, argv, &j.request);
-    if (code || j.request.help) {
-        fputs(code ? "" : neighbors_help, stdout);
+    const int code = parse_search(argc, argv, knn, &j.request);
+    if (code) {
         return code;
+    }
+    if (j.request.help) {
+        print_search_help(knn);
+        return 0;
     }
     const nearcell_status status = work(&j);
     clear_bar(&j.bar);
@@ -89,7 +129,8 @@ int run_neighbors(int argc, char **argv) {
         print_summary(&j.summary);
     }
     nearcell_search_destroy(j.search);
-    nearcell_point_file_free(&j.file);
+    free_inputs(&j.in);
+    free(j.farthest);
     free(j.counts);
     return status == NEARCELL_OK ? 0 : complain(exit_code(status), "%s", j.error.message);
 }

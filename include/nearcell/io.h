@@ -10,18 +10,33 @@
 extern "C" {
 #endif
 
+// What to do about a file's box. By default a caller cannot overlook one.
+typedef enum nearcell_box_use {
+    NEARCELL_BOX_REFUSE = 0, // a periodic file is an error
+    NEARCELL_BOX_READ,       // give the box; one in a notation that is not read is an error
+    NEARCELL_BOX_IGNORE      // the caller has its own, or wants none
+} nearcell_box_use;
+
 // All zero gives the defaults.
 typedef struct nearcell_read_options {
     const char *columns; // the coordinates, as names or numbers from 1: "px,py" or "2,3,4"
     int dim;             // 1, 2 or 3; 0 takes it from the columns
     nearcell_progress progress;
+    int64_t frame;             // from 0; -1 is the last
+    const char *radius_column; // a name or a number from 1, or NULL
+    nearcell_box_use box;
+    const bool *periodic; // [3] in place of the flags of the file's box, or NULL
 } nearcell_read_options;
 
 typedef struct nearcell_point_file {
     nearcell_points points; // float if the file holds binary floats, and otherwise double
-    const char *format;     // "table", "xyz", "npy", "ply" or "vtk"
+    const char *format;     // "table", "xyz", "lammps", "npy", "ply" or "vtk"
     int columns[3];         // where the coordinates were found, from 1
     bool more_frames;       // the file goes on with frames that were not read
+    int64_t frame;          // the one that was read, from 0
+    bool has_box;           // it may still have no periodic axis
+    nearcell_box box;       // on the points' axes; zero beyond them
+    double *radii;          // owned; [count] from the radius column, or NULL
     void *memory;           // owned; nearcell_point_file_free releases it
 } nearcell_point_file;
 
@@ -42,7 +57,7 @@ NEARCELL_API void nearcell_padded_free(nearcell_padded *rows);
 
 typedef enum nearcell_pair_format { NEARCELL_PAIRS_CSV, NEARCELL_PAIRS_NPY } nearcell_pair_format;
 
-// Writes a record for each entry: i and j, then the distance and the vector if the list has them.
+// Writes a record for each entry: i and j, then the shift, distance and vector that the list has.
 NEARCELL_API nearcell_status nearcell_write_pairs(const char *path, nearcell_pair_format format,
                                                   const nearcell_list *list,
                                                   const nearcell_progress *progress,

@@ -3,6 +3,7 @@ pkg_check_modules(NEARCELL_IO_NEEDS REQUIRED ${io_needs})
 
 nearcell_objects(nearcell_io_objects
   attributes.c binary.c charconv.cpp columns.c fields.c layout.c npy.c number.c output.c ply.c
+  file_box.c lammps.c trajectory.c xyz_comment.c
   read.c read_padded.c reader.c table.c vtk.c vtp.c write_counts.c write_pairs.c xyz.c
   case/bodies.c case/case.c case/conditions.c case/document.c case/formula.c case/nodes.c
   results/chart.c results/folder.c results/frames.c results/journal.c results/picture.c

@@ -1,4 +1,4 @@
-// The columns of a point file that give a heat case's particles their own properties.
+// The columns of a point file that give particles their own properties.
 #include "heat/quantity.h"
 #include "io/reader.h"
 
@@ -9,8 +9,8 @@ static const char *const names_of[NCELL_ATTRIBUTES] = {
     "material mat materialid matid"};
 
 const char *ncell_column_name(const ncell_reader *reader, int which) {
-    static const char *const names[NCELL_MOST_READ] = {"x", "y",           "z",       "mass",
-                                                       "h", "temperature", "material"};
+    static const char *const names[] = {"x", "y",           "z",        "mass",
+                                        "h", "temperature", "material", "radius"};
     return names[which < reader->dim ? which : 3 + (int)reader->found[which - reader->dim]];
 }
 
@@ -97,6 +97,9 @@ nearcell_status ncell_choose_attributes(ncell_reader *reader, const ncell_text *
 }
 
 static const char *objection_to(const ncell_reader *reader, ncell_attribute kind, double value) {
+    if (kind == NCELL_RADIUS) {
+        return value >= 0 && isfinite(value) ? NULL : "finite, and 0 or more";
+    }
     const nearcell_heat_model *model = reader->attributes->model;
     if (kind == NCELL_MATERIAL) {
         return value >= 0 && value < model->material_count && value == floor(value)
@@ -111,7 +114,7 @@ nearcell_status ncell_set_attribute(ncell_reader *reader, int which, int64_t poi
                                     int64_t line) {
     const ncell_attribute kind = reader->found[which - reader->dim];
     const char *objection = objection_to(reader, kind, value);
-    reader->attributes->values[kind][point] = value;
+    (*ncell_values_of(reader, kind))[point] = value;
     return objection ? NCELL_MALFORMED(reader, line, "the %s of point %lld is %g; it must be %s",
                                        ncell_column_name(reader, which), (long long)point, value,
                                        objection)

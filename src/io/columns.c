@@ -132,6 +132,26 @@ static nearcell_status find_column(const ncell_reader *reader, const header *h, 
                                  found ? "more than one" : "no", NCELL_QUOTE(wanted), h->listing);
 }
 
+// After the coordinates.
+static nearcell_status choose_radius(ncell_reader *reader, const header *h) {
+    const char *name = reader->options.radius_column;
+    if (!name) {
+        return NEARCELL_OK;
+    }
+    int *column = &reader->columns[reader->dim];
+    NCELL_TRY(find_column(reader, h, ncell_trim((ncell_text){name, name + strlen(name)}), column));
+    reader->found[reader->found_count++] = NCELL_RADIUS;
+    for (int axis = 0; axis < reader->dim; axis++) {
+        if (reader->columns[axis] == *column) {
+            return NCELL_MALFORMED(reader, h->line,
+                                   "column %d is both %c and the radius; list the coordinates "
+                                   "with --columns",
+                                   *column + 1, "xyz"[axis]);
+        }
+    }
+    return NEARCELL_OK;
+}
+
 static nearcell_status choose_wanted(ncell_reader *reader, const header *h) {
     ncell_text wanted[4];
     const int dim = wanted_columns(reader, wanted);
@@ -149,7 +169,7 @@ static nearcell_status choose_wanted(ncell_reader *reader, const header *h) {
             }
         }
     }
-    return NEARCELL_OK;
+    return choose_radius(reader, h);
 }
 
 // With fewer than three axes found, another may be there under a name that was not recognised.
@@ -177,8 +197,9 @@ static nearcell_status check_no_axis_is_missed(const ncell_reader *reader, const
 
 static nearcell_status check_units_agree(const ncell_reader *reader, const header *h) {
     const ncell_text x = h->names[reader->columns[0]];
-    for (int axis = 1; axis < reader->dim; axis++) {
-        const ncell_text other = h->names[reader->columns[axis]];
+    const int lengths = reader->dim + (reader->options.radius_column != NULL);
+    for (int which = 1; which < lengths; which++) {
+        const ncell_text other = h->names[reader->columns[which]];
         const ncell_text pair[2] = {ncell_parts_of(x).unit, ncell_parts_of(other).unit};
         if (!ncell_is_empty(pair[0]) && !ncell_is_empty(pair[1]) &&
             !ncell_same_text(pair[0], pair[1], true)) {
@@ -206,7 +227,7 @@ nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names
         }
     }
     if (!found[0] && !found[1] && !found[2] && reader->options.dim == count) {
-        return ncell_choose_unnamed(reader, count, (const int[]){0, 1, 2}, count, line);
+        return ncell_choose_usual(reader, names, count, (const int[]){0, 1, 2}, count, line);
     }
     if (!found[0] && !found[1] && !found[2] && count <= 3 && count > 0) {
         return NCELL_MALFORMED(
@@ -222,15 +243,16 @@ nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names
                                    found[axis] ? "more than one" : "no", "xyz"[axis], h.listing);
         }
     }
+    NCELL_TRY(choose_radius(reader, &h));
     NCELL_TRY(ncell_choose_attributes(reader, names, count, line));
     NCELL_TRY(check_no_axis_is_missed(reader, &h));
     return check_units_agree(reader, &h);
 }
 
-nearcell_status ncell_choose_unnamed(ncell_reader *reader, int64_t count, const int usual[3],
-                                     int64_t usual_count, int64_t line) {
+nearcell_status ncell_choose_usual(ncell_reader *reader, const ncell_text *names, int64_t count,
+                                   const int usual[3], int64_t usual_count, int64_t line) {
+    const header h = header_of(names, count, line);
     if (reader->options.columns) {
-        const header h = header_of(NULL, count, line);
         return choose_wanted(reader, &h);
     }
     const int dim = reader->options.dim;
@@ -247,5 +269,5 @@ nearcell_status ncell_choose_unnamed(ncell_reader *reader, int64_t count, const 
     }
     reader->dim = dim ? dim : (int)usual_count;
     memcpy(reader->columns, usual, 3 * sizeof *usual);
-    return NEARCELL_OK;
+    return choose_radius(reader, &h);
 }

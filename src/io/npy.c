@@ -112,13 +112,13 @@ static nearcell_status read_matrix(ncell_reader *reader, array *a) {
                                (long long)count, (long long)width);
     }
     const char *data = reader->cursor.at;
-    NCELL_TRY(ncell_choose_unnamed(reader, width, (const int[]){0, 1, 2}, width, 0));
+    NCELL_TRY(ncell_choose_usual(reader, NULL, width, (const int[]){0, 1, 2}, width, 0));
     NCELL_TRY(ncell_skip_bytes(reader, count, width * type.size, "values"));
-    ncell_binary_column columns[3];
-    for (int axis = 0; axis < reader->dim; axis++) {
-        const int64_t first = count ? reader->columns[axis] * (a->fortran_order ? count : 1) : 0;
-        columns[axis] = (ncell_binary_column){type, data + first * type.size,
-                                              (a->fortran_order ? 1 : width) * type.size};
+    ncell_binary_column columns[NCELL_MOST_READ];
+    for (int which = 0; which < ncell_columns_read(reader); which++) {
+        const int64_t first = count ? reader->columns[which] * (a->fortran_order ? count : 1) : 0;
+        columns[which] = (ncell_binary_column){type, data + first * type.size,
+                                               (a->fortran_order ? 1 : width) * type.size};
     }
     return ncell_add_binary_points(reader, columns, count);
 }

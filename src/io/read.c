@@ -1,5 +1,5 @@
 // Loads a point file, tells its format, and hands it to that format's reader.
-#include "io/reader.h"
+#include "io/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +17,7 @@ static const format marked_formats[] = {{"npy", "\x93NUMPY", ncell_read_npy},
                                         {"ply", "ply", ncell_read_ply},
                                         {"vtk", "# vtk DataFile", ncell_read_vtk}};
 static const format xyz_format = {"xyz", "", ncell_read_xyz};
+static const format lammps_format = {"lammps", "ITEM:", ncell_read_lammps};
 static const format table_format = {"table", "", ncell_read_table};
 
 // Formats that could pass for a table, and then give wrong points.
@@ -24,7 +25,7 @@ static const char foreign[] =
     "pdb gro cif mol2 sdf obj off pcd stl vtu vtp vti json npz xlsx xls ods "
     "h5 hdf5 las laz gz bz2 xz zst zip";
 static const char advice[] =
-    "nearcell reads CSV, TSV, plain columns, XYZ, .npy, PLY and legacy VTK";
+    "nearcell reads CSV, TSV, plain columns, XYZ, LAMMPS dumps, .npy, PLY and legacy VTK";
 
 // Reads to the end, so that pipes work too. Returns 0, or an errno.
 static int read_all(int descriptor, size_t most, char **bytes, size_t *size) {
@@ -75,23 +76,29 @@ nearcell_status ncell_open_reader(ncell_reader *reader, char **bytes) {
     return NEARCELL_OK;
 }
 
-// The rows of these files would pass for a table, and their box would be lost: LAMMPS dumps and
-// data, FHI-aims, Quantum ESPRESSO, and an extended XYZ with a damaged count.
+// These files would pass for a table, and their box would be lost: LAMMPS data, FHI-aims, Quantum
+// ESPRESSO, and a dump or an extended XYZ with a damaged start.
 static nearcell_status refuse_other_boxes(const ncell_reader *reader) {
     ncell_cursor cursor = reader->cursor;
     for (int k = 0; k < 40; k++) {
         const int64_t number = cursor.line;
         const ncell_text line = ncell_trim(ncell_take_line(&cursor));
-        if (ncell_after(line, " xlo xhi").begin || ncell_after(line, "Lattice=\"").begin ||
-            ncell_starts_with(line, "lattice_vector ") ||
-            ncell_starts_with(line, "CELL_PARAMETERS") ||
-            (ncell_starts_with(line, "ITEM: BOX BOUNDS") && ncell_after(line, "pp").begin)) {
-            return ncell_refuse_box(reader, number);
+        const bool has_rows = ncell_after(line, " xlo xhi").begin ||
+                              ncell_starts_with(line, "lattice_vector ") ||
+                              ncell_starts_with(line, "CELL_PARAMETERS") ||
+                              ncell_after(line, "ITEM: BOX BOUNDS").begin;
+        // No option helps here, as the rows of the box would be taken for points.
+        if (has_rows && !ncell_starts_comment(line)) {
+            return NCELL_MALFORMED(reader, number,
+                                   "the file may have a periodic box, and is in a format that is "
+                                   "not read; %s",
+                                   advice);
+        }
+        if (has_rows || ncell_after(line, "Lattice=\"").begin) {
+            return ncell_unread_box(reader, number, "a table's box is not read");
         }
     }
-    return ncell_starts_with(reader->contents, "ITEM: T")
-               ? NCELL_MALFORMED(reader, 0, "this is a LAMMPS dump; %s", advice)
-               : NEARCELL_OK;
+    return NEARCELL_OK;
 }
 
 static nearcell_status identify(ncell_reader *reader, const format **found) {
@@ -122,7 +129,14 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
         return NCELL_MALFORMED(
             reader, 0, "the file has NUL bytes, so it is UTF-16 or binary; save text as UTF-8");
     }
-    *found = ncell_looks_like_xyz(reader) ? &xyz_format : &table_format;
+    while (ncell_take_comment_mark(&start)) {
+        ncell_take_line(&start);
+        ncell_skip_space(&start);
+    }
+    *found = ncell_starts_with((ncell_text){start.at, start.end}, lammps_format.magic)
+                 ? &lammps_format
+             : ncell_looks_like_xyz(reader) ? &xyz_format
+                                            : &table_format;
     return *found == &table_format ? refuse_other_boxes(reader) : NEARCELL_OK;
 }
 
@@ -130,6 +144,12 @@ static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_po
     const format *found = NULL;
     NCELL_TRY(ncell_open_reader(reader, bytes));
     NCELL_TRY(identify(reader, &found));
+    if (reader->options.frame && found != &xyz_format && found != &lammps_format) {
+        return NCELL_MALFORMED(reader, 0,
+                               "cannot read frame %lld: only XYZ files and LAMMPS dumps have "
+                               "frames, and this format is '%s'",
+                               (long long)reader->options.frame, found->name);
+    }
     NCELL_TRY(found->read(reader));
     file->points = reader->precision == NEARCELL_FLOAT
                        ? nearcell_points_float(reader->xyz, reader->count, reader->dim)
@@ -139,8 +159,12 @@ static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_po
         file->columns[axis] = reader->columns[axis] + 1;
     }
     file->more_frames = reader->more_frames;
+    file->frame = reader->frame;
+    file->has_box = reader->has_box;
+    file->box = reader->box;
+    file->radii = reader->radii;
     file->memory = reader->xyz;
-    reader->xyz = NULL;
+    reader->xyz = reader->radii = NULL;
     return NEARCELL_OK;
 }
 
@@ -164,6 +188,7 @@ nearcell_status ncell_read_particles(const char *path, const nearcell_read_optio
                                                  : ncell_explain(NEARCELL_OUT_OF_MEMORY, 0, error);
     free(reader.fields);
     free(reader.xyz);
+    free(reader.radii);
     free(bytes);
     return status;
 }
@@ -176,6 +201,7 @@ nearcell_status nearcell_read_points(const char *path, const nearcell_read_optio
 void nearcell_point_file_free(nearcell_point_file *file) {
     if (file) {
         free(file->memory);
+        free(file->radii);
         *file = (nearcell_point_file){0};
     }
 }

@@ -24,13 +24,6 @@ void ncell_blame(const ncell_reader *reader, int64_t line, const char *format, .
     ncell_describe(reader->error, "%.400s%s: %s", reader->path, place, cause);
 }
 
-nearcell_status ncell_refuse_box(const ncell_reader *reader, int64_t line) {
-    return NCELL_MALFORMED(reader, line,
-                           "the file declares a periodic box, and nearcell searches only with open "
-                           "boundaries; pairs across the box's faces would be missed (remove the "
-                           "box from the file to search without it)");
-}
-
 bool ncell_has_extension(const char *path, const char *list) {
     const char *dot = strrchr(path, '.');
     return dot && ncell_is_among((ncell_text){dot + 1, dot + strlen(dot)}, list);
@@ -49,7 +42,7 @@ nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count) {
     reader->xyz = xyz ? xyz : reader->xyz;
     bool whole = xyz;
     for (int k = 0; whole && k < reader->found_count; k++) {
-        double **values = &reader->attributes->values[reader->found[k]];
+        double **values = ncell_values_of(reader, reader->found[k]);
         double *grown = realloc(*values, (size_t)capacity * sizeof *grown);
         *values = grown ? grown : *values;
         whole = grown;

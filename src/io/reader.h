@@ -12,7 +12,8 @@ typedef enum ncell_attribute {
     NCELL_SMOOTHING_LENGTH,
     NCELL_TEMPERATURE,
     NCELL_MATERIAL,
-    NCELL_ATTRIBUTES
+    NCELL_ATTRIBUTES,
+    NCELL_RADIUS = NCELL_ATTRIBUTES // for a search, and so never beside the others
 } ncell_attribute;
 
 typedef struct ncell_attributes {
@@ -47,7 +48,10 @@ typedef struct ncell_reader {
     nearcell_precision precision;
     void *xyz;
     int64_t count, capacity;
-    bool more_frames;
+    double *radii;
+    int64_t frame;
+    bool more_frames, has_box;
+    nearcell_box box;
     // For each way of writing a number, the first coordinate that used it, and its line.
     ncell_text spelt[NCELL_UNSURE_COMMA + 1];
     int64_t spelt_line[NCELL_UNSURE_COMMA + 1];
@@ -57,11 +61,16 @@ static inline int ncell_columns_read(const ncell_reader *reader) {
     return reader->dim + reader->found_count;
 }
 
+static inline double **ncell_values_of(ncell_reader *reader, ncell_attribute kind) {
+    return kind == NCELL_RADIUS ? &reader->radii : &reader->attributes->values[kind];
+}
+
 // Loads the reader's file into `*bytes`, which the caller frees, and sets the cursor.
 nearcell_status ncell_open_reader(ncell_reader *reader, char **bytes);
 
 nearcell_status ncell_read_table(ncell_reader *reader);
 nearcell_status ncell_read_xyz(ncell_reader *reader);
+nearcell_status ncell_read_lammps(ncell_reader *reader);
 nearcell_status ncell_read_npy(ncell_reader *reader);
 nearcell_status ncell_read_ply(ncell_reader *reader);
 nearcell_status ncell_read_vtk(ncell_reader *reader);
@@ -79,8 +88,6 @@ __attribute__((format(printf, 3, 4))) void ncell_blame(const ncell_reader *reade
 #define NCELL_QUOTE(text)                                                                          \
     (int)(ncell_text_length(text) < 40 ? ncell_text_length(text) : 40), (text).begin
 
-nearcell_status ncell_refuse_box(const ncell_reader *reader, int64_t line);
-
 // Makes room for `count` points in all.
 nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count);
 
@@ -93,6 +100,41 @@ nearcell_status ncell_add_point(ncell_reader *reader, const ncell_text *row, int
 
 // After the last point: refuses decimal marks that are mixed, or that may be thousands separators.
 nearcell_status ncell_check_spelling(const ncell_reader *reader, bool commas_expected);
+
+// Boxes: file_box.c
+
+// A box as a file declares it, on the file's own three axes.
+typedef struct ncell_file_box {
+    nearcell_box box;
+    int64_t line;
+    int axes[3]; // the file's axis of each of the reader's coordinates; -1 if it is no position
+} ncell_file_box;
+
+// Gives the reader the box, on the axes of its coordinates, as far as its options allow.
+nearcell_status ncell_set_box(ncell_reader *reader, const ncell_file_box *declared);
+
+// For a box that is or may be periodic, and cannot be read. It passes only if boxes are ignored.
+nearcell_status ncell_unread_box(const ncell_reader *reader, int64_t line, const char *cause);
+
+// Whether the vector of the file's axis `from` has a part along one of the reader's coordinates.
+bool ncell_leans_on_coordinates(const ncell_reader *reader, const ncell_file_box *declared,
+                                int from);
+
+// Frames: trajectory.c
+
+typedef nearcell_status ncell_frame_skipper(ncell_reader *reader);
+
+// Moves the cursor to the frame that the options ask for. `skip` steps over one.
+nearcell_status ncell_seek_frame(ncell_reader *reader, ncell_frame_skipper *skip);
+
+// The comment line of an XYZ file: xyz_comment.c
+
+// The value of key=value. `begin` is NULL if the key is absent.
+ncell_text ncell_xyz_value(ncell_text comment, const char *key);
+
+// After the coordinates have been chosen. The positions start at column `first`.
+nearcell_status ncell_read_xyz_box(ncell_reader *reader, ncell_text comment, int64_t line,
+                                   int first);
 
 // Choosing columns: columns.c
 
@@ -113,10 +155,11 @@ ncell_name_parts ncell_parts_of(ncell_text name);
 nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names, int count,
                                    int64_t line);
 
-// The same for `count` columns without names. Unless the options say otherwise, the coordinates are
-// the first of `usual`, which has `usual_count` columns; more than three is ambiguous.
-nearcell_status ncell_choose_unnamed(ncell_reader *reader, int64_t count, const int usual[3],
-                                     int64_t usual_count, int64_t line);
+// The same where the format says which columns are the coordinates: unless the options say
+// otherwise, the first of `usual`, which has `usual_count` columns; more than three is ambiguous.
+// `names` may be NULL.
+nearcell_status ncell_choose_usual(ncell_reader *reader, const ncell_text *names, int64_t count,
+                                   const int usual[3], int64_t usual_count, int64_t line);
 
 // Attributes: attributes.c
 

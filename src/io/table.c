@@ -106,7 +106,7 @@ static nearcell_status choose_without_header(ncell_reader *reader, table *t, int
                                *numbers, t->count);
     }
     const bool leading = *numbers > 3 && ncell_has_extension(reader->path, "xyz");
-    return ncell_choose_unnamed(reader, t->count, usual, leading ? 3 : *numbers, t->width_line);
+    return ncell_choose_usual(reader, NULL, t->count, usual, leading ? 3 : *numbers, t->width_line);
 }
 
 // A label such as #1 or #ff0000 starts like a comment, and a summary looks like a point.

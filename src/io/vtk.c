@@ -159,10 +159,10 @@ static nearcell_status read_points(vtk *v, const ncell_text words[4]) {
     const char *data = reader->cursor.at;
     const int64_t stride = 3 * (int64_t)type.size;
     NCELL_TRY(ncell_skip_bytes(reader, count, stride, "points"));
-    ncell_binary_column columns[3];
-    for (int axis = 0; axis < reader->dim; axis++) {
-        columns[axis] = (ncell_binary_column){
-            type, data + (count ? reader->columns[axis] * type.size : 0), stride};
+    ncell_binary_column columns[NCELL_MOST_READ];
+    for (int which = 0; which < ncell_columns_read(reader); which++) {
+        columns[which] = (ncell_binary_column){
+            type, data + (count ? reader->columns[which] * type.size : 0), stride};
     }
     // What follows shows whether the count and the type were right.
     ncell_cursor next = reader->cursor;

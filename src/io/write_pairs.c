@@ -10,6 +10,8 @@ typedef struct extras {
     int count;
 } extras;
 
+static int shift_count(const nearcell_list *list) { return list->has_shifts ? list->dim : 0; }
+
 static extras extras_of(const nearcell_list *list) {
     static const char *const components[] = {"dx", "dy", "dz"};
     extras e = {{"distance"}, list->has_distances};
@@ -31,7 +33,7 @@ static const void *extra_at(const nearcell_list *list, const nearcell_row *row, 
 
 static void put_csv_header(ncell_output *output, const nearcell_list *list) {
     const extras e = extras_of(list);
-    ncell_print(output, "i,j");
+    ncell_print(output, "i,j%.*s", 3 * shift_count(list), ",sx,sy,sz");
     for (int column = 0; column < e.count; column++) {
         ncell_print(output, ",%s", e.names[column]);
     }
@@ -43,10 +45,14 @@ static void put_npy_header(ncell_output *output, const nearcell_list *list) {
     enum { PREFIX = 10, ALIGNMENT = 64 };
     const char order = ncell_host_is_big_endian() ? '>' : '<';
     const extras e = extras_of(list);
+    const bool records = e.count || list->has_shifts;
     char *start = output->at;
     ncell_put(output, "\x93NUMPY\1\0\0\0", PREFIX);
-    if (e.count) {
+    if (records) {
         ncell_print(output, "{'descr': [('i', '%ci4'), ('j', '%ci4')", order, order);
+        for (int axis = 0; axis < shift_count(list); axis++) {
+            ncell_print(output, ", ('s%c', '%ci4')", 'x' + axis, order);
+        }
         for (int column = 0; column < e.count; column++) {
             ncell_print(output, ", ('%s', '%cf%zu')", e.names[column], order,
                         ncell_real_size(list->precision));
@@ -56,7 +62,7 @@ static void put_npy_header(ncell_output *output, const nearcell_list *list) {
         ncell_print(output, "{'descr': '%ci4'", order);
     }
     ncell_print(output, ", 'fortran_order': False, 'shape': (%lld,%s), }",
-                (long long)list->entry_count, e.count ? "" : " 2");
+                (long long)list->entry_count, records ? "" : " 2");
     const int64_t length = ncell_round_up(output->at - start + 1, ALIGNMENT);
     ncell_print(output, "%*s\n", (int)(length - (output->at - start) - 1), "");
     start[8] = (char)((length - PREFIX) & 0xFF);
@@ -66,6 +72,17 @@ static void put_npy_header(ncell_output *output, const nearcell_list *list) {
 static char *put_real(char *to, const void *value, nearcell_precision precision) {
     return precision == NEARCELL_FLOAT ? ncell_float_to_chars(to, *(const float *)value)
                                        : ncell_double_to_chars(to, *(const double *)value);
+}
+
+NCELL_SPECIALISE void put_shift(ncell_output *output, const int32_t *shift, int dim, bool as_text) {
+    for (int axis = 0; axis < dim; axis++) {
+        if (as_text) {
+            *output->at = ',';
+            output->at = ncell_int_to_chars(output->at + 1, shift[axis]);
+        } else {
+            ncell_put(output, &shift[axis], sizeof *shift);
+        }
+    }
 }
 
 NCELL_SPECIALISE void put_entries(ncell_output *output, const nearcell_list *list, bool as_text) {
@@ -84,6 +101,9 @@ NCELL_SPECIALISE void put_entries(ncell_output *output, const nearcell_list *lis
                 output->at = ncell_int_to_chars(output->at + label_length + 1, row.indices[entry]);
             } else {
                 ncell_put(output, (int32_t[]){point, row.indices[entry]}, 2 * sizeof point);
+            }
+            if (list->has_shifts) {
+                put_shift(output, row.shifts + (int64_t)entry * list->dim, list->dim, as_text);
             }
             for (int column = 0; column < extra_count; column++) {
                 const void *value = extra_at(list, &row, entry, column);

@@ -20,59 +20,10 @@ bool ncell_looks_like_xyz(const ncell_reader *reader) {
            (row->count >= 3 || ncell_has_extension(reader->path, "xyz extxyz"));
 }
 
-// Takes a word, or whatever is in quotes or brackets.
-static ncell_text take_token(ncell_text *rest, const char *stops) {
-    const char *open = ncell_is_empty(*rest) ? NULL : strchr("\"'[{", *rest->begin);
-    const char closing[] = {(char)(!open                          ? 0
-                                   : *open == '[' || *open == '{' ? *open + 2
-                                                                  : *open),
-                            0};
-    ncell_text token = {rest->begin + (open != NULL), rest->begin + (open != NULL)};
-    while (token.end < rest->end && !strchr(open ? closing : stops, *token.end)) {
-        token.end += *token.end == '\\' && token.end + 1 < rest->end ? 2 : 1;
-    }
-    *rest = ncell_trim((ncell_text){token.end + (open && token.end < rest->end), rest->end});
-    return token;
-}
-
-// The value of key=value on the comment line. `begin` is NULL if the key is absent.
-static ncell_text value_of(ncell_text comment, const char *key) {
-    for (ncell_text rest = ncell_trim(comment); !ncell_is_empty(rest);) {
-        const ncell_text name = take_token(&rest, " \t=:,;");
-        if (ncell_is_empty(rest) || !strchr("=:,;", *rest.begin)) {
-            continue;
-        }
-        const bool assigns = strchr("=:", *rest.begin);
-        rest = ncell_trim((ncell_text){rest.begin + 1, rest.end});
-        const ncell_text value = assigns ? take_token(&rest, " \t") : name;
-        if (assigns && ncell_text_is(name, key)) {
-            return value;
-        }
-    }
-    return (ncell_text){NULL, NULL};
-}
-
-static bool has_digit(ncell_text text) {
-    while (text.begin < text.end && !ncell_is_digit(*text.begin)) {
-        text.begin++;
-    }
-    return text.begin < text.end;
-}
-
-// As in ASE, a lattice is periodic unless `pbc` says otherwise.
-static bool is_periodic(ncell_text comment) {
-    const ncell_text pbc = value_of(comment, "pbc");
-    if (pbc.begin) {
-        return ncell_after(pbc, "t").begin || ncell_after(pbc, "1").begin;
-    }
-    return has_digit(value_of(comment, "lattice")) || has_digit(value_of(comment, "cell")) ||
-           has_digit(value_of(comment, "box")) || ncell_after(comment, "Lattice=\"").begin ||
-           ncell_after(comment, "CELL(abcABC)").begin;
-}
-
-// Properties is name:type:width, again and again. Finds where `pos` starts, and the total width.
+// Properties is name:type:width, again and again. Names the columns, and finds `pos`.
 static nearcell_status find_positions(const ncell_reader *reader, ncell_text properties,
-                                      int64_t line, int *first, int *width) {
+                                      int64_t line, ncell_text *names, int *first, int *width) {
+    static const char axes[] = "xyz";
     ncell_fields *parts = reader->fields;
     ncell_cursor cursor = ncell_cursor_over(properties);
     ncell_take_fields(&cursor, ':', parts);
@@ -82,10 +33,11 @@ static nearcell_status find_positions(const ncell_reader *reader, ncell_text pro
     for (int k = 0; valid && k < parts->count; k += 3) {
         const int64_t columns = ncell_parse_count(parts->items[k + 2]);
         valid = columns > 0 && columns <= NCELL_MOST_COLUMNS - *width;
-        if (columns == 3 && ncell_is_among(parts->items[k], "pos positions")) {
-            *first = *width;
+        const bool positions = columns == 3 && ncell_is_among(parts->items[k], "pos positions");
+        *first = positions ? *width : *first;
+        for (int c = 0; valid && c < columns; c++) {
+            names[(*width)++] = positions ? (ncell_text){axes + c, axes + c + 1} : parts->items[k];
         }
-        *width += valid ? (int)columns : 0;
     }
     return valid && *first >= 0
                ? NEARCELL_OK
@@ -96,13 +48,15 @@ static nearcell_status find_positions(const ncell_reader *reader, ncell_text pro
 }
 
 // Without Properties, a row is an element and three coordinates, or the coordinates alone.
-static nearcell_status choose_columns(ncell_reader *reader, ncell_text comment, int64_t line,
-                                      int *width) {
-    const ncell_text properties = value_of(comment, "properties");
+static nearcell_status read_comment(ncell_reader *reader, ncell_text comment, int64_t line,
+                                    int *width) {
+    const ncell_text properties = ncell_xyz_value(comment, "properties");
+    const bool named = properties.begin && ncell_after(properties, ":").begin;
+    ncell_text names[NCELL_MOST_COLUMNS];
     int first = 1;
     int usual_count = 3;
-    if (properties.begin && ncell_after(properties, ":").begin) {
-        NCELL_TRY(find_positions(reader, properties, line, &first, width));
+    if (named) {
+        NCELL_TRY(find_positions(reader, properties, line, names, &first, width));
     } else {
         ncell_cursor cursor = reader->cursor;
         const ncell_fields *row = reader->fields;
@@ -116,56 +70,88 @@ static nearcell_status choose_columns(ncell_reader *reader, ncell_text comment, 
         *width = any && row->count > first + 3 ? row->count : first + 3;
         usual_count = first ? 3 : *width;
     }
-    return ncell_choose_unnamed(reader, *width, (const int[]){first, first + 1, first + 2},
-                                usual_count, line + 1);
+    NCELL_TRY(ncell_choose_usual(reader, named ? names : NULL, *width,
+                                 (const int[]){first, first + 1, first + 2}, usual_count,
+                                 line + 1));
+    return ncell_read_xyz_box(reader, comment, line, first);
 }
 
-static nearcell_status check_what_follows(ncell_reader *reader, int64_t count) {
-    const ncell_fields *row = reader->fields;
-    if (!ncell_take_row(&reader->cursor, ' ', reader->fields)) {
-        return NEARCELL_OK;
-    }
-    if (ncell_text_is(row->items[0], "VEC1")) {
-        return ncell_refuse_box(reader, row->line);
-    }
-    reader->more_frames = row->count == 1 && ncell_parse_count(row->items[0]) >= 0;
-    return reader->more_frames
+// Gaussian's and ASE's ways of listing cell vectors among or after the atoms.
+static bool is_cell_vector(const ncell_fields *row) {
+    const char initial = ncell_lower(*row->items[0].begin);
+    return (initial == 't' || initial == 'v') && ncell_is_among(row->items[0], "Tv VEC1 VEC2 VEC3");
+}
+
+static nearcell_status pass_cell_vector(const ncell_reader *reader) {
+    return ncell_unread_box(reader, reader->fields->line, "rows of cell vectors are not read");
+}
+
+static nearcell_status take_atom(ncell_reader *reader, int64_t atom, int64_t count) {
+    return ncell_take_row(&reader->cursor, ' ', reader->fields)
                ? NEARCELL_OK
-               : NCELL_MALFORMED(
-                     reader, row->line,
-                     "there is more here than the %lld atoms that the first line declares",
-                     (long long)count);
+               : NCELL_MALFORMED(reader, reader->cursor.line,
+                                 "the file is truncated: it declares %lld atoms, and has %lld "
+                                 "after the frame's second line, which must be a comment",
+                                 (long long)count, (long long)atom);
+}
+
+// Leaves the cursor at the next frame's count, or at the end.
+static nearcell_status end_frame(ncell_reader *reader, int64_t count, bool wanted) {
+    const ncell_fields *row = reader->fields;
+    while (ncell_take_row(&reader->cursor, ' ', reader->fields)) {
+        if (row->count == 1 && ncell_parse_count(row->items[0]) >= 0) {
+            reader->cursor = (ncell_cursor){row->items[0].begin, reader->cursor.end, row->line};
+            return NEARCELL_OK;
+        }
+        if (!is_cell_vector(row)) {
+            return NCELL_MALFORMED(
+                reader, row->line,
+                "there is more here than the %lld atoms that the frame's first line declares",
+                (long long)count);
+        }
+        NCELL_TRY(wanted ? pass_cell_vector(reader) : NEARCELL_OK);
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status take_count(ncell_reader *reader, int64_t *count) {
+    ncell_skip_space(&reader->cursor);
+    const int64_t line = reader->cursor.line;
+    *count = ncell_parse_count(ncell_trim(ncell_take_line(&reader->cursor)));
+    return *count >= 0 ? NEARCELL_OK
+                       : NCELL_MALFORMED(reader, line, "expected the number of atoms alone");
+}
+
+static nearcell_status skip_frame(ncell_reader *reader) {
+    int64_t count = 0;
+    NCELL_TRY(take_count(reader, &count));
+    ncell_take_line(&reader->cursor);
+    for (int64_t atom = 0; atom < count; atom++) {
+        NCELL_TRY(take_atom(reader, atom, count));
+    }
+    return end_frame(reader, count, false);
 }
 
 nearcell_status ncell_read_xyz(ncell_reader *reader) {
-    ncell_skip_space(&reader->cursor);
-    const int64_t count = ncell_parse_count(ncell_trim(ncell_take_line(&reader->cursor)));
-    const int64_t comment_line = reader->cursor.line;
-    const ncell_text comment = ncell_take_line(&reader->cursor);
-    if (is_periodic(comment)) {
-        return ncell_refuse_box(reader, comment_line);
-    }
+    int64_t count = 0;
     int width = 0;
-    NCELL_TRY(choose_columns(reader, comment, comment_line, &width));
+    NCELL_TRY(ncell_seek_frame(reader, skip_frame));
+    NCELL_TRY(take_count(reader, &count));
+    const int64_t comment_line = reader->cursor.line;
+    NCELL_TRY(read_comment(reader, ncell_take_line(&reader->cursor), comment_line, &width));
     const ncell_fields *row = reader->fields;
-    while (reader->count < count) {
-        if (!ncell_take_row(&reader->cursor, ' ', reader->fields)) {
-            return NCELL_MALFORMED(reader, reader->cursor.line,
-                                   "the file is truncated: it declares %lld atoms, and has %lld "
-                                   "after line 2, which must be a comment",
-                                   (long long)count, (long long)reader->count);
-        }
+    for (int64_t atom = 0; atom < count; atom++) {
+        NCELL_TRY(take_atom(reader, atom, count));
         if (row->count < width) {
-            return NCELL_MALFORMED(
-                reader, row->line, "atom %lld of %lld has %d of the %d columns expected",
-                (long long)reader->count + 1, (long long)count, row->count, width);
+            return NCELL_MALFORMED(reader, row->line,
+                                   "atom %lld of %lld has %d of the %d columns expected",
+                                   (long long)atom + 1, (long long)count, row->count, width);
         }
-        // Gaussian's and ASE's ways of listing cell vectors among the atoms.
-        if (ncell_is_among(row->items[0], "Tv VEC1")) {
-            return ncell_refuse_box(reader, row->line);
-        }
-        NCELL_TRY(ncell_add_point(reader, row->items, row->line));
+        NCELL_TRY(is_cell_vector(row) ? pass_cell_vector(reader)
+                                      : ncell_add_point(reader, row->items, row->line));
     }
     NCELL_TRY(ncell_check_spelling(reader, false));
-    return check_what_follows(reader, count);
+    NCELL_TRY(end_frame(reader, count, true));
+    reader->more_frames = reader->cursor.at < reader->cursor.end;
+    return NEARCELL_OK;
 }

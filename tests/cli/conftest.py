@@ -18,14 +18,14 @@ class Command:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
         return subprocess.run([PROGRAM, *map(str, arguments)], errors="replace", **options)
 
-    def summary(self, path, *arguments, **options):
-        result = self.run("neighbors", path, "--json", *arguments, **options)
+    def summary(self, path, *arguments, command="neighbors", **options):
+        result = self.run(command, path, "--json", *arguments, **options)
         assert (result.returncode, result.stderr) == (0, "")
         return json.loads(result.stdout)
 
-    def refusal(self, *arguments, code=1, **options):
+    def refusal(self, *arguments, code=1, command="neighbors", **options):
         """The one line that the command fails with."""
-        result = self.run("neighbors", *arguments, **options)
+        result = self.run(command, *arguments, **options)
         assert (result.returncode, result.stdout) == (code, ""), result.stderr
         assert result.stderr.startswith("nearcell: ")
         assert result.stderr.count("\n") == 1

@@ -58,3 +58,9 @@ def test_bad_input(nearcell, arguments, code, words):
     np.save("ids.npy", np.full((6, 3), 2))
     result = audit(nearcell, *arguments)
     assert (result.returncode, words in result.stderr) == (code, True), result.stderr
+
+
+def test_a_widely_spread_cloud(nearcell):
+    result = nearcell.run("audit", "-", "-r", 1, "--json", input="-1e9 -1e9 -1e9\n0 0 0\n0.5 0 0\n")
+    report = json.loads(result.stdout)
+    assert (report["entries"], report["Bcap_needed"]) == (2, 2)

@@ -26,7 +26,20 @@ def test_pairs(nearcell, name, radius, count, pairs):
     assert (summary["points"], summary["pairs"]) == (count, pairs)
 
 
-# From chemfiles and vesin.
-@pytest.mark.parametrize("name", ["extended.xyz", "nacl.lammpstrj", "carbon.xyz", "Cd2I4O12.xyz"])
-def test_periodic_files_are_refused(nearcell, name):
-    assert "periodic box" in nearcell.refusal(CLOUDS / name, "-r", 5)
+# In their own boxes. The pairs were counted by ASE.
+@pytest.mark.parametrize(
+    ("name", "count", "pairs"),
+    [
+        ("extended.xyz", 192, 10316),  # chemfiles
+        ("nacl.lammpstrj", 512, 13312),  # chemfiles
+        ("carbon.xyz", 4, 262),  # vesin
+        ("Cd2I4O12.xyz", 18, 436),  # vesin
+    ],
+)
+def test_periodic_files(nearcell, name, count, pairs):
+    summary = nearcell.summary(CLOUDS / name, "-r", 5)
+    assert (summary["points"], summary["pairs"]) == (count, pairs)
+
+
+def test_the_last_frame(nearcell):
+    assert nearcell.summary(CLOUDS / "nacl.lammpstrj", "-r", 5, "--frame", -1)["frame"] == 5
