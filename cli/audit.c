@@ -149,16 +149,27 @@ static nearcell_status read_users_rows(job *j) {
     return status;
 }
 
-// Not nearcell_grid_cover, which refuses a cloud that spans too many cells to number.
-static nearcell_grid grid_from_corner(const nearcell_points *points, double cell_size) {
-    nearcell_grid grid = {.cell_size = cell_size};
-    for (int axis = 0; axis < points->dim; axis++) {
+// Not nearcell_grid_cover, whose limits are those of cells one radius wide.
+static nearcell_status place_grid(job *j) {
+    const nearcell_points *points = &j->file.points;
+    nearcell_grid *grid = &j->query.grid;
+    grid->cell_size = grid->cell_size > 0 ? grid->cell_size : j->query.cutoff;
+    double cells = 1;
+    for (int axis = 0; points->count && axis < points->dim; axis++) {
+        double low = INFINITY;
+        double high = -INFINITY;
         for (int64_t point = 0; point < points->count; point++) {
-            const double x = coordinate(points, axis, point);
-            grid.origin[axis] = point ? fmin(grid.origin[axis], x) : x;
+            low = fmin(low, coordinate(points, axis, point));
+            high = fmax(high, coordinate(points, axis, point));
         }
+        grid->origin[axis] = low;
+        cells *= floor((high - low) / grid->cell_size) + 1;
     }
-    return grid;
+    return cells < 0x1p62 ? NEARCELL_OK
+                          : fail(&j->error, NEARCELL_BAD_ARGUMENT,
+                                 "the points span %.3g cells, and the limit is 2^62; give a larger "
+                                 "--cell-size",
+                                 cells);
 }
 
 static nearcell_status work(job *j) {
@@ -166,12 +177,11 @@ static nearcell_status work(job *j) {
     j->reading.progress = start_stage(&j->bar, "Reading");
     nearcell_status status = nearcell_search_create(&j->search, &j->error);
     status = status ? status : nearcell_read_points(j->input, &j->reading, &j->file, &j->error);
+    status = status ? status : place_grid(j);
     status = status ? status : j->ids ? read_users_rows(j) : find_own_rows(j);
     if (status != NEARCELL_OK) {
         return status;
     }
-    const double size = j->query.grid.cell_size ? j->query.grid.cell_size : j->query.cutoff;
-    j->query.grid = grid_from_corner(points, size);
     j->query.progress = start_stage(&j->bar, "Auditing");
     return nearcell_audit(j->search, points, &j->query, j->include_coincident, &j->rows, &j->report,
                           &j->error);

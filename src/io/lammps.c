@@ -26,6 +26,14 @@ static bool is_item_named(const ncell_fields *row, const char *word) {
     return row->count > 1 && ncell_text_is(row->items[1], word) && is_item(row);
 }
 
+// A table's title may start with "Item:" too.
+bool ncell_looks_like_lammps(const ncell_reader *reader) {
+    ncell_cursor cursor = reader->cursor;
+    const ncell_fields *row = reader->fields;
+    return ncell_take_row(&cursor, ' ', reader->fields) && row->count > 1 && is_item(row) &&
+           ncell_is_among(row->items[1], "TIMESTEP TIME UNITS NUMBER");
+}
+
 static nearcell_status read_count(ncell_reader *reader, frame *f) {
     const ncell_fields *row = reader->fields;
     if (!ncell_text_is(row->items[row->count - 1], "ATOMS")) {

@@ -1,5 +1,5 @@
 // Loads a point file, tells its format, and hands it to that format's reader.
-#include "io/layout.h"
+#include "io/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +17,7 @@ static const format marked_formats[] = {{"npy", "\x93NUMPY", ncell_read_npy},
                                         {"ply", "ply", ncell_read_ply},
                                         {"vtk", "# vtk DataFile", ncell_read_vtk}};
 static const format xyz_format = {"xyz", "", ncell_read_xyz};
-static const format lammps_format = {"lammps", "ITEM:", ncell_read_lammps};
+static const format lammps_format = {"lammps", "", ncell_read_lammps};
 static const format table_format = {"table", "", ncell_read_table};
 
 // Formats that could pass for a table, and then give wrong points.
@@ -129,14 +129,9 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
         return NCELL_MALFORMED(
             reader, 0, "the file has NUL bytes, so it is UTF-16 or binary; save text as UTF-8");
     }
-    while (ncell_take_comment_mark(&start)) {
-        ncell_take_line(&start);
-        ncell_skip_space(&start);
-    }
-    *found = ncell_starts_with((ncell_text){start.at, start.end}, lammps_format.magic)
-                 ? &lammps_format
-             : ncell_looks_like_xyz(reader) ? &xyz_format
-                                            : &table_format;
+    *found = ncell_looks_like_lammps(reader) ? &lammps_format
+             : ncell_looks_like_xyz(reader)  ? &xyz_format
+                                             : &table_format;
     return *found == &table_format ? refuse_other_boxes(reader) : NEARCELL_OK;
 }
 

@@ -74,6 +74,7 @@ nearcell_status ncell_read_lammps(ncell_reader *reader);
 nearcell_status ncell_read_npy(ncell_reader *reader);
 nearcell_status ncell_read_ply(ncell_reader *reader);
 nearcell_status ncell_read_vtk(ncell_reader *reader);
+bool ncell_looks_like_lammps(const ncell_reader *reader);
 bool ncell_looks_like_xyz(const ncell_reader *reader);
 
 bool ncell_has_extension(const char *path, const char *list);

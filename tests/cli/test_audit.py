@@ -60,7 +60,15 @@ def test_bad_input(nearcell, arguments, code, words):
     assert (result.returncode, words in result.stderr) == (code, True), result.stderr
 
 
-def test_a_widely_spread_cloud(nearcell):
-    result = nearcell.run("audit", "-", "-r", 1, "--json", input="-1e9 -1e9 -1e9\n0 0 0\n0.5 0 0\n")
+@pytest.mark.parametrize(
+    ("far", "options"), [("-1e15 0 0", []), ("-1e9 -1e9 -1e9", ["--cell-size", 1e4])]
+)
+def test_a_widely_spread_cloud(nearcell, far, options):
+    result = nearcell.run("audit", "-", "-r", 1, "--json", *options, input=f"{far}\n0 0 0\n0.5 0 0")
     report = json.loads(result.stdout)
     assert (report["entries"], report["Bcap_needed"]) == (2, 2)
+
+
+def test_too_many_cells(nearcell):
+    message = nearcell.refusal("-", "-r", 1, command="audit", code=2, input="0 0 0\n1e9 1e9 1e9\n")
+    assert "give a larger --cell-size" in message

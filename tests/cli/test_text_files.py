@@ -30,6 +30,7 @@ TABLES = {
     "a line end in a quoted label": "name,x,y,z\n" + each('"a, ""b""\nc",{}'),
     "a stray quote": "name,x,y,z\n" + each('"3 inch,{}'),
     "titles": "Run 5, exported 2024-01-02\n,,\nParticles,,\n\nx,y,z\n" + ROWS,
+    "a title like a dump's": "Item: bracket\nx,y,z\n" + ROWS,
     "a title and no header": "Positions after step 100 of the run\n" + SPACED,
     "a title that mentions x": "Shifted in x\nx y z\n" + SPACED,
     "a comment that mentions x": "# along x axis\n" + SPACED,
