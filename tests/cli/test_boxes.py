@@ -213,3 +213,15 @@ def test_refusals(nearcell, text, options, message):
 @pytest.mark.parametrize("text", [dump(), f"2\n{LATTICE}\n" + ATOMS], ids=["dump", "xyz"])
 def test_the_audit_refuses_a_box(nearcell, text):
     assert "only open boundaries" in nearcell.refusal("-", "-r", 1, command="audit", input=text)
+
+
+@pytest.mark.parametrize("text", [dump(), f"2\n{LATTICE}\n" + ATOMS], ids=["dump", "xyz"])
+def test_a_heat_case_refuses_a_box(nearcell, text):
+    Path("a").write_text(text)
+    Path("case.yaml").write_text(
+        "spacing: 1\n"
+        "materials: {steel: {density: 1, specific_heat: 1, conductivity: 1}}\n"
+        "bodies: [{name: bar, points: a, material: steel, temperature: 0}]\n"
+        "time: {end: 1}\n"
+    )
+    assert "only open boundaries" in nearcell.refusal("case.yaml", "-o", "out", command="heat")
