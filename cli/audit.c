@@ -4,6 +4,7 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -131,10 +132,9 @@ static nearcell_status find_own_rows(job *j) {
     j->rows.ids = fits ? malloc(slots * sizeof(int32_t) + 1) : NULL;
     j->rows.mask = fits ? malloc(slots + 1) : NULL;
     if (!j->rows.ids || !j->rows.mask) {
-        snprintf(j->error.message, sizeof j->error.message,
-                 "rows %lld wide need %.3g GB, which is not free; check the radius",
-                 (long long)j->rows.width, bytes / 1e9);
-        return NEARCELL_OUT_OF_MEMORY;
+        return fail(&j->error, NEARCELL_OUT_OF_MEMORY,
+                    "rows %lld wide need %.3g GB, which is not free; check the radius",
+                    (long long)j->rows.width, bytes / 1e9);
     }
     return nearcell_search_padded(j->search, points, &options, &j->rows, &longest, &j->error);
 }
@@ -142,27 +142,46 @@ static nearcell_status find_own_rows(job *j) {
 static nearcell_status read_users_rows(job *j) {
     const nearcell_status status = nearcell_read_padded(j->ids, j->mask, &j->rows, &j->error);
     if (status == NEARCELL_OK && j->rows.rows != j->file.points.count) {
-        snprintf(j->error.message, sizeof j->error.message,
-                 "%.400s has %lld rows, and %.400s has %lld points", j->ids,
-                 (long long)j->rows.rows, j->input, (long long)j->file.points.count);
-        return NEARCELL_BAD_DATA;
+        return fail(&j->error, NEARCELL_BAD_DATA,
+                    "%.400s has %lld rows, and %.400s has %lld points", j->ids,
+                    (long long)j->rows.rows, j->input, (long long)j->file.points.count);
     }
     return status;
+}
+
+// Not nearcell_grid_cover, whose limits are those of cells one radius wide.
+static nearcell_status place_grid(job *j) {
+    const nearcell_points *points = &j->file.points;
+    nearcell_grid *grid = &j->query.grid;
+    grid->cell_size = grid->cell_size > 0 ? grid->cell_size : j->query.cutoff;
+    double cells = 1;
+    for (int axis = 0; points->count && axis < points->dim; axis++) {
+        double low = INFINITY;
+        double high = -INFINITY;
+        for (int64_t point = 0; point < points->count; point++) {
+            low = fmin(low, coordinate(points, axis, point));
+            high = fmax(high, coordinate(points, axis, point));
+        }
+        grid->origin[axis] = low;
+        cells *= floor((high - low) / grid->cell_size) + 1;
+    }
+    return cells < 0x1p62 ? NEARCELL_OK
+                          : fail(&j->error, NEARCELL_BAD_ARGUMENT,
+                                 "the points span %.3g cells, and the limit is 2^62; give a larger "
+                                 "--cell-size",
+                                 cells);
 }
 
 static nearcell_status work(job *j) {
     const nearcell_points *points = &j->file.points;
     j->reading.progress = start_stage(&j->bar, "Reading");
-    nearcell_grid cover;
     nearcell_status status = nearcell_search_create(&j->search, &j->error);
     status = status ? status : nearcell_read_points(j->input, &j->reading, &j->file, &j->error);
-    status = status ? status : nearcell_grid_cover(points, j->query.cutoff, &cover, &j->error);
+    status = status ? status : place_grid(j);
     status = status ? status : j->ids ? read_users_rows(j) : find_own_rows(j);
     if (status != NEARCELL_OK) {
         return status;
     }
-    const double size = j->query.grid.cell_size ? j->query.grid.cell_size : j->query.cutoff;
-    j->query.grid = (nearcell_grid){{cover.origin[0], cover.origin[1], cover.origin[2]}, size, {0}};
     j->query.progress = start_stage(&j->bar, "Auditing");
     return nearcell_audit(j->search, points, &j->query, j->include_coincident, &j->rows, &j->report,
                           &j->error);
