@@ -118,7 +118,8 @@ static void check_cloud(rng *random) {
                                           column(c.specific_heat),
                                           column(c.conductivity),
                                           column(c.h),
-                                          column(c.temperature)};
+                                          column(c.temperature),
+                                          NULL};
     nearcell_search *search = NULL;
     require(!nearcell_search_create(&search, &error) &&
                 !nearcell_heat_rates(search, &particles, &options, rates, &error),

@@ -102,7 +102,8 @@ TEST(rates_have_the_true_diffusivity) {
                                     {.constant = 4},
                                     {.constant = 8},
                                     {.constant = 1.2},
-                                    {&records->temperature, sizeof *records, 0}};
+                                    {&records->temperature, sizeof *records, 0},
+                                    NULL};
     nearcell_search *search = new_search();
     double rates[COUNT];
     assert_ok(nearcell_heat_rates(search, &particles, NULL, rates, NULL));

@@ -38,6 +38,7 @@ typedef struct nearcell_property {
 typedef struct nearcell_particles {
     nearcell_points points;
     nearcell_property mass, density, specific_heat, conductivity, smoothing_length, temperature;
+    const nearcell_box *box; // periodic, as in a search; NULL for open space
 } nearcell_particles;
 
 // Searches afresh, and writes each particle's dT/dt to the caller's `rates`. Free surfaces are
@@ -143,6 +144,15 @@ typedef struct nearcell_probe {
     double position[3]; // in a body, or on its surface
 } nearcell_probe;
 
+// Axes along which the model repeats. Shapes and probes that stick out of a range are wrapped into
+// it, and a cloud's points must lie within it. If any shape is filled, a period must be a whole
+// number of spacings.
+typedef struct nearcell_periodic {
+    bool axes[3];
+    double low[3], high[3]; // the ranges; if both are 0, the extent of the bodies' shapes
+    const char *place;      // as in a label
+} nearcell_periodic;
+
 typedef struct nearcell_heat_model {
     int dim;          // 1, 2 or 3
     double spacing;   // between particles; may be 0 if all bodies are clouds with masses
@@ -159,6 +169,7 @@ typedef struct nearcell_heat_model {
     int material_count, body_count, boundary_count, source_count, probe_count;
 
     const char *spacing_place, *step_place; // as in a label
+    nearcell_periodic periodic;
 } nearcell_heat_model;
 
 // ---- The solver ----
@@ -170,7 +181,7 @@ typedef struct nearcell_heat_state {
     int64_t particle_count;
     double spacing;
     double reach;           // of the longest link: 2h
-    double low[3], high[3]; // a box around the bodies
+    double low[3], high[3]; // a box around the bodies; on a periodic axis, its range
     double step;            // the longest that is taken
     double stable_step;     // the longest that cannot overshoot
 

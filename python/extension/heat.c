@@ -57,6 +57,25 @@ static int to_heat_options(PyObject *object, void *result) {
     return parsed;
 }
 
+static int to_axes(PyObject *object, void *result) {
+    bool *axes = result;
+    return PyArg_ParseTuple(object, "O&O&O&", to_flag, &axes[0], to_flag, &axes[1], to_flag,
+                            &axes[2]);
+}
+
+static int to_periodic(PyObject *object, void *result) {
+    nearcell_periodic *p = result;
+    return PyArg_ParseTuple(object, "O&O&O&", to_axes, p->axes, to_position, p->low, to_position,
+                            p->high);
+}
+
+static int to_box(PyObject *object, void *result) {
+    nearcell_box *box = result;
+    return PyArg_ParseTuple(object, "O&O&O&O&", to_axes, box->periodic, to_position,
+                            box->vectors[0], to_position, box->vectors[1], to_position,
+                            box->vectors[2]);
+}
+
 typedef struct building {
     call call;
     nearcell_heat_model model;
@@ -127,7 +146,7 @@ static void *parse_items(building *b, PyObject *tuples, size_t size, item_parser
     if (!items) {
         PyErr_NoMemory();
     }
-    for (int k = 0; k < *count && !PyErr_Occurred(); k++) {
+    for (int k = 0; items && k < *count && !PyErr_Occurred(); k++) {
         parse(b, PyTuple_GetItem(tuples, k), items + (size_t)k * size);
     }
     return items;
@@ -172,14 +191,17 @@ PyObject *create_solver(PyObject *module, PyObject *arguments) {
     nearcell_heat_model *m = &b.model;
     PyObject *lists[5] = {0};
     PyTypeObject *tuple = &PyTuple_Type;
-    if (!PyArg_ParseTuple(arguments, "idddO&O&O!O!O!O!O!", &m->dim, &m->spacing, &m->smoothing,
-                          &m->step, to_flag, &m->kelvin, to_heat_options, &m->options, tuple,
-                          &lists[0], tuple, &lists[1], tuple, &lists[2], tuple, &lists[3], tuple,
-                          &lists[4])) {
+    if (!PyArg_ParseTuple(arguments, "idddO&O&O&O!O!O!O!O!", &m->dim, &m->spacing, &m->smoothing,
+                          &m->step, to_flag, &m->kelvin, to_heat_options, &m->options, to_periodic,
+                          &m->periodic, tuple, &lists[0], tuple, &lists[1], tuple, &lists[2], tuple,
+                          &lists[3], tuple, &lists[4])) {
         return NULL;
     }
     solver *s = PyMem_Calloc(1, sizeof *s);
-    PyObject *capsule = s ? PyCapsule_New(s, solver_name, destroy_solver) : PyErr_NoMemory();
+    if (!s) {
+        return PyErr_NoMemory();
+    }
+    PyObject *capsule = PyCapsule_New(s, solver_name, destroy_solver);
     if (!capsule) {
         PyMem_Free(s);
     } else if (!build(&b, lists, s)) {
@@ -250,8 +272,9 @@ PyObject *heat_rates(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *o[8] = {0};
     nearcell_heat_options options = {0};
-    if (!PyArg_ParseTuple(arguments, "O(OOOOOO)O&O", &o[0], &o[1], &o[2], &o[3], &o[4], &o[5],
-                          &o[6], to_heat_options, &options, &o[7])) {
+    nearcell_box box = {0};
+    if (!PyArg_ParseTuple(arguments, "O(OOOOOO)O&O&O", &o[0], &o[1], &o[2], &o[3], &o[4], &o[5],
+                          &o[6], to_heat_options, &options, to_box, &box, &o[7])) {
         return NULL;
     }
     call c = {0};
@@ -261,7 +284,8 @@ PyObject *heat_rates(PyObject *module, PyObject *arguments) {
                                           property_of(&c, o[3]),
                                           property_of(&c, o[4]),
                                           property_of(&c, o[5]),
-                                          property_of(&c, o[6])};
+                                          property_of(&c, o[6]),
+                                          &box};
     double *rates = borrow(&c, o[7], true).data;
     options.progress = watch_signals(&c);
     nearcell_search *search = NULL;

@@ -43,6 +43,7 @@ def create_solver(
     step: float,
     kelvin: bool,
     options: _HeatOptions,
+    periodic: tuple[Any, ...],
     materials: _Items,
     bodies: _Items,
     boundaries: _Items,
@@ -56,5 +57,10 @@ def describe_solver(
 ) -> tuple[tuple[int, float, int, float, float, float], tuple[bytes, ...]]: ...
 def read_solver(handle: SolverHandle, field: int, values: _Array, /) -> None: ...
 def heat_rates(
-    points: _Array, properties: tuple[float | _Array, ...], options: _HeatOptions, rates: _Array, /
+    points: _Array,
+    properties: tuple[float | _Array, ...],
+    options: _HeatOptions,
+    box: tuple[Any, ...],
+    rates: _Array,
+    /,
 ) -> None: ...

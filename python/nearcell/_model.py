@@ -1,7 +1,7 @@
 """The parts of a heat model, and the tuples in which the extension takes them."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,8 @@ from ._checks import as_points, choice, reals
 #: A number, or a function whose parameters are some of x, y, z and t, such as `lambda t: 2 * t`.
 Value = float | Callable[..., float]
 Position = Sequence[float]
+#: Axes, such as "xy" or ["x", "y"], or their ranges, such as {"x": (0, 0.1)}.
+Periodic = Iterable[str] | Mapping[str, tuple[float, float]]
 Packed = tuple[Any, ...]
 FACES = "xmin", "xmax", "ymin", "ymax", "zmin", "zmax"
 
@@ -80,10 +82,26 @@ def per_point(values: Any, name: str, count: int) -> NDArray[Any]:
     return array
 
 
+def pack_periodic(periodic: Periodic) -> Packed:
+    """The flags, and the low and high ends. With both at 0, a range is the bodies' extent."""
+    if not isinstance(periodic, Iterable):
+        raise TypeError('periodic must name axes, as in "xy", or ranges, as in {"x": (0, 0.1)}')
+    flags, ranges = [False] * 3, np.zeros((3, 2))
+    for name in periodic:
+        axis = choice(name, "a periodic axis", ("x", "y", "z"))
+        flags[axis] = True
+        if isinstance(periodic, Mapping):
+            ends = reals(periodic[name], f"the periodic range of {name}")
+            if ends.shape != (2,) or not ends[0] < ends[1]:
+                raise ValueError(f"the periodic range of {name} must be (low, high), in that order")
+            ranges[axis] = ends
+    return tuple(flags), *map(tuple, ranges.T.tolist())
+
+
 class Packer:
     """The first position that it sees sets the dimensions."""
 
-    def __init__(self, bodies: Sequence[Body]):
+    def __init__(self, bodies: Iterable[Body]):
         self.bodies = list(bodies)
         self.materials: dict[Material, int] = {}
         self.dim = 0
@@ -138,6 +156,8 @@ class Packer:
                 raise TypeError("mass, h and material_of need points")
             return (None,) * 5
         points = as_points(body.points)
+        if not len(points):
+            raise ValueError(f"body {body.name or self.bodies.index(body)!r} has no points")
         self.agree(points.shape[1], "points")
         given = {
             "mass": body.mass,

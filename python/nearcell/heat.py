@@ -1,7 +1,7 @@
 """SPH heat conduction. Units are SI, and temperatures Celsius unless `kelvin` is set."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,7 +11,21 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._checks import as_points, choice, positive, reals, thread_count
-from ._model import Body, Boundary, Material, Packer, Position, Source, Value, per_point
+from ._model import (
+    Body,
+    Boundary,
+    Material,
+    Packed,
+    Packer,
+    Periodic,
+    Position,
+    Source,
+    Value,
+    pack_periodic,
+    per_point,
+)
+from ._question import Question
+from ._search import _layer
 
 __all__ = ["Body", "Boundary", "Material", "Solver", "Source", "State", "conduct", "rates"]
 
@@ -57,11 +71,12 @@ class Solver:
 
     def __init__(
         self,
-        bodies: Sequence[Body],
+        bodies: Iterable[Body],
         *,
         spacing: float | None = None,
-        boundaries: Sequence[Boundary] = (),
-        sources: Sequence[Source] = (),
+        boundaries: Iterable[Boundary] = (),
+        sources: Iterable[Source] = (),
+        periodic: Periodic = (),
         probes: Mapping[str, Position] | None = None,
         step: float | None = None,
         kelvin: bool = False,
@@ -71,6 +86,7 @@ class Solver:
         threads: int | None = None,
     ):
         packer = Packer(bodies)
+        boundaries, sources = list(boundaries), list(sources)
         # The extension calls the functions in these, so they must live as long as it does.
         self._items = (
             tuple(map(packer.body, packer.bodies)),
@@ -96,6 +112,7 @@ class Solver:
             0 if step is None else positive(step, "step"),
             bool(kelvin),
             _options(kernel, corrections, threads),
+            pack_periodic(periodic),
             tuple((m.name, m.density, m.specific_heat, m.conductivity) for m in packer.materials),
             *self._items,
         )
@@ -195,6 +212,20 @@ def conduct(
     return history.reshape(*times.shape, len(array))
 
 
+def _box(points: NDArray[Any], box: ArrayLike | None, periodic: ArrayLike | None) -> Packed:
+    """The flags of the three axes, and then their vectors."""
+    question = Question(_layer, points)
+    question.place(box, periodic, None, None)
+    dim = points.shape[1]
+    flags, vectors = np.zeros(3, bool), np.zeros((3, 3))
+    if question.boxes is not None:
+        flags[:dim] = True if question.periodic is None else question.periodic[0]
+        given = question.boxes[0]
+        matrix = given.size == dim * dim
+        vectors[:dim, :dim] = given.reshape(dim, dim) if matrix else np.diag(np.resize(given, dim))
+    return tuple(flags.tolist()), *map(tuple, vectors.tolist())
+
+
 def rates(
     points: ArrayLike,
     temperature: ArrayLike,
@@ -204,13 +235,15 @@ def rates(
     specific_heat: ArrayLike,
     conductivity: ArrayLike,
     h: ArrayLike,
+    box: ArrayLike | None = None,
+    periodic: ArrayLike | None = None,
     kernel: Kernel = "cubic_spline",
     corrections: bool = True,
     threads: int | None = None,
 ) -> Reals:
     """dT/dt of particles that move, from a fresh search. Free surfaces are insulated.
 
-    Each property is one number, or one for each point.
+    Each property is one number, or one for each point. `box` and `periodic` are as in a search.
     """
     array = as_points(points)
     given = {
@@ -231,6 +264,7 @@ def rates(
         array.astype(precision, copy=False),
         properties,
         _options(kernel, corrections, threads),
+        _box(array, box, periodic),
         result,
     )
     return result

@@ -23,9 +23,8 @@ typedef struct ncell_batch {
     double conductance[NCELL_BATCH]; // the result
 } ncell_batch;
 
-static inline void ncell_set_end(ncell_batch *batch, int k, ncell_vector from,
+static inline void ncell_set_end(ncell_batch *batch, int k, ncell_vector offset,
                                  const ncell_end *end) {
-    const ncell_vector offset = ncell_minus(end->position, from);
     batch->square[k] = ncell_dot(offset, offset);
     batch->inverse_h[k] = end->width.inverse_h;
     batch->scale[k] = end->width.scale;

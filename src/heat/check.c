@@ -111,11 +111,14 @@ static nearcell_status check_cloud(const checker *c, const nearcell_cloud *cloud
     const int64_t count = cloud->points.count;
     nearcell_error cause;
     ncell_bounds bounds;
+    if (count == 0) {
+        return NCELL_REFUSE(c->error, c->title, " has no points");
+    }
     if (ncell_check_points(&cloud->points, &cause) ||
         ncell_find_bounds(&cloud->points, 1, &bounds, &cause)) {
         return NCELL_REFUSE(c->error, c->title, ": %.400s", cause.message);
     }
-    if (count == 0 || cloud->points.dim != c->model->dim) {
+    if (cloud->points.dim != c->model->dim) {
         return NCELL_REFUSE(c->error, c->title, " has %lld points in %dD, and the model is in %dD",
                             (long long)count, cloud->points.dim, c->model->dim);
     }
@@ -191,10 +194,38 @@ static nearcell_status check_settings(const nearcell_heat_model *m, nearcell_err
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "dim is %d; it must be 1, 2 or 3", m->dim);
     }
     const checker c = {m, {"the model"}, error};
-    NCELL_TRY(m->smoothing ? check_number(&c, "smoothing", NCELL_SMOOTHING, m->smoothing)
-                           : NEARCELL_OK);
+    NCELL_TRY(m->smoothing != 0 ? check_number(&c, "smoothing", NCELL_SMOOTHING, m->smoothing)
+                                : NEARCELL_OK);
     NCELL_TRY(check_number(&c, "spacing", NCELL_NOT_NEGATIVE, m->spacing));
     return check_number(&c, "step", NCELL_NOT_NEGATIVE, m->step);
+}
+
+static nearcell_status check_periodic_axis(const nearcell_heat_model *model, int axis,
+                                           nearcell_error *error) {
+    const ncell_title title = ncell_periodic_title(model);
+    const double low = model->periodic.low[axis];
+    const double high = model->periodic.high[axis];
+    const char name = "xyz"[axis];
+    if (axis >= model->dim) {
+        return NCELL_REFUSE(error, title, " names %c, which a %dD model lacks", name, model->dim);
+    }
+    if (ncell_has_range(&model->periodic, axis)) {
+        return low < high && isfinite(high - low)
+                   ? NEARCELL_OK
+                   : NCELL_REFUSE(error, title,
+                                  ": %c runs from %g to %g; a range must be finite, "
+                                  "and end above its start",
+                                  name, low, high);
+    }
+    for (int k = 0; k < model->body_count; k++) {
+        if (model->bodies[k].shape.kind == NEARCELL_NO_SHAPE) {
+            return NCELL_REFUSE(error, title,
+                                ": points do not show where a period ends; give %c a "
+                                "range, as in {%c: [0, 0.1]}",
+                                name, name);
+        }
+    }
+    return NEARCELL_OK;
 }
 
 nearcell_status ncell_check_model(const nearcell_heat_model *model, nearcell_error *error) {
@@ -207,6 +238,10 @@ nearcell_status ncell_check_model(const nearcell_heat_model *model, nearcell_err
     for (int k = 0; k < model->body_count; k++) {
         c.title = ncell_body_title(model, k);
         NCELL_TRY(check_body(&c, &model->bodies[k]));
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        NCELL_TRY(model->periodic.axes[axis] ? check_periodic_axis(model, axis, error)
+                                             : NEARCELL_OK);
     }
     for (int k = 0; k < model->boundary_count; k++) {
         c.title = ncell_title_of(model->boundaries[k].label, "boundary", k);

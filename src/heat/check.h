@@ -21,6 +21,14 @@ static inline ncell_title ncell_spacing_title(const nearcell_heat_model *model) 
     return ncell_title_of((nearcell_label){NULL, model->spacing_place}, "spacing", -1);
 }
 
+static inline ncell_title ncell_periodic_title(const nearcell_heat_model *model) {
+    return ncell_title_of((nearcell_label){NULL, model->periodic.place}, "periodic", -1);
+}
+
+static inline bool ncell_has_range(const nearcell_periodic *periodic, int axis) {
+    return periodic->low[axis] != 0 || periodic->high[axis] != 0;
+}
+
 // The format goes on from the title.
 #define NCELL_REFUSE(error, title, ...)                                                            \
     (ncell_blame_item((error), (title), __VA_ARGS__), (nearcell_status)NEARCELL_BAD_DATA)

@@ -38,9 +38,9 @@ static nearcell_status set_smoothing(ncell_scene *scene, int body) {
     double room = 0; // the mean of h^dim
     for (int32_t point = 0; point < part->count; point++) {
         const double width = ncell_side(p->volume[part->first + point], model->dim);
-        const double h =
-            given ? given[point] / scene->lattice.spacing
-                  : scene->smoothing * (model->options.uncorrected && model->spacing ? 1 : width);
+        const double h = given ? given[point] / scene->lattice.spacing
+                               : scene->smoothing *
+                                     (model->options.uncorrected && model->spacing > 0 ? 1 : width);
         if (!(h >= NCELL_LEAST_SMOOTHING * width && h <= most * ncell_most(width, part->size))) {
             return NCELL_REFUSE(scene->error, ncell_body_title(model, body),
                                 ": the h of point %d is %.5g times the particle's width of %.3g m; "
@@ -56,18 +56,51 @@ static nearcell_status set_smoothing(ncell_scene *scene, int body) {
     return NEARCELL_OK;
 }
 
+// Rounding may have put a point just before the start of a range.
+static nearcell_status check_in_range(const ncell_scene *scene, int body, int32_t point) {
+    const ncell_lattice *lattice = &scene->lattice;
+    double *at = scene->particles.position[scene->parts[body].first + point].at;
+    for (int axis = 0; axis < lattice->dim; axis++) {
+        const double period = lattice->period.at[axis];
+        if (period > 0 && !(at[axis] >= -NCELL_HAIR && ncell_snap(at[axis]) < period)) {
+            const double start = lattice->origin.at[axis];
+            return NCELL_REFUSE(
+                scene->error, ncell_body_title(scene->model, body),
+                ": point %d has %c = %.9g, but the periodic range is from %.9g to just "
+                "below %.9g; wrap the points, and leave out repeats",
+                point, "xyz"[axis], start + at[axis] * lattice->spacing, start,
+                start + period * lattice->spacing);
+        }
+        at[axis] = period > 0 ? ncell_most(at[axis], 0) : at[axis];
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status build_own_solid(ncell_scene *scene, int body, ncell_shape shape) {
+    ncell_part *part = &scene->parts[body];
+    const double margin = ncell_margin(scene->reach, part->size);
+    ncell_enclose_region(&scene->bounds, shape.bounds);
+    part->solid = &part->own_solid;
+    part->own_solid = (ncell_solid){.dim = shape.dim, .period = scene->lattice.period};
+    NCELL_TRY(ncell_lay_piece(scene, &part->own_solid, (ncell_piece){shape, body, 1}, margin));
+    return ncell_index_solid(&part->own_solid, margin);
+}
+
 nearcell_status ncell_import_cloud(ncell_scene *scene, int body) {
     const ncell_particles *p = &scene->particles;
     ncell_part *part = &scene->parts[body];
     double volume = 0;
     for (int32_t point = 0; point < part->count; point++) {
         copy_point(scene, &scene->model->bodies[body], point, part->first + point);
+        NCELL_TRY(check_in_range(scene, body, point));
         volume += (p->volume[part->first + point] - volume) / (point + 1);
     }
     restore_lattice(p->position + part->first, part->count, scene->lattice.dim);
     part->size = ncell_side(volume, scene->lattice.dim);
-    NCELL_TRY(ncell_outline_cloud(scene, body));
-    return set_smoothing(scene, body);
+    ncell_shape shape = {.kind = NEARCELL_NO_SHAPE};
+    NCELL_TRY(ncell_outline_cloud(scene, body, &shape));
+    NCELL_TRY(set_smoothing(scene, body));
+    return shape.kind == NEARCELL_NO_SHAPE ? NEARCELL_OK : build_own_solid(scene, body, shape);
 }
 
 // The body that takes the place of a cloud's point, or -1.
@@ -81,7 +114,8 @@ static int intruder_at(const ncell_scene *scene, int body, ncell_vector position
     for (int other = 0; !filled && other < scene->model->body_count; other++) {
         const ncell_part *part = &scene->parts[other];
         if (other != body && part->own_solid.count &&
-            ncell_shape_depth(&part->own_solid.pieces->shape, position) > 0.4 * part->size) {
+            ncell_depth_in_images(&part->own_solid.pieces->shape, scene->lattice.period, position) >
+                0.4 * part->size) {
             return other;
         }
     }

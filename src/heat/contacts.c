@@ -65,24 +65,24 @@ static double depth_of(const ncell_patch *patch, ncell_vector position) {
     return ncell_dot(ncell_minus(patch->position, position), patch->normal);
 }
 
-static nearcell_status give(gathering *g, int32_t slot, int boundary, const ncell_patch *patch,
+static nearcell_status give(gathering *g, ncell_image image, int boundary, const ncell_patch *patch,
                             double share) {
-    claim *c = claim_for(g, slot, boundary, side_of(patch->normal));
+    claim *c = claim_for(g, image.slot, boundary, side_of(patch->normal));
     if (!c) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     const double area = share * patch->area;
     c->area += area;
     c->flux += area * g->flux;
-    c->foot = ncell_along(c->foot, area, patch->position);
+    c->foot = ncell_along(c->foot, area, ncell_minus(patch->position, image.shift));
     c->normal = ncell_along(c->normal, area, patch->normal);
-    c->depth += area * depth_of(patch, g->surface->scene->particles.position[slot]);
+    c->depth += area * depth_of(patch, ncell_position_of(&g->surface->scene->particles, image));
     return NEARCELL_OK;
 }
 
 // The particle at this depth beneath a patch, or `above` if the solid ends first.
-static int32_t particle_beneath(const ncell_scene *scene, const ncell_patch *patch, double depth,
-                                int32_t above) {
+static ncell_image particle_beneath(const ncell_scene *scene, const ncell_patch *patch,
+                                    double depth, ncell_image above) {
     const ncell_part *part = &scene->parts[patch->body];
     const ncell_vector position = ncell_along(patch->position, -depth, patch->normal);
     const bool filled = ncell_is_filled(scene, patch->body);
@@ -90,8 +90,8 @@ static int32_t particle_beneath(const ncell_scene *scene, const ncell_patch *pat
     if (!piece || (filled && ncell_trace(part->solid, position, patch->position) == 0)) {
         return above;
     }
-    const int32_t slot = ncell_nearest(scene, position, piece->body, part->size);
-    return slot >= 0 ? slot : above;
+    const ncell_image image = ncell_nearest(scene, position, piece->body, part->size);
+    return image.slot >= 0 ? image : above;
 }
 
 static nearcell_status gather(void *context, const ncell_patch *patch, int32_t slot) {
@@ -109,25 +109,25 @@ static nearcell_status gather(void *context, const ncell_patch *patch, int32_t s
                                (ncell_period){0, 0}, &g->flux, &exchange->title, scene->error));
     }
     if (slot >= 0) {
-        return give(g, slot, boundary, patch, 1);
+        return give(g, (ncell_image){.slot = slot}, boundary, patch, 1);
     }
     const double size = scene->parts[patch->body].size;
     const bool filled = ncell_is_filled(scene, patch->body);
     const ncell_vector inside =
         ncell_along(patch->position, filled ? -NCELL_HAIR : -size / 4, patch->normal);
-    slot = ncell_nearest(scene, inside, patch->body, 2 * ncell_most(scene->reach, 2));
-    if (slot < 0) {
+    ncell_image image = ncell_nearest(scene, inside, patch->body, 2 * ncell_most(scene->reach, 2));
+    if (image.slot < 0) {
         g->lost[boundary] += patch->area;
         return NEARCELL_OK;
     }
-    const ncell_vector outermost = scene->particles.position[slot];
+    const ncell_vector outermost = ncell_position_of(&scene->particles, image);
     const double depth =
         depth_of(patch, filled ? ncell_site(scene->lattice.dim, outermost) : outermost);
     const layers *l = &g->layers[patch->body];
     for (int layer = 0; layer < l->count; layer++) {
-        slot = layer ? particle_beneath(scene, patch, ncell_most(depth, 0) + layer * size, slot)
-                     : slot;
-        NCELL_TRY(give(g, slot, boundary, patch, l->shares[layer]));
+        image = layer ? particle_beneath(scene, patch, ncell_most(depth, 0) + layer * size, image)
+                      : image;
+        NCELL_TRY(give(g, image, boundary, patch, l->shares[layer]));
     }
     return NEARCELL_OK;
 }
@@ -168,13 +168,21 @@ static nearcell_status refuse_empty(const ncell_surface *surface, int boundary,
                             "part first, or give one boundary both conditions",
                             other.text);
     }
+    for (int axis = 0; axis < model->dim; axis++) {
+        if (model->periodic.axes[axis] && model->boundaries[boundary].faces >> 2 * axis & 3) {
+            return NCELL_REFUSE(
+                surface->scene->error, exchange->title,
+                " selects nothing: %c is periodic, so there is no wall on that face", "xyz"[axis]);
+        }
+    }
     return NCELL_REFUSE(
-        surface->scene->error, exchange->title, " selects nothing: %s",
+        surface->scene->error, exchange->title, " selects nothing: %s%s",
         model->boundaries[boundary].where.function
             ? "`where` holds on no exposed surface, or on too small a part for the spacing"
         : model->boundaries[boundary].faces
             ? "there is no flat, exposed face there; select a curved one with `where`"
-            : "its body has no exposed surface");
+            : "its body has no exposed surface",
+        ncell_repeats(surface->scene->lattice.period) ? ". A periodic face is not a surface" : "");
 }
 
 static nearcell_status check_selection(const gathering *g, int boundary) {

@@ -51,6 +51,8 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
     const ncell_particles *p = &scene->particles;
     const ncell_lattice *lattice = &scene->lattice;
     heat->lattice = *lattice;
+    heat->kernel = scene->kernel;
+    heat->smoothing = scene->smoothing;
     heat->absolute_zero = scene->model->kelvin ? 0 : -NCELL_ZERO_CELSIUS;
     heat->link_unit = ncell_link_unit(scene);
     heat->threads =
@@ -158,7 +160,7 @@ static nearcell_status choose_step(nearcell_heat *heat, const ncell_scene *scene
     }
     // A lone particle has no links to hold its step down, but still needs accuracy.
     heat->state.step =
-        model->step ? model->step : ncell_least(CHOSEN_SHARE / fastest, 0.002 / lone);
+        model->step > 0 ? model->step : ncell_least(CHOSEN_SHARE / fastest, 0.002 / lone);
     return NEARCELL_OK;
 }
 

@@ -6,7 +6,7 @@
 enum { UNIFORM_PANELS = 16, DEEPEST = 30, MOST_CALLS = 4096 };
 
 ncell_vector ncell_formula_position(const ncell_lattice *lattice, ncell_vector position) {
-    ncell_vector world = ncell_to_world(lattice, position);
+    ncell_vector world = ncell_to_world(lattice, ncell_wrap(lattice->period, position));
     for (int axis = 0; axis < lattice->dim; axis++) {
         world.at[axis] = rint(world.at[axis] * lattice->decimals) / lattice->decimals + 0.0;
     }

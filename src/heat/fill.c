@@ -6,22 +6,32 @@
 
 typedef void cell_visitor(void *context, ncell_vector centre);
 
+typedef struct cell_span {
+    int64_t first, last;
+} cell_span;
+
+static cell_span in_range(double period, double first, double last) {
+    return period > 0
+               ? (cell_span){(int64_t)ncell_most(first, 0), (int64_t)ncell_least(last, period - 1)}
+               : (cell_span){(int64_t)first, (int64_t)last};
+}
+
 // Visits the cells whose centres are in a shape that has grown by `margin`, and a few more.
-static void visit_cells(const ncell_shape *shape, double margin, cell_visitor *visitor,
-                        void *context) {
-    int64_t low[3] = {0};
-    int64_t high[3] = {0};
+static void visit_cells(const ncell_shape *shape, ncell_vector period, double margin,
+                        cell_visitor *visitor, void *context) {
+    cell_span spans[3] = {0};
     for (int axis = 1; axis < shape->dim; axis++) {
-        low[axis] = (int64_t)floor(shape->bounds.low.at[axis] - margin);
-        high[axis] = (int64_t)floor(shape->bounds.high.at[axis] + margin);
+        spans[axis] = in_range(period.at[axis], floor(shape->bounds.low.at[axis] - margin),
+                               floor(shape->bounds.high.at[axis] + margin));
     }
-    for (int64_t z = low[2]; z <= high[2]; z++) {
-        for (int64_t y = low[1]; y <= high[1]; y++) {
+    for (int64_t z = spans[2].first; z <= spans[2].last; z++) {
+        for (int64_t y = spans[1].first; y <= spans[1].last; y++) {
             ncell_vector centre = ncell_site(shape->dim, (ncell_vector){{0, (double)y, (double)z}});
             const ncell_interval line =
                 ncell_shape_clip(shape, centre, ncell_axis_vector(0, 1), margin + NCELL_HAIR);
             if (line.low < line.high) {
-                for (int64_t x = (int64_t)ceil(line.low); x <= (int64_t)floor(line.high); x++) {
+                spans[0] = in_range(period.at[0], ceil(line.low), floor(line.high));
+                for (int64_t x = spans[0].first; x <= spans[0].last; x++) {
                     centre.at[0] = (double)x + 0.5;
                     visitor(context, centre);
                 }
@@ -47,9 +57,13 @@ static void fill_cell(void *context, ncell_vector centre) {
     }
 }
 
-int64_t ncell_fill_body(const ncell_scene *scene, const ncell_piece *piece, ncell_vector *room) {
-    filling f = {&scene->solid, piece, room, 0};
-    visit_cells(&piece->shape, 0, fill_cell, &f);
+int64_t ncell_fill_body(const ncell_scene *scene, int body, ncell_vector *room) {
+    const ncell_part *part = &scene->parts[body];
+    filling f = {&scene->solid, NULL, room, 0};
+    for (int k = 0; k < part->pieces; k++) {
+        f.piece = &scene->solid.pieces[part->first_piece + k];
+        visit_cells(&f.piece->shape, scene->lattice.period, 0, fill_cell, &f);
+    }
     return f.count;
 }
 
@@ -68,12 +82,14 @@ typedef struct heirs {
     int reach;
     int count;
     int32_t slots[MOST_HEIRS];
+    ncell_vector positions[MOST_HEIRS]; // of their images
 } heirs;
 
-static void add_heir(void *context, int32_t slot) {
+static void add_heir(void *context, ncell_image image) {
     heirs *h = context;
-    if (h->particles->body[slot] == h->body) {
-        h->slots[h->count++] = slot;
+    if (h->particles->body[image.slot] == h->body) {
+        h->positions[h->count] = ncell_position_of(h->particles, image);
+        h->slots[h->count++] = image.slot;
     }
 }
 
@@ -86,10 +102,10 @@ static bool bequeath(fitting *f, const heirs *h, ncell_vector position, double v
     double least = INFINITY;
     int ties = 0;
     for (int k = 0; k < h->count; k++) {
-        const ncell_vector offset = ncell_minus(position, particles->position[h->slots[k]]);
+        const ncell_vector offset = ncell_minus(position, h->positions[k]);
         squares[k] = ncell_dot(offset, offset);
         if (squares[k] <= least && solid->count > 1 &&
-            ncell_trace(solid, position, particles->position[h->slots[k]]) == 0) {
+            ncell_trace(solid, position, h->positions[k]) == 0) {
             squares[k] = NAN;
         }
         ties = squares[k] < least ? 1 : ties + (squares[k] == least);
@@ -99,11 +115,11 @@ static bool bequeath(fitting *f, const heirs *h, ncell_vector position, double v
         if (squares[k] == least) {
             const int32_t slot = h->slots[k];
             particles->volume[slot] += volume / ties;
-            f->moment[slot] = ncell_along(f->moment[slot], volume / ties,
-                                          ncell_minus(position, particles->position[slot]));
+            f->moment[slot] =
+                ncell_along(f->moment[slot], volume / ties, ncell_minus(position, h->positions[k]));
         }
     }
-    return ties;
+    return ties > 0;
 }
 
 static void widen(const fitting *f, ncell_vector centre, heirs *h) {
@@ -165,9 +181,9 @@ nearcell_status ncell_fit_to_surfaces(ncell_scene *scene) {
     nearcell_status status = f.moment ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
     for (int k = 0; k < scene->solid.count && status == NEARCELL_OK; k++) {
         f.piece = &scene->solid.pieces[k];
-        f.lost = 0;
+        f.lost = k == scene->parts[f.piece->body].first_piece ? 0 : f.lost;
         if (f.piece->conductivity > 0) {
-            visit_cells(&f.piece->shape, 1, fit_cell, &f);
+            visit_cells(&f.piece->shape, scene->lattice.period, 1, fit_cell, &f);
         }
         const double share = f.lost / (f.lost + scene->parts[f.piece->body].count);
         if (f.lost > 0 && share > most_lost) {

@@ -41,7 +41,7 @@ ncell_shape ncell_shape_on_lattice(const ncell_lattice *lattice, const nearcell_
 static ncell_region region_of(const ncell_lattice *lattice, const nearcell_body *body) {
     ncell_region region = {0};
     if (body->shape.kind != NEARCELL_NO_SHAPE) {
-        const ncell_lattice plain = {lattice->dim, {{0}}, 1, 0};
+        const ncell_lattice plain = {.dim = lattice->dim, .spacing = 1};
         return ncell_make_shape(body->shape.kind, lattice->dim,
                                 ncell_to_lattice(&plain, body->shape.start),
                                 ncell_to_lattice(&plain, body->shape.end), body->shape.radius)
@@ -90,6 +90,49 @@ static nearcell_status check_extent(const ncell_scene *scene, ncell_region all) 
     return NEARCELL_OK;
 }
 
+// The lattice must go on across the seam, unless no shape is filled from it.
+static nearcell_status set_period(ncell_scene *scene, int axis, ncell_interval range) {
+    const nearcell_heat_model *model = scene->model;
+    ncell_lattice *lattice = &scene->lattice;
+    const double length = range.high - range.low;
+    const double cells = length / lattice->spacing;
+    const double whole = ncell_most(round(cells), 1);
+    const bool divides = fabs(cells - whole) <= NCELL_HAIR;
+    bool filled = false;
+    for (int k = 0; k < model->body_count; k++) {
+        filled = filled || ncell_is_filled(scene, k);
+    }
+    if (!divides && (filled || cells < 0.5)) {
+        return NCELL_REFUSE(scene->error, ncell_periodic_title(model),
+                            ": the period of %.12g in %c is %.8g spacings, and must be a whole "
+                            "number of them; a spacing of %.12g would fit it",
+                            length, "xyz"[axis], cells, length / whole);
+    }
+    lattice->origin.at[axis] = range.low;
+    lattice->period.at[axis] = divides ? whole : ncell_snap(cells);
+    scene->box.vectors[axis][axis] = lattice->period.at[axis];
+    scene->box.periodic[axis] = true;
+    return NEARCELL_OK;
+}
+
+static nearcell_status set_periods(ncell_scene *scene, ncell_region bodies) {
+    const nearcell_periodic *periodic = &scene->model->periodic;
+    ncell_region ranges = bodies;
+    for (int axis = 0; axis < scene->model->dim; axis++) {
+        if (periodic->axes[axis] && ncell_has_range(periodic, axis)) {
+            ranges.low.at[axis] = periodic->low[axis];
+            ranges.high.at[axis] = periodic->high[axis];
+        }
+    }
+    ncell_enclose_region(&bodies, ranges);
+    NCELL_TRY(check_extent(scene, bodies));
+    for (int axis = 0; axis < scene->model->dim; axis++) {
+        const ncell_interval range = {ranges.low.at[axis], ranges.high.at[axis]};
+        NCELL_TRY(periodic->axes[axis] ? set_period(scene, axis, range) : NEARCELL_OK);
+    }
+    return NEARCELL_OK;
+}
+
 nearcell_status ncell_choose_lattice(ncell_scene *scene) {
     const nearcell_heat_model *model = scene->model;
     ncell_lattice *lattice = &scene->lattice;
@@ -98,15 +141,15 @@ nearcell_status ncell_choose_lattice(ncell_scene *scene) {
         return NCELL_REFUSE(scene->error, ncell_body_title(model, 0),
                             " is a hole, with nothing before it to cut");
     }
-    const double spacing = model->spacing ? model->spacing : mean_width(model);
-    *lattice = (ncell_lattice){model->dim, {{0}}, spacing, pow(10, floor(8.1 - log10(spacing)))};
+    const double spacing = model->spacing > 0 ? model->spacing : mean_width(model);
+    *lattice = (ncell_lattice){
+        .dim = model->dim, .spacing = spacing, .decimals = pow(10, floor(8.1 - log10(spacing)))};
     ncell_region all = ncell_no_region();
     for (int k = 0; k < model->body_count; k++) {
         if (!model->bodies[k].hole) {
             ncell_enclose_region(&all, region_of(lattice, &model->bodies[k]));
         }
     }
-    NCELL_TRY(check_extent(scene, all));
     // Centred, so that a symmetric body gets symmetric particles.
     const ncell_region region = region_of(lattice, &model->bodies[anchor]);
     for (int axis = 0; axis < model->dim; axis++) {
@@ -115,5 +158,5 @@ nearcell_status ncell_choose_lattice(ncell_scene *scene) {
         lattice->origin.at[axis] =
             region.low.at[axis] + (cells - ncell_most(round(cells), 1)) / 2 * lattice->spacing;
     }
-    return NEARCELL_OK;
+    return set_periods(scene, all);
 }

@@ -85,12 +85,13 @@ static nearcell_status describe_particles(linker *l) {
 }
 
 // A cloud has no solid to trace, so this goes by how far each end looks out past its own wall.
-static bool crosses_gap(const linker *l, int32_t i, int32_t j) {
+static bool crosses_gap(const linker *l, int32_t i, ncell_image other) {
+    const int32_t j = other.slot;
     const ncell_particles *p = &l->scene->particles;
     if (!l->walls[i] || !l->walls[j]) {
         return false;
     }
-    const ncell_vector offset = ncell_minus(p->position[j], p->position[i]);
+    const ncell_vector offset = ncell_offset(p->position[i], p->position[j], other.shift);
     const double out = ncell_overreach(l->walls[i], offset);
     const double back = ncell_overreach(l->walls[j], ncell_times(-1, offset));
     // Between bodies that touch, the two add up to one width.
@@ -102,15 +103,22 @@ static bool crosses_gap(const linker *l, int32_t i, int32_t j) {
 
 // Near a wall, a link may cross void or other materials. The path is traced from the lower slot, so
 // that both ends get the same bits.
-static double path_conductivity(const linker *l, int32_t low, int32_t high, double usual) {
+static double path_conductivity(const linker *l, int32_t i, ncell_image other, double usual) {
+    const int32_t low = i < other.slot ? i : other.slot;
+    const ncell_image high =
+        i < other.slot ? other : (ncell_image){i, ncell_times(-1, other.shift)};
     const ncell_scene *scene = l->scene;
     const ncell_particles *p = &scene->particles;
-    if (ncell_is_filled(scene, p->body[low]) && ncell_is_filled(scene, p->body[high])) {
+    if (ncell_is_filled(scene, p->body[low]) && ncell_is_filled(scene, p->body[high.slot])) {
         return scene->solid.count == 1
                    ? usual
-                   : ncell_trace(&scene->solid, p->position[low], p->position[high]);
+                   : ncell_trace(&scene->solid, p->position[low], ncell_position_of(p, high));
     }
     return crosses_gap(l, low, high) ? 0 : usual;
+}
+
+static inline ncell_image entry_of(const linker *l, const nearcell_row *row, int64_t k) {
+    return ncell_entry_of(row, k, &l->scene->box, l->scene->lattice.dim);
 }
 
 static inline ncell_end end_at(const linker *l, int32_t slot) {
@@ -119,36 +127,44 @@ static inline ncell_end end_at(const linker *l, int32_t slot) {
                        ncell_conductivity(l->scene, slot)};
 }
 
-static double conductance_near_walls(const linker *l, int32_t i, int32_t j) {
+static double conductance_near_walls(const linker *l, int32_t i, ncell_image other) {
+    const int32_t j = other.slot;
     const ncell_end a = end_at(l, i);
     const ncell_end b = end_at(l, j);
     ncell_sight sight = {l->scene->kernel,
                          {a.width, b.width},
-                         ncell_minus(b.position, a.position),
+                         ncell_offset(a.position, b.position, other.shift),
                          a.conductivity == b.conductivity};
     const double direct =
         ncell_pair_slope(sight.kernel, a.width, b.width, ncell_length(sight.offset));
     const double of_i = l->walls[i] ? ncell_mirror_slope(l->walls[i], &sight) : 0;
     sight.offset = ncell_times(-1, sight.offset);
     const double of_j = l->walls[j] ? ncell_mirror_slope(l->walls[j], &sight) : 0;
-    const double conductivity = path_conductivity(
-        l, i < j ? i : j, i < j ? j : i, ncell_harmonic_mean(a.conductivity, b.conductivity));
+    const double conductivity =
+        path_conductivity(l, i, other, ncell_harmonic_mean(a.conductivity, b.conductivity));
     return ncell_conductance(conductivity, a.volume, b.volume, direct + (of_i + of_j) / 2);
 }
 
 // A cloud has no solid to trace, but a long link may still pass over a particle of another
 // material. That is in the rows of both ends, so they agree. Returns the factor on the link.
-static double detour(const linker *l, int32_t i, int32_t j, const nearcell_row *row) {
+static double detour(const linker *l, int32_t i, ncell_image other, const nearcell_row *row) {
+    const int32_t j = other.slot;
     const ncell_scene *scene = l->scene;
     const ncell_particles *p = &scene->particles;
     if (ncell_is_filled(scene, p->body[i]) && ncell_is_filled(scene, p->body[j])) {
         return 1;
     }
-    const ncell_vector middle = ncell_times(0.5, ncell_along(p->position[i], 1, p->position[j]));
-    double nearest = 0.3 * ncell_length(ncell_minus(p->position[i], p->position[j]));
+    // Both ends leave the lower slot unshifted, and so round alike.
+    const ncell_vector back = ncell_times(j < i ? -1 : 0, other.shift);
+    const ncell_vector from = ncell_plus(p->position[i], back);
+    const ncell_vector to = ncell_plus(p->position[j], ncell_plus(other.shift, back));
+    const ncell_vector middle = ncell_times(0.5, ncell_plus(from, to));
+    double nearest = 0.3 * ncell_length(ncell_minus(from, to));
     double between = 0;
     for (int32_t k = 0; k < row->count; k++) {
-        const double distance = ncell_length(ncell_minus(p->position[row->indices[k]], middle));
+        ncell_image third = entry_of(l, row, k);
+        third.shift = ncell_plus(third.shift, back);
+        const double distance = ncell_length(ncell_minus(ncell_position_of(p, third), middle));
         const double conductivity = ncell_conductivity(scene, row->indices[k]);
         if (distance < nearest || (distance == nearest && conductivity < between)) {
             nearest = distance;
@@ -182,17 +198,21 @@ static void add_links(const linker *l, int32_t slot, const nearcell_row *row, in
     bool walled = l->walls[slot];
     for (int k = 0; k < count; k++) {
         const ncell_end other = end_at(l, others[k]);
-        ncell_set_end(&batch, k, own.position, &other);
+        ncell_vector offset = ncell_minus(other.position, own.position);
+        if (row->shifts) {
+            offset = ncell_plus(offset, entry_of(l, row, first + k).shift);
+        }
+        ncell_set_end(&batch, k, offset, &other);
         walled |= l->walls[others[k]] != NULL;
     }
     l->conduct(l->scene->kernel, &own, &batch, count);
     for (int k = 0; walled && k < count; k++) {
         if ((l->walls[slot] || l->walls[others[k]]) && batch.conductance[k] > 0) {
-            batch.conductance[k] = conductance_near_walls(l, slot, others[k]);
+            batch.conductance[k] = conductance_near_walls(l, slot, entry_of(l, row, first + k));
         }
     }
     for (int k = has_mixed_cloud(l, slot, row) ? 0 : count; k < count; k++) {
-        batch.conductance[k] *= detour(l, slot, others[k], row);
+        batch.conductance[k] *= detour(l, slot, entry_of(l, row, first + k), row);
     }
     ncell_link *next = links->items + links->count;
     for (int k = 0; k < count; k++) {
@@ -202,6 +222,31 @@ static void add_links(const linker *l, int32_t slot, const nearcell_row *row, in
         }
     }
     links->count = (int32_t)(next - links->items);
+}
+
+// In a short period a particle meets several images of another, whose links become one. They are
+// added from the least up, so that both ends get the same sum. Its own images carry no heat.
+static void merge_images(ncell_links *links) {
+    ncell_link *items = links->items;
+    int32_t kept = 0;
+    for (int32_t first = 0, end = 0; first < links->count; first = end) {
+        const int32_t offset = items[first].offset;
+        for (; end < links->count && items[end].offset == offset; end++) {
+            const ncell_link link = items[end];
+            int32_t place = end;
+            for (; place > first && items[place - 1].weight > link.weight; place--) {
+                items[place] = items[place - 1];
+            }
+            items[place] = link;
+        }
+        double sum = 0;
+        for (int32_t k = first; k < end; k++) {
+            sum += items[k].weight;
+        }
+        items[kept] = (ncell_link){offset, (float)sum};
+        kept += offset != 0;
+    }
+    links->count = kept;
 }
 
 static bool link_row(void *context, int32_t slot, const nearcell_row *row, int thread) {
@@ -215,6 +260,9 @@ static bool link_row(void *context, int32_t slot, const nearcell_row *row, int t
     links->count = 0;
     for (int64_t first = 0; first < row->count; first += NCELL_BATCH) {
         add_links(l, slot, row, first, links);
+    }
+    if (row->shifts) {
+        merge_images(links);
     }
     const int32_t count = links->count;
     const size_t size = sizeof *links + (size_t)count * sizeof(ncell_link);
@@ -237,6 +285,7 @@ static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *mat
     options.sort = NEARCELL_SORT_INDEX;
     options.threads = l->threads;
     options.progress = scene->model->options.progress;
+    ncell_search_images(&options, &scene->box);
     NCELL_TRY(ncell_choose_conductor(&l->conduct, scene->error));
     NCELL_TRY(describe_particles(l));
     const nearcell_status status =

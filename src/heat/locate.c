@@ -14,14 +14,14 @@ static int64_t first_cell(const nearcell_cells *cells, uint64_t id) {
     return first;
 }
 
-void ncell_visit_near(const ncell_scene *scene, ncell_vector position, double radius,
-                      ncell_slot_visitor *visitor, void *context) {
+static void visit_shifted(const ncell_scene *scene, ncell_vector position, ncell_vector shift,
+                          double radius, ncell_image_visitor *visitor, void *context) {
     const nearcell_grid *grid = &scene->grid;
     const nearcell_cells *cells = &scene->cells;
     int64_t low[3];
     int64_t high[3];
     for (int axis = 0; axis < 3; axis++) {
-        const double cell = position.at[axis] - grid->origin[axis];
+        const double cell = position.at[axis] - shift.at[axis] - grid->origin[axis];
         const double last = (double)(grid->dims[axis] - 1);
         low[axis] = (int64_t)ncell_least(ncell_most(cell - radius, 0), last);
         high[axis] = (int64_t)ncell_least(ncell_most(cell + radius, 0), last);
@@ -34,10 +34,21 @@ void ncell_visit_near(const ncell_scene *scene, ncell_vector position, double ra
                  cell++) {
                 for (int32_t slot = cells->cell_start[cell]; slot < cells->cell_start[cell + 1];
                      slot++) {
-                    visitor(context, slot);
+                    visitor(context, (ncell_image){slot, shift});
                 }
             }
         }
+    }
+}
+
+void ncell_visit_near(const ncell_scene *scene, ncell_vector position, double radius,
+                      ncell_image_visitor *visitor, void *context) {
+    const ncell_vector period = scene->lattice.period;
+    const ncell_vector room = {{radius, radius, radius}};
+    const ncell_shifts shifts = ncell_shifts_between(
+        period, ncell_minus(ncell_minus(position, room), period), ncell_plus(position, room));
+    for (int k = 0; k < shifts.count; k++) {
+        visit_shifted(scene, position, ncell_shift_at(&shifts, k), radius, visitor, context);
     }
 }
 
@@ -45,7 +56,7 @@ typedef struct hunt {
     const ncell_scene *scene;
     ncell_vector position;
     int body;
-    int32_t best;
+    ncell_image best;
     double distance;
 } hunt;
 
@@ -59,26 +70,28 @@ static bool is_visible(const hunt *h, ncell_vector particle) {
             ncell_trace(solid, ncell_along(h->position, skipped / length, path), particle) > 0);
 }
 
-static void compare(void *context, int32_t slot) {
+static void compare(void *context, ncell_image image) {
     hunt *h = context;
-    const int body = h->scene->particles.body[slot];
-    ncell_vector position = h->scene->particles.position[slot];
+    const int body = h->scene->particles.body[image.slot];
+    ncell_vector position = ncell_position_of(&h->scene->particles, image);
     if (ncell_is_filled(h->scene, body)) {
         position = ncell_site(h->scene->lattice.dim, position);
     }
     const double distance = ncell_length(ncell_minus(position, h->position));
     if ((h->body < 0 || body == h->body) && distance < h->distance &&
-        (!ncell_is_filled(h->scene, body) || is_visible(h, h->scene->particles.position[slot]))) {
-        h->best = slot;
+        (!ncell_is_filled(h->scene, body) ||
+         is_visible(h, ncell_position_of(&h->scene->particles, image)))) {
+        h->best = image;
         h->distance = distance;
     }
 }
 
-int32_t ncell_nearest(const ncell_scene *scene, ncell_vector position, int body, double radius) {
-    hunt h = {scene, position, body, -1, radius};
+ncell_image ncell_nearest(const ncell_scene *scene, ncell_vector position, int body,
+                          double radius) {
+    hunt h = {scene, position, body, {.slot = -1}, radius};
     // No centre of a cell is nearer than that of the position's own.
     ncell_visit_near(scene, position, 0, compare, &h);
-    if (h.best >= 0 && !scene->has_clouds) {
+    if (h.best.slot >= 0 && !scene->has_clouds) {
         return h.best;
     }
     for (double looked = 0; looked < h.distance;) {

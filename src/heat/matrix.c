@@ -29,7 +29,7 @@ NCELL_SPECIALISE int32_t merge(const ncell_links *const rows[NCELL_BLOCK_ROWS], 
         int64_t least = done;
         for (int k = 0; k < NCELL_BLOCK_ROWS; k++) {
             next[k] = taken[k] < rows[k]->count
-                          ? (int64_t)rows[k]->items[taken[k]].offset + ragged * k
+                          ? (int64_t)rows[k]->items[taken[k]].offset + (ragged ? k : 0)
                           : done;
             least = ncell_min(least, next[k]);
         }

@@ -2,7 +2,7 @@
 #ifndef NCELL_HEAT_PARTICLES_H
 #define NCELL_HEAT_PARTICLES_H
 
-#include "heat/vector.h"
+#include "heat/periodic.h"
 #include "nearcell/heat.h"
 
 // Inside the solver, lengths are in spacings, so that no tolerance depends on the unit.
@@ -11,6 +11,7 @@ typedef struct ncell_lattice {
     ncell_vector origin; // a corner of a cell
     double spacing;
     double decimals; // a power of ten, near 1e8 over the spacing
+    ncell_vector period;
 } ncell_lattice;
 
 static inline ncell_vector ncell_to_world(const ncell_lattice *lattice, ncell_vector position) {
@@ -19,7 +20,7 @@ static inline ncell_vector ncell_to_world(const ncell_lattice *lattice, ncell_ve
 
 static inline ncell_vector ncell_to_lattice(const ncell_lattice *lattice, const double world[3]) {
     ncell_vector position = {{0}};
-    for (int axis = 0; axis < lattice->dim; axis++) {
+    for (int axis = 0; axis < 3 && axis < lattice->dim; axis++) {
         position.at[axis] = (world[axis] - lattice->origin.at[axis]) / lattice->spacing;
     }
     return position;
@@ -47,6 +48,10 @@ typedef struct ncell_particles {
     int16_t *body, *material;
     int32_t *slot; // of each particle, in the order that users see
 } ncell_particles;
+
+static inline ncell_vector ncell_position_of(const ncell_particles *particles, ncell_image image) {
+    return ncell_plus(particles->position[image.slot], image.shift);
+}
 
 static inline nearcell_points ncell_view(const ncell_vector *positions, int64_t count, int dim) {
     nearcell_points points = nearcell_points_double(positions->at, count, 3);

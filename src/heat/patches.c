@@ -15,8 +15,9 @@ typedef struct tour {
 
 // Where faces coincide, the one of the latest piece counts.
 static bool is_hidden(const tour *t, ncell_vector inside, ncell_vector outside) {
+    const ptrdiff_t own = t->piece - t->solid->pieces;
     for (ncell_nearby near = ncell_pieces_near(t->solid, inside);
-         near.begin<near.end && & t->solid->pieces[*near.begin]> t->piece; near.begin++) {
+         near.begin != near.end && own < *near.begin; near.begin++) {
         const ncell_shape *later = &t->solid->pieces[*near.begin].shape;
         if (ncell_shape_depth(later, inside) >= 0 || ncell_shape_depth(later, outside) >= 0) {
             return true;
@@ -32,12 +33,23 @@ static nearcell_status offer(const tour *t, ncell_vector position, ncell_vector 
     const ncell_vector outside = ncell_along(position, NCELL_HAIR, normal);
     const ncell_piece *within = ncell_piece_at(t->solid, inside);
     const ncell_piece *beyond = ncell_piece_at(t->solid, outside);
-    if (!within == !beyond || is_hidden(t, inside, outside)) {
+    // A wall on the seam belongs to the end of the range that has its solid.
+    if (!within == !beyond || !ncell_is_in_range(t->solid->period, within ? inside : outside) ||
+        is_hidden(t, inside, outside)) {
         return NEARCELL_OK;
     }
     const ncell_patch patch = {position, within ? normal : ncell_times(-1, normal), area,
                                (within ? within : beyond)->body, t->piece->body};
     return t->visitor(t->context, &patch);
+}
+
+// Of a box on one axis, within the periodic range.
+static ncell_interval extent_of(const tour *t, int axis) {
+    const ncell_shape *box = &t->piece->shape;
+    const double period = t->solid->period.at[axis];
+    return period > 0 ? (ncell_interval){ncell_most(box->start.at[axis], 0),
+                                         ncell_least(box->end.at[axis], period)}
+                      : (ncell_interval){box->start.at[axis], box->end.at[axis]};
 }
 
 // The part of a box's face that lies in one cell.
@@ -53,8 +65,9 @@ static nearcell_status visit_cell(const tour *t, ncell_vector centre, int axis, 
         for (int k = 0; k < 2; k++) {
             const int side = sides[k];
             if (side < box->dim) {
-                const double low = ncell_most(cuts.at[side][index[k]], box->start.at[side]);
-                const double high = ncell_least(cuts.at[side][index[k] + 1], box->end.at[side]);
+                const ncell_interval extent = extent_of(t, side);
+                const double low = ncell_most(cuts.at[side][index[k]], extent.low);
+                const double high = ncell_least(cuts.at[side][index[k] + 1], extent.high);
                 position.at[side] = (low + high) / 2;
                 area *= ncell_most(high - low, 0);
             }
@@ -71,8 +84,9 @@ static nearcell_status visit_box_face(const tour *t, int axis, double sign) {
     ncell_vector first = {{0}};
     int64_t cells[3] = {1, 1, 1};
     for (int side = 0; side < box->dim; side++) {
-        first.at[side] = floor(box->start.at[side]) + 0.5;
-        cells[side] = (int64_t)(ceil(box->end.at[side]) - floor(box->start.at[side]));
+        const ncell_interval extent = extent_of(t, side);
+        first.at[side] = floor(extent.low) + 0.5;
+        cells[side] = (int64_t)(ceil(extent.high) - floor(extent.low));
     }
     first.at[axis] = sign < 0 ? box->start.at[axis] : box->end.at[axis];
     cells[axis] = 1;

@@ -12,7 +12,8 @@ typedef struct placing {
     ncell_vector position;
     ncell_vector inside; // moved a little into the body
     int body;
-    int32_t nearest, in_hand;
+    int32_t nearest;
+    ncell_image in_hand;
     double width;
     int boundary; // that it lies on, or -1
     ncell_probe *probe;
@@ -48,12 +49,13 @@ static void add_tap(placing *p, ncell_tap tap, ncell_vector position, double imp
 }
 
 // Where the link from the particle in hand to another crosses into a new material.
-static void add_interface(void *context, int32_t other) {
+static void add_interface(void *context, ncell_image image) {
+    const int32_t other = image.slot;
     placing *p = context;
     const ncell_scene *scene = p->scene;
-    const ncell_vector from = scene->particles.position[p->in_hand];
-    const ncell_vector path = ncell_minus(scene->particles.position[other], from);
-    const double near = 1 / ncell_conductivity(scene, p->in_hand);
+    const ncell_vector from = ncell_position_of(&scene->particles, p->in_hand);
+    const ncell_vector path = ncell_minus(ncell_position_of(&scene->particles, image), from);
+    const double near = 1 / ncell_conductivity(scene, p->in_hand.slot);
     const double far = 1 / ncell_conductivity(scene, other);
     if (near == far || ncell_length(path) > 1.35 * p->width) {
         return;
@@ -64,19 +66,21 @@ static void add_interface(void *context, int32_t other) {
                                : (near + far) / 2;
     const double before = (mean - far) / (near - far);
     if (before > 0 && before < 1) {
-        add_tap(p, (ncell_tap){p->in_hand, -1, .other = other, .share = before * near / mean},
+        add_tap(p, (ncell_tap){p->in_hand.slot, -1, .other = other, .share = before * near / mean},
                 ncell_along(from, before, path), 1);
     }
 }
 
 // The temperature has a kink where the material changes, so the fit stops at the interface.
-static void consider(void *context, int32_t slot) {
+static void consider(void *context, ncell_image image) {
     placing *p = context;
     const ncell_scene *scene = p->scene;
     const ncell_particles *particles = &scene->particles;
-    if (slot != p->nearest && ncell_is_filled(scene, p->body) &&
+    const int32_t slot = image.slot;
+    const ncell_vector position = ncell_position_of(particles, image);
+    if ((slot != p->nearest || ncell_length(image.shift) > 0) && ncell_is_filled(scene, p->body) &&
         ncell_is_filled(scene, particles->body[slot]) &&
-        ncell_trace(&scene->solid, p->inside, particles->position[slot]) == 0) {
+        ncell_trace(&scene->solid, p->inside, position) == 0) {
         return;
     }
     const bool alike = ncell_conductivity(scene, slot) == ncell_conductivity(scene, p->nearest);
@@ -84,17 +88,17 @@ static void consider(void *context, int32_t slot) {
         return;
     }
     if (p->boundary < 0) {
-        add_tap(p, (ncell_tap){.slot = slot, .boundary = -1}, particles->position[slot], 1);
-        p->in_hand = slot;
-        ncell_visit_near(scene, particles->position[slot], 1.35 * p->width, add_interface, p);
+        add_tap(p, (ncell_tap){.slot = slot, .boundary = -1}, position, 1);
+        p->in_hand = image;
+        ncell_visit_near(scene, position, 1.35 * p->width, add_interface, p);
     }
     const double face = pow(p->width * scene->lattice.spacing, scene->lattice.dim - 1);
     for (int b = 0; b < scene->model->boundary_count; b++) {
         const ncell_exchange *e = &p->exchanges[b];
         for (int32_t k = ncell_first_contact(e, slot);
              k < e->count && e->slot[k] == slot && (p->boundary < 0 || p->boundary == b); k++) {
-            add_tap(p, (ncell_tap){.slot = slot, .boundary = b, .contact = k}, e->foot[k],
-                    e->measure[k] / face);
+            add_tap(p, (ncell_tap){.slot = slot, .boundary = b, .contact = k},
+                    ncell_plus(e->foot[k], image.shift), e->measure[k] / face);
         }
     }
 }
@@ -125,10 +129,12 @@ static bool locate(placing *p, const ncell_surface *surface) {
     const ncell_particles *particles = &scene->particles;
     const double far = 2 * ncell_most(scene->reach, 2);
     const ncell_piece *piece = ncell_piece_at(&scene->solid, p->position);
-    p->nearest = ncell_nearest(scene, p->position, piece ? piece->body : -1, far);
-    if (p->nearest < 0) {
+    const ncell_image nearest = ncell_nearest(scene, p->position, piece ? piece->body : -1, far);
+    if (nearest.slot < 0) {
         return false;
     }
+    p->nearest = nearest.slot;
+    p->position = ncell_minus(p->position, nearest.shift);
     p->body = particles->body[p->nearest];
     const bool filled = ncell_is_filled(scene, p->body);
     p->width = filled ? 1 : ncell_side(particles->volume[p->nearest], scene->lattice.dim);
@@ -161,11 +167,13 @@ nearcell_status ncell_place_probe(const ncell_surface *surface, const ncell_exch
                                   int index, ncell_probe *probe) {
     const ncell_scene *scene = surface->scene;
     const nearcell_probe *given = &scene->model->probes[index];
-    placing p = {scene, exchanges, ncell_to_lattice(&scene->lattice, given->position),
-                 .boundary = -1, .probe = probe};
+    placing p = {
+        scene, exchanges,
+        ncell_wrap(scene->lattice.period, ncell_to_lattice(&scene->lattice, given->position)),
+        .boundary = -1, .probe = probe};
+    const bool located = isfinite(ncell_length(p.position)) && locate(&p, surface);
     *probe =
         (ncell_probe){.fixed = -1, .world = ncell_formula_position(&scene->lattice, p.position)};
-    const bool located = isfinite(ncell_length(p.position)) && locate(&p, surface);
     if (located && p.boundary >= 0 && exchanges[p.boundary].fixed) {
         probe->fixed = p.boundary;
         return NEARCELL_OK;

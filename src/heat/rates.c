@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "heat/batch.h"
 #include "heat/check.h"
+#include "heat/periodic.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,7 @@ typedef struct job {
     summary summaries[SHARES];
     double kappa;
     ncell_conductor *conduct;
+    const nearcell_box *box;
 } job;
 
 static double property_at(const job *j, int property, int64_t point) {
@@ -84,7 +86,12 @@ static bool visit_row(void *context, int32_t point, const nearcell_row *row, int
         double rise[NCELL_BATCH];
         for (int k = 0; k < count; k++) {
             const record *other = &j->records[row->indices[first + k]];
-            ncell_set_end(&batch, k, own.end.position, &other->end);
+            ncell_vector offset = ncell_minus(other->end.position, own.end.position);
+            if (row->shifts) {
+                offset =
+                    ncell_plus(offset, ncell_entry_of(row, first + k, j->box, j->kernel.dim).shift);
+            }
+            ncell_set_end(&batch, k, offset, &other->end);
             rise[k] = other->temperature - own.temperature;
         }
         j->conduct(j->kernel, &own.end, &batch, count);
@@ -130,6 +137,7 @@ static nearcell_status find_rates(job *j, nearcell_search *search,
     nearcell_options reach = NEARCELL_OPTIONS(2 * widest);
     reach.threads = options->threads;
     reach.progress = options->progress;
+    ncell_search_images(&reach, j->box);
     return nearcell_search_visit(search, j->points, &reach, visit_row, j, error);
 }
 
@@ -152,7 +160,8 @@ nearcell_status nearcell_heat_rates(nearcell_search *search, const nearcell_part
               p->temperature},
              {options->kernel, p->points.dim},
              .records = ncell_allocate(p->points.count, sizeof *j.records),
-             .rates = rates};
+             .rates = rates,
+             .box = p->box};
     const nearcell_status status =
         j.records ? find_rates(&j, search, options, error)
                   : ncell_explain(NEARCELL_OUT_OF_MEMORY, p->points.count, error);

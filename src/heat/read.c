@@ -16,6 +16,32 @@ static void add_path(flux_fit *fit, ncell_vector path, double area_per_length, d
     fit->moment = ncell_along(fit->moment, watts, path);
 }
 
+static double smoothing_of(const nearcell_heat *heat, int32_t slot) {
+    return heat->particles.smoothing ? heat->particles.smoothing[slot] : heat->smoothing;
+}
+
+// A periodic link stands for all the images in reach, and the kernel shares it out among them.
+static void add_images(flux_fit *fit, int32_t other, ncell_vector path, double area_per_length,
+                       double watts) {
+    const nearcell_heat *heat = fit->heat;
+    const double h[2] = {smoothing_of(heat, fit->slot), smoothing_of(heat, other)};
+    const ncell_width a = ncell_width_of(heat->kernel, h[0], 1);
+    const ncell_width b = ncell_width_of(heat->kernel, h[1], 1);
+    const ncell_vector room = ncell_times(2 * ncell_most(h[0], h[1]), (ncell_vector){{1, 1, 1}});
+    const ncell_shifts shifts = ncell_shifts_between(
+        heat->lattice.period, ncell_times(-1, ncell_plus(room, path)), ncell_minus(room, path));
+    double total = 0;
+    for (int k = 0; k < shifts.count; k++) {
+        const ncell_vector image = ncell_plus(path, ncell_shift_at(&shifts, k));
+        total += ncell_pair_slope(heat->kernel, a, b, ncell_length(image));
+    }
+    for (int k = 0; total > 0 && k < shifts.count; k++) {
+        const ncell_vector image = ncell_plus(path, ncell_shift_at(&shifts, k));
+        const double share = ncell_pair_slope(heat->kernel, a, b, ncell_length(image)) / total;
+        add_path(fit, image, share * area_per_length, share * watts);
+    }
+}
+
 static void add_link(void *context, int32_t other, double weight) {
     flux_fit *fit = context;
     const nearcell_heat *heat = fit->heat;
@@ -23,9 +49,14 @@ static void add_link(void *context, int32_t other, double weight) {
     const double conductance = weight * heat->link_unit;
     const double conductivity = ncell_harmonic_mean(heat->conductivity[p->material[fit->slot]],
                                                     heat->conductivity[p->material[other]]);
-    add_path(fit, ncell_minus(p->position[other], p->position[fit->slot]),
-             conductance / conductivity * heat->lattice.spacing,
-             conductance * (heat->temperature[fit->slot] - heat->temperature[other]));
+    const ncell_vector path = ncell_minus(p->position[other], p->position[fit->slot]);
+    const double area_per_length = conductance / conductivity * heat->lattice.spacing;
+    const double watts = conductance * (heat->temperature[fit->slot] - heat->temperature[other]);
+    if (ncell_repeats(heat->lattice.period)) {
+        add_images(fit, other, path, area_per_length, watts);
+    } else {
+        add_path(fit, path, area_per_length, watts);
+    }
 }
 
 // By Cramer's rule. Along a direction in which the particle has no links, the flux is 0.

@@ -51,6 +51,9 @@ static nearcell_status trim_hole(const ncell_scene *scene, ncell_piece *hole) {
     const double size = ncell_length(ncell_minus(room.high, room.low));
     if (shape->kind == NEARCELL_BOX) {
         for (int axis = 0; axis < shape->dim; axis++) {
+            if (scene->box.periodic[axis]) {
+                continue; // what sticks out is wrapped
+            }
             shape->start.at[axis] = ncell_most(shape->start.at[axis], room.low.at[axis] - 8);
             shape->end.at[axis] = ncell_least(shape->end.at[axis], room.high.at[axis] + 8);
         }
@@ -66,10 +69,7 @@ static nearcell_status build_solid(ncell_scene *scene) {
     const nearcell_heat_model *model = scene->model;
     ncell_solid *solid = &scene->solid;
     solid->dim = model->dim;
-    solid->pieces = calloc((size_t)model->body_count, sizeof *solid->pieces);
-    if (!solid->pieces) {
-        return NEARCELL_OUT_OF_MEMORY;
-    }
+    solid->period = scene->lattice.period;
     for (int k = 0; k < model->body_count; k++) {
         const nearcell_body *body = &model->bodies[k];
         scene->parts[k] = (ncell_part){.size = 1, .smoothing = scene->smoothing, .packing = 1};
@@ -80,7 +80,9 @@ static nearcell_status build_solid(ncell_scene *scene) {
         ncell_piece piece = {ncell_shape_on_lattice(&scene->lattice, &body->shape), k,
                              body->hole ? 0 : model->materials[body->material].conductivity};
         NCELL_TRY(body->hole ? trim_hole(scene, &piece) : check_thickness(scene, &piece));
-        solid->pieces[solid->count++] = piece;
+        scene->parts[k].first_piece = solid->count;
+        NCELL_TRY(ncell_lay_piece(scene, solid, piece, ncell_margin(2 * scene->smoothing, 1)));
+        scene->parts[k].pieces = solid->count - scene->parts[k].first_piece;
         scene->parts[k].solid = solid;
         if (!body->hole) {
             ncell_enclose_region(&scene->bounds, piece.shape.bounds);
@@ -105,18 +107,39 @@ static bool cuts_anything(const ncell_solid *solid, const ncell_piece *hole) {
     return false;
 }
 
+// Roughly, for a shape that sticks out of the periodic range.
+static double volume_in_range(const ncell_shape *shape, ncell_vector period) {
+    double volume = ncell_shape_volume(shape);
+    for (int axis = 0; axis < 3; axis++) {
+        const double low = shape->bounds.low.at[axis];
+        const double high = shape->bounds.high.at[axis];
+        if (period.at[axis] > 0 && high > low) {
+            volume *= ncell_most(ncell_least(high, period.at[axis]) - ncell_most(low, 0), 0) /
+                      (high - low);
+        }
+    }
+    return volume;
+}
+
+static nearcell_status check_hole(const ncell_scene *scene, int body) {
+    const ncell_part *part = &scene->parts[body];
+    for (int k = 0; k < part->pieces; k++) {
+        if (cuts_anything(&scene->solid, &scene->solid.pieces[part->first_piece + k])) {
+            return NEARCELL_OK;
+        }
+    }
+    return NCELL_REFUSE(
+        scene->error, ncell_body_title(scene->model, body),
+        " is a hole, but meets no shape that is listed before it; it cannot cut points");
+}
+
 // Counting takes time in proportion to the shapes, so a wild spacing is refused on their volumes.
 static nearcell_status check_volumes(ncell_scene *scene) {
     double kept = 0;
     double largest = 0;
     for (int k = 0; k < scene->solid.count; k++) {
         const ncell_piece *piece = &scene->solid.pieces[k];
-        const double volume = ncell_shape_volume(&piece->shape);
-        if (piece->conductivity == 0 && !cuts_anything(&scene->solid, piece)) {
-            return NCELL_REFUSE(
-                scene->error, ncell_body_title(scene->model, piece->body),
-                " is a hole, but meets no shape that is listed before it; it cannot cut points");
-        }
+        const double volume = volume_in_range(&piece->shape, scene->lattice.period);
         kept = piece->conductivity > 0 ? ncell_most(kept, volume) : kept - volume;
         largest = piece->conductivity > 0 ? ncell_most(largest, volume) : largest;
     }
@@ -126,15 +149,16 @@ static nearcell_status check_volumes(ncell_scene *scene) {
 
 static nearcell_status count_particles(ncell_scene *scene) {
     const nearcell_heat_model *model = scene->model;
-    const ncell_piece *piece = scene->solid.pieces;
     int64_t totals[2] = {0};
+    for (int k = 0; k < model->body_count; k++) {
+        NCELL_TRY(model->bodies[k].hole ? check_hole(scene, k) : NEARCELL_OK);
+    }
     NCELL_TRY(check_volumes(scene));
     for (int k = 0; k < model->body_count; k++) {
         const nearcell_body *body = &model->bodies[k];
         const int64_t count = body->cloud  ? body->cloud->points.count
                               : body->hole ? 0
-                                           : ncell_fill_body(scene, piece, NULL);
-        piece += !body->cloud;
+                                           : ncell_fill_body(scene, k, NULL);
         if (count == 0 && !body->hole) {
             return NCELL_REFUSE(scene->error, ncell_body_title(model, k),
                                 " gets no particles at a spacing of %g: the bodies listed after it "
@@ -162,7 +186,6 @@ static nearcell_status place_particles(ncell_scene *scene) {
         (scene->has_clouds && !p->smoothing)) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    const ncell_piece *piece = scene->solid.pieces;
     for (int k = 0; k < scene->model->body_count; k++) {
         const ncell_part *part = &scene->parts[k];
         for (int32_t i = part->first; i < part->first + part->count; i++) {
@@ -175,8 +198,8 @@ static nearcell_status place_particles(ncell_scene *scene) {
         }
         if (!ncell_is_filled(scene, k)) {
             NCELL_TRY(ncell_import_cloud(scene, k));
-        } else if (piece++->conductivity > 0) {
-            ncell_fill_body(scene, piece - 1, p->position + part->first);
+        } else if (!scene->model->bodies[k].hole) {
+            ncell_fill_body(scene, k, p->position + part->first);
             scene->reach = ncell_most(scene->reach, 2 * scene->smoothing);
         }
     }
@@ -190,6 +213,10 @@ static nearcell_status sort_particles(ncell_scene *scene) {
     ncell_particles *p = &scene->particles;
     scene->grid.cell_size = 1;
     for (int axis = 0; axis < 3; axis++) {
+        if (scene->box.periodic[axis]) {
+            scene->bounds.low.at[axis] = 0;
+            scene->bounds.high.at[axis] = scene->lattice.period.at[axis];
+        }
         const double low = floor(scene->bounds.low.at[axis]);
         scene->grid.origin[axis] = low;
         scene->grid.dims[axis] = (int64_t)(scene->bounds.high.at[axis] - low) + 1;
@@ -214,13 +241,13 @@ static nearcell_status sort_particles(ncell_scene *scene) {
 
 nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
                                   nearcell_error *error) {
-    *scene =
-        (ncell_scene){.model = model,
-                      .error = error,
-                      .kernel = {model->options.kernel, model->dim},
-                      .smoothing = model->smoothing ? model->smoothing : NCELL_DEFAULT_SMOOTHING,
-                      .bounds = ncell_no_region(),
-                      .parts = calloc((size_t)model->body_count, sizeof *scene->parts)};
+    *scene = (ncell_scene){.model = model,
+                           .error = error,
+                           .kernel = {model->options.kernel, model->dim},
+                           .smoothing =
+                               model->smoothing > 0 ? model->smoothing : NCELL_DEFAULT_SMOOTHING,
+                           .bounds = ncell_no_region(),
+                           .parts = calloc((size_t)model->body_count, sizeof *scene->parts)};
     NCELL_TRY(scene->parts ? nearcell_search_create(&scene->search, error)
                            : NEARCELL_OUT_OF_MEMORY);
     NCELL_TRY(ncell_choose_lattice(scene));

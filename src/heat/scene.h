@@ -16,6 +16,7 @@ typedef struct ncell_exposed {
 // What the scene adds to a body.
 typedef struct ncell_part {
     int32_t first, count;     // its particles, as users number them
+    int first_piece, pieces;  // of the scene's solid: its shape and the images of that
     double size;              // their mean width
     double smoothing;         // their mean h, in widths
     double packing;           // their density, over their material's
@@ -30,6 +31,7 @@ typedef struct ncell_scene {
     nearcell_error *error;
     nearcell_search *search;
     ncell_lattice lattice;
+    nearcell_box box; // the lattice's periods, for searches
     ncell_kernel kernel;
     double smoothing; // the model's, or the default
     double reach;     // of the longest link
@@ -67,10 +69,22 @@ ncell_shape ncell_shape_on_lattice(const ncell_lattice *lattice, const nearcell_
 double ncell_point_volume(const nearcell_heat_model *model, const nearcell_body *body,
                           int64_t point);
 
+// Periodic images of shapes: repeat.c
+
+// How far past a periodic range links of this reach, and probes, look at a solid.
+static inline double ncell_margin(double reach, double width) { return ceil(reach + 6 * width); }
+
+// Appends a piece, or its images that come within `margin` of the solid's periodic range.
+nearcell_status ncell_lay_piece(const ncell_scene *scene, ncell_solid *solid, ncell_piece piece,
+                                double margin);
+
+// The depth in the image of a shape whose middle is nearest.
+double ncell_depth_in_images(const ncell_shape *shape, ncell_vector period, ncell_vector position);
+
 // Filling shapes: fill.c
 
 // Counts a body's particles, and places them if there is room.
-int64_t ncell_fill_body(const ncell_scene *scene, const ncell_piece *piece, ncell_vector *room);
+int64_t ncell_fill_body(const ncell_scene *scene, int body, ncell_vector *room);
 
 // Gives the solid in cut cells to the nearest particles, and moves those to their centroids.
 nearcell_status ncell_fit_to_surfaces(ncell_scene *scene);
@@ -82,20 +96,21 @@ nearcell_status ncell_import_cloud(ncell_scene *scene, int body);
 // Once all are imported.
 nearcell_status ncell_check_overlaps(const ncell_scene *scene, int body);
 
-// Fits a cloud's volumes to its points, and gives it its solid, or else its exposed particles.
-nearcell_status ncell_outline_cloud(ncell_scene *scene, int body);
+// Fits a cloud's volumes to its points, and sets its shape, or else its exposed particles.
+nearcell_status ncell_outline_cloud(ncell_scene *scene, int body, ncell_shape *shape);
 
 // Finding particles by position: locate.c
 
-// Calls `visitor` for the slots in the cells that come within `radius` of a position on each axis.
-typedef void ncell_slot_visitor(void *context, int32_t slot);
+// Calls `visitor` for the particles and images whose cells come within `radius` of a position on
+// each axis.
+typedef void ncell_image_visitor(void *context, ncell_image image);
 void ncell_visit_near(const ncell_scene *scene, ncell_vector position, double radius,
-                      ncell_slot_visitor *visitor, void *context);
+                      ncell_image_visitor *visitor, void *context);
 
-// The slot of the nearest particle within `radius`, or -1. `body` may be -1, for any. A filled
+// The nearest image within `radius`, or slot -1. `body` may be -1, for any. A filled
 // body's particles count as at the centres of their cells, as they do when volume is shared out,
 // and only if no void is in the way. A position may be NCELL_GRACE outside the solid.
 #define NCELL_GRACE 0.02
-int32_t ncell_nearest(const ncell_scene *scene, ncell_vector position, int body, double radius);
+ncell_image ncell_nearest(const ncell_scene *scene, ncell_vector position, int body, double radius);
 
 #endif

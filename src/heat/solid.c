@@ -173,8 +173,8 @@ bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, nc
             cut_by(shape, cuts, even);
         }
     }
-    for (int axis = 0; axis < solid->dim; axis++) {
-        for (int part = 1; part < even[axis]; part++) {
+    for (int axis = 0; axis < 3; axis++) {
+        for (int part = 1; axis < solid->dim && part < even[axis]; part++) {
             add_cut(cuts, axis, cuts->at[axis][0] + (double)part / even[axis]);
         }
     }

@@ -3,6 +3,7 @@
 #ifndef NCELL_HEAT_SOLID_H
 #define NCELL_HEAT_SOLID_H
 
+#include "heat/periodic.h"
 #include "heat/shape.h"
 
 typedef struct ncell_piece {
@@ -14,7 +15,8 @@ typedef struct ncell_piece {
 typedef struct ncell_solid {
     int dim;
     int count;
-    ncell_piece *pieces;
+    ncell_piece *pieces; // with their images, for a margin around the periodic range
+    ncell_vector period;
     ncell_region bounds; // without the holes
     // Coarse bins, each listing the pieces that come near it, last first.
     ncell_vector origin, bins_per_length;

@@ -28,6 +28,8 @@ struct nearcell_heat {
     ncell_lattice lattice;
     ncell_particles particles;
     ncell_matrix matrix;
+    ncell_kernel kernel;
+    double smoothing; // of particles that have none of their own
     double link_unit;
     double *conductivity; // of each material
     double absolute_zero;

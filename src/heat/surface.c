@@ -15,13 +15,14 @@ typedef struct lookout {
     bool covered;
 } lookout;
 
-static void look_at(void *context, int32_t slot) {
+static void look_at(void *context, ncell_image image) {
+    const int32_t slot = image.slot;
     lookout *l = context;
     const ncell_particles *p = &l->scene->particles;
     const int body = p->body[slot];
     if (body != l->patch->body &&
         !(ncell_is_filled(l->scene, body) && ncell_is_filled(l->scene, l->patch->body))) {
-        const ncell_vector offset = ncell_minus(p->position[slot], l->patch->position);
+        const ncell_vector offset = ncell_minus(ncell_position_of(p, image), l->patch->position);
         const double width = ncell_side(p->volume[slot], l->scene->lattice.dim);
         const double ahead = ncell_dot(offset, l->patch->normal);
         const double aside = ncell_dot(offset, offset) - ahead * ahead;

@@ -5,12 +5,18 @@
 #define SPARSEST 0.25
 #define DENSEST 4.0
 
+static ncell_vector offset_to(const ncell_survey *s, int32_t point, const nearcell_row *row,
+                              int32_t k) {
+    const ncell_image other = ncell_entry_of(row, k, s->box, s->dim);
+    return ncell_offset(s->position[point], s->position[other.slot], other.shift);
+}
+
 // Whether a neighbour stands in the next layer out. One beyond that is across a gap.
 static bool is_covered(const ncell_survey *s, int32_t point, const nearcell_row *row,
                        ncell_vector normal) {
     const double width = ncell_surveyed_width(s, point);
     for (int32_t k = 0; k < row->count; k++) {
-        const ncell_vector offset = ncell_minus(s->position[row->indices[k]], s->position[point]);
+        const ncell_vector offset = offset_to(s, point, row, k);
         const double ahead = ncell_dot(offset, normal);
         if (ahead > 0.75 * width && ahead < 1.8 * width &&
             ncell_dot(offset, offset) - ahead * ahead < 1.5 * width * width) {
@@ -32,7 +38,7 @@ static bool survey_point(void *context, int32_t point, const nearcell_row *row, 
     double fullness = 0;
     for (int32_t k = 0; k < row->count; k++) {
         const int32_t other = row->indices[k];
-        const ncell_vector offset = ncell_minus(s->position[other], s->position[point]);
+        const ncell_vector offset = offset_to(s, point, row, k);
         const double square = ncell_dot(offset, offset);
         const double weight = s->volume[other] * ncell_slope(kernel, width, sqrt(square));
         f.opening = ncell_along(f.opening, -2 * s->volume[point] * weight, offset);
@@ -78,6 +84,7 @@ static nearcell_status look_once(const ncell_scene *scene, int body, ncell_surve
     nearcell_options options =
         NEARCELL_OPTIONS(2 * NCELL_DEFAULT_SMOOTHING * ncell_side(largest, s->dim));
     options.threads = scene->model->options.threads;
+    ncell_search_images(&options, s->box);
     const nearcell_status status =
         nearcell_search_visit(scene->search, &points, &options, survey_point, s, scene->error);
     NCELL_TRY(status == NEARCELL_CANCELLED ? refuse_scale(scene, body, true) : status);

@@ -18,6 +18,7 @@ typedef struct ncell_survey {
     const ncell_vector *position;
     double *volume;
     ncell_finding *findings;
+    const nearcell_box *box;
 } ncell_survey;
 
 static inline double ncell_surveyed_width(const ncell_survey *survey, int32_t point) {

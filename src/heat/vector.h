@@ -14,6 +14,10 @@ static inline ncell_vector ncell_along(ncell_vector a, double scale, ncell_vecto
         {a.at[0] + scale * b.at[0], a.at[1] + scale * b.at[1], a.at[2] + scale * b.at[2]}};
 }
 
+static inline ncell_vector ncell_plus(ncell_vector a, ncell_vector b) {
+    return (ncell_vector){{a.at[0] + b.at[0], a.at[1] + b.at[1], a.at[2] + b.at[2]}};
+}
+
 static inline ncell_vector ncell_minus(ncell_vector a, ncell_vector b) {
     return (ncell_vector){{a.at[0] - b.at[0], a.at[1] - b.at[1], a.at[2] - b.at[2]}};
 }

@@ -132,3 +132,21 @@ def test_ctrl_c_leaves_a_whole_step():
 def test_bad_input(call, kind, words):
     with pytest.raises(kind, match=words):
         call()
+
+
+def test_generators_serve_as_lists():
+    solver = heat.Solver(
+        iter([heat.Body(box=([0], [4]), material=UNIT, temperature=0)]),
+        spacing=1,
+        boundaries=(heat.Boundary(name=face, face=face, flux=1) for face in ("xmin", "xmax")),
+        sources=iter([heat.Source(name="coil", power=3)]),
+    )
+    assert solver.state.watts == pytest.approx({"xmin": 1, "xmax": 1, "coil": 3})
+
+
+@pytest.mark.parametrize("points", [[], np.empty((0, 3))])
+def test_a_body_with_no_points_is_refused(points):
+    with pytest.raises(ValueError, match="body 0 has no points"):
+        heat.Solver([heat.Body(points=points, material=UNIT, temperature=0)], spacing=1)
+    with pytest.raises(ValueError, match="has no points"):
+        heat.conduct(points, 0, 1, spacing=1, **PROPERTIES)

@@ -172,6 +172,43 @@ static nearcell_status read_settings(nearcell_heat_model *model, ncell_node root
     return model->spacing_place ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
+static nearcell_status read_range(ncell_node node, double *low, double *high) {
+    int count = 0;
+    NCELL_TRY(ncell_is_a(node, YAML_SEQUENCE_NODE)
+                  ? ncell_count_children(node, YAML_SEQUENCE_NODE, &count)
+                  : NEARCELL_OK);
+    if (count != 2) {
+        return NCELL_WRONG(node, "periodic: %.80s must be a range, such as [0, 0.1]", node.key);
+    }
+    NCELL_TRY(ncell_read_number(ncell_entry(node, 0), NCELL_FINITE, low));
+    NCELL_TRY(ncell_read_number(ncell_entry(node, 1), NCELL_FINITE, high));
+    return *low < *high ? NEARCELL_OK
+                        : NCELL_WRONG(node, "periodic: the range of %.80s must end above its start",
+                                      node.key);
+}
+
+// One axis, a list of them, or their ranges by name.
+static nearcell_status read_periodic(ncell_node node, nearcell_periodic *periodic) {
+    const bool ranged = ncell_is_a(node, YAML_MAPPING_NODE);
+    const bool listed = ncell_is_a(node, YAML_SEQUENCE_NODE);
+    int count = node.yaml && !ranged;
+    NCELL_TRY(listed ? ncell_count_children(node, YAML_SEQUENCE_NODE, &count) : NEARCELL_OK);
+    for (int k = 0; k < count; k++) {
+        int axis = 0;
+        NCELL_TRY(ncell_read_choice(listed ? ncell_entry(node, k) : node, "x y z", &axis));
+        periodic->axes[axis] = true;
+    }
+    NCELL_TRY(ranged ? ncell_check_keys(node, "x y z") : NEARCELL_OK);
+    for (int axis = 0; ranged && axis < 3; axis++) {
+        const ncell_node range = ncell_child(node, (char[]){"xyz"[axis], 0});
+        periodic->axes[axis] = range.yaml != NULL;
+        NCELL_TRY(range.yaml ? read_range(range, &periodic->low[axis], &periodic->high[axis])
+                             : NEARCELL_OK);
+    }
+    periodic->place = ncell_place_of(node);
+    return periodic->place ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+}
+
 static nearcell_status read_interval(ncell_node node, double end, double most, double *interval) {
     NCELL_TRY(read_optional(node, NCELL_POSITIVE, interval));
     return end / *interval <= most ? NEARCELL_OK
@@ -201,13 +238,14 @@ static nearcell_status read_case(const char *path, nearcell_case *c, nearcell_er
     NCELL_TRY(ncell_load_document(c->memory, path, error, &root));
     NCELL_TRY(ncell_check_keys(root,
                                "title spacing materials bodies boundaries sources time probes "
-                               "output temperature_unit kernel smoothing corrections"));
+                               "output temperature_unit kernel smoothing corrections periodic"));
     const char *slash = strrchr(root.document->path, '/');
     c->title = slash ? slash + 1 : root.document->path;
     NCELL_TRY(ncell_child(root, "title").yaml
                   ? ncell_read_text(ncell_child(root, "title"), &c->title)
                   : NEARCELL_OK);
     NCELL_TRY(read_settings(&c->model, root));
+    NCELL_TRY(read_periodic(ncell_child(root, "periodic"), &c->model.periodic));
     NCELL_TRY(read_schedule(c, root));
     root.document->end = c->end;
     return read_items(&c->model, root);
