@@ -25,7 +25,7 @@ from ._model import (
     per_point,
 )
 from ._question import Question
-from ._search import _layer
+from .spatial import _layer
 
 __all__ = ["Body", "Boundary", "Material", "Solver", "Source", "State", "conduct", "rates"]
 

@@ -58,6 +58,7 @@ typedef struct hunt {
     int body;
     ncell_image best;
     double distance;
+    ncell_vector place; // of the best
 } hunt;
 
 static bool is_visible(const hunt *h, ncell_vector particle) {
@@ -70,6 +71,16 @@ static bool is_visible(const hunt *h, ncell_vector particle) {
             ncell_trace(solid, ncell_along(h->position, skipped / length, path), particle) > 0);
 }
 
+// Images are visited in an order that depends on where the seam is, so that must not settle a tie.
+static bool wins_tie(const hunt *h, ncell_vector position) {
+    int axis = 2;
+    while (axis > 0 && position.at[axis] == h->place.at[axis]) {
+        axis--;
+    }
+    return ncell_repeats(h->scene->lattice.period) && h->best.slot >= 0 &&
+           position.at[axis] < h->place.at[axis];
+}
+
 static void compare(void *context, ncell_image image) {
     hunt *h = context;
     const int body = h->scene->particles.body[image.slot];
@@ -78,17 +89,19 @@ static void compare(void *context, ncell_image image) {
         position = ncell_site(h->scene->lattice.dim, position);
     }
     const double distance = ncell_length(ncell_minus(position, h->position));
-    if ((h->body < 0 || body == h->body) && distance < h->distance &&
+    if ((h->body < 0 || body == h->body) &&
+        (distance < h->distance || (distance == h->distance && wins_tie(h, position))) &&
         (!ncell_is_filled(h->scene, body) ||
          is_visible(h, ncell_position_of(&h->scene->particles, image)))) {
         h->best = image;
         h->distance = distance;
+        h->place = position;
     }
 }
 
 ncell_image ncell_nearest(const ncell_scene *scene, ncell_vector position, int body,
                           double radius) {
-    hunt h = {scene, position, body, {.slot = -1}, radius};
+    hunt h = {scene, position, body, .best.slot = -1, .distance = radius};
     // No centre of a cell is nearer than that of the position's own.
     ncell_visit_near(scene, position, 0, compare, &h);
     if (h.best.slot >= 0 && !scene->has_clouds) {

@@ -9,7 +9,7 @@ from validation.runs import box, example, lattice, run, save_points, unit_case
 @pytest.mark.parametrize("dim", [1, 2, 3])
 def test_a_wave_decays_at_its_rate_to_second_order(here, dim):
     errors = []
-    for cells in 16, 32, 64:
+    for cells in 32, 64, 128:
         # The other periods are shorter than the kernel's reach.
         high = [1, 1 / cells, 2 / cells][:dim]
         bar = box([0] * dim, high, temperature="2 + sin(2*pi*x + 0.7)")
@@ -30,19 +30,19 @@ def test_a_wave_decays_at_its_rate_to_second_order(here, dim):
             ]
         )
         assert results.imbalance() < 1e-10
-    assert np.max(errors[-1]) < 2e-3
+    assert np.max(errors[-1]) < 5e-4
     assert np.log2(np.divide(errors[0], errors[2])).min() / 2 > 1.9
 
 
 def test_points_with_a_range_act_as_the_filled_box(here):
-    points = lattice(8, 4)
+    points = lattice(8, 10)
     save_points(here / "cell.csv", points)
     start = {"temperature": "sin(pi*x/4)"}
     more = {"periodic": {"x": [0, 8]}, "boundaries": [{"face": "ymin", "temperature": 1}]}
-    filled = run(unit_case(1, [box([0, 0], [8, 4], **start)], 2, **more), here).frame()
+    filled = run(unit_case(1, [box([0, 0], [8, 10], **start)], 2, **more), here).frame()
     cloud = run(unit_case(1, [{"points": "cell.csv"} | start], 2, **more), here).frame()
     np.testing.assert_allclose(
-        cloud["temperature"].reshape(8, 4), filled["temperature"].reshape(4, 8).T, atol=1e-6
+        cloud["temperature"].reshape(8, 10), filled["temperature"].reshape(10, 8).T, atol=1e-6
     )
 
 

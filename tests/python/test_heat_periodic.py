@@ -57,7 +57,7 @@ CELLS = {
     ],
     "slanted": lambda x: [
         body(box=([x - 20, 0, 0], [x + 20, 3, 6])),
-        body(GOOD, 5, cylinder=([x - 2, 2, 3], [x + 3, 7, 3], 1.7)),
+        body(GOOD, 5, cylinder=([x - 2.1, 2.03, 3.1], [x + 3.2, 7.06, 2.9], 1.7)),
     ],
 }
 
@@ -104,7 +104,8 @@ def test_a_cell_is_the_middle_of_its_tiling(period, corrections):
     middle = (tiled.positions[:, 0] > origin) & (tiled.positions[:, 0] < origin + period)
     cell = fields(solve(1, periodic="x"))
     np.testing.assert_allclose(cell[:, :4], fields(tiled, origin, keep=middle)[:, :4], atol=1e-6)
-    if period > 4:
+    # Otherwise the flux shares merged links out by the kernel alone.
+    if period < 3 or period > 4:
         np.testing.assert_allclose(cell, fields(tiled, origin, keep=middle), atol=1e-6)
 
 
@@ -137,11 +138,11 @@ def test_areas_and_volumes_leave_out_the_seam():
 @pytest.mark.parametrize("hollow", [False, True])
 def test_a_disordered_cloud_may_be_shifted(hollow):
     random = np.random.default_rng(1)
-    points = lattice(14, 10)
-    points = points[np.hypot(*(points - [7, 5]).T) > 2.5 * hollow]
+    points = lattice(28, 24)
+    points = points[np.hypot(*(points - [14, 12]).T) > 6 * hollow]
     points += random.uniform(-0.1, 0.1, points.shape)
     given = {"temperature": random.random(len(points)), "material_of": points[:, 0] // 5 % 2}
-    period = 14.1
+    period = 28.1
 
     def solve(shift):
         moved = np.column_stack([(points[:, 0] + shift) % period, points[:, 1]])
@@ -149,8 +150,8 @@ def test_a_disordered_cloud_may_be_shifted(hollow):
         solver = heat.Solver([cloud], spacing=1, periodic={"x": (0, period)}, boundaries=WALLS[1:])
         return advance(solver, 1).areas["rest"], solver.temperatures
 
-    (area, temperatures), (moved_area, moved) = solve(0), solve(6.3)
-    assert area == pytest.approx(2 * period + hollow * 2 * np.pi * 2.5, rel=0.1 if hollow else 1e-9)
+    (area, temperatures), (moved_area, moved) = solve(0), solve(12.3)
+    assert area == pytest.approx(2 * period + hollow * 2 * np.pi * 6, rel=0.05 if hollow else 1e-9)
     assert moved_area == pytest.approx(area)
     # A flat wall's patches are cut on the lattice, which does not move with the points.
     np.testing.assert_allclose(moved, temperatures, atol=1e-6 if hollow else 0.05)
@@ -217,3 +218,37 @@ def test_bad_boxes_are_refused():
     for more in {"periodic": True}, {"box": [1, 2, 3]}, {"box": [0, 1]}, {"box": np.nan}:
         with pytest.raises(ValueError, match="box"):
             heat.rates(lattice(3, 3), 0, **given, **more)
+
+
+def test_points_meet_a_filled_body_across_the_seam():
+    def solve(x, y):
+        points = (lattice(6, 10) + [x, y]) % [12, 10]
+        bodies = [body(points=points), body(GOOD, 5, box=([x + 6, y], [x + 12, y + 10]))]
+        solver = heat.Solver(bodies, spacing=1, periodic={"x": (0, 12), "y": (0, 10)}, step=STEP)
+        advance(solver, 1)
+        return solver.temperatures[:60].reshape(6, 10)
+
+    layers = solve(0, 0)
+    assert layers[0, 0] > 2
+    np.testing.assert_allclose(layers, np.tile(layers[::-1, :1], 10), atol=1e-6)
+    np.testing.assert_allclose(solve(6, 3), layers, atol=1e-6)
+
+
+def test_a_pore_on_the_corner_is_one_in_the_middle():
+    def solve(at, threads):
+        bodies = [body(box=([0] * 3, [40, 12, 12])), heat.Body(sphere=([at] * 3, 3.3), hole=True)]
+        solver = heat.Solver(
+            bodies,
+            spacing=1,
+            periodic="xyz",
+            boundaries=WALLS[1:],
+            threads=threads,
+            probes={"wall": [at - 3.3, at, at]},
+        )
+        return advance(solver, 2), solver.temperatures
+
+    (corner, temperatures), (middle, moved) = solve(0, 1), solve(6, 1)
+    assert corner.areas["rest"] == pytest.approx(4 * np.pi * 3.3**2)
+    assert corner.probes == pytest.approx(middle.probes)
+    np.testing.assert_allclose(np.sort(temperatures), np.sort(moved), atol=1e-6)
+    np.testing.assert_array_equal(solve(0, 2)[1], temperatures)

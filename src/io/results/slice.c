@@ -102,8 +102,8 @@ static nearcell_status draw(const ncell_recording *recording, ncell_slice *slice
         return NCELL_FAIL(recording->error, NEARCELL_OUT_OF_MEMORY, "out of memory");
     }
     c.squares = slice->pixels + count;
-    for (size_t k = 0; k < 2 * count; k++) {
-        slice->pixels[k] = NAN;
+    for (size_t k = 0; k < count; k++) {
+        slice->pixels[k] = c.squares[k] = NAN;
     }
     batch b;
     for (int64_t first = 0; read_batch(recording, first, &b); first += BATCH) {
