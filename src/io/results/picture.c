@@ -51,7 +51,7 @@ void ncell_put_slice(ncell_output *output, const ncell_slice *slice, double low,
     unsigned char *shades = malloc(count + bytes);
     for (size_t k = 0; shades && k < count; k++) {
         const double shade = (slice->pixels[k] - low) / (high - low) * SHADES;
-        shades[k] = isnan(shade) ? CLEAR : (unsigned char)fmax(fmin(shade, SHADES - 1), 0);
+        shades[k] = (unsigned char)(isnan(shade) ? CLEAR : fmax(fmin(shade, SHADES - 1), 0));
     }
     unsigned char palette[SHADES + 1][4];
     make_palette(palette);
