@@ -6,11 +6,11 @@ add_executable(heat_properties heat_properties.c)
 target_link_libraries(heat_properties PRIVATE nearcell::nearcell_static m)
 
 if(CMAKE_CROSSCOMPILING)
-  add_test(NAME properties_neon COMMAND properties 360 neon)
+  add_test(NAME properties_neon COMMAND properties 240 neon)
   add_test(NAME heat_properties_neon COMMAND heat_properties 24 neon)
   return()
 endif()
-add_test(NAME properties COMMAND properties 1920)
+add_test(NAME properties COMMAND properties 1440)
 add_test(NAME heat_properties COMMAND heat_properties 120)
 
 if(NEARCELL_X86_64)

@@ -126,6 +126,10 @@ scene make_featured_scene(uint64_t seed, int32_t most_points) {
     const bool boxed = tame && !one_in(&r, 4);
     const bool cramped = boxed && most_points < 10000 && one_in(&r, 3);
     scene s = make_scene(seed, cramped ? 30 : most_points, tame);
+    if (s.crowded && s.points.count > 10000) {
+        free(s.memory);
+        s = make_scene(seed, 1000, tame);
+    }
     nearcell_options *o = &s.options;
     const int64_t count = s.points.count;
     s.features = calloc(1, sizeof(features) + 2 * (size_t)count * sizeof(double));

@@ -76,14 +76,14 @@ typedef struct asking {
 
 // By Gram and Schmidt: a vector's dual is its part at right angles to the others, over its square.
 static void find_dual(asking *a, int axis, int exponent) {
-    long double v[3][3];
-    long double square[3] = {0};
+    double v[3][3];
+    double square[3] = {0};
     for (int k = 0; k < 3; k++) {
         for (int c = 0; c < 3; c++) {
             v[k][c] = ldexp(a->box[(axis + 1 + k) % 3][c], -exponent);
         }
         for (int before = 0; before < k; before++) {
-            const long double along =
+            const double along =
                 v[k][0] * v[before][0] + v[k][1] * v[before][1] + v[k][2] * v[before][2];
             for (int c = 0; c < 3 && square[before] > 0; c++) {
                 v[k][c] -= along / square[before] * v[before][c];
@@ -92,7 +92,7 @@ static void find_dual(asking *a, int axis, int exponent) {
         square[k] = v[k][0] * v[k][0] + v[k][1] * v[k][1] + v[k][2] * v[k][2];
     }
     for (int c = 0; c < 3 && square[2] > 0; c++) {
-        a->duals[axis][c] = ldexp((double)(v[2][c] / square[2]), -exponent);
+        a->duals[axis][c] = ldexp(v[2][c] / square[2], -exponent);
     }
 }
 

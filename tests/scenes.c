@@ -179,6 +179,7 @@ scene make_scene(uint64_t seed, int32_t most_points, bool tame) {
     move_and_scale(&d);
 
     scene s = {.shape = shapes[seed % SHAPES].name, .options = NEARCELL_OPTIONS(d.radius)};
+    s.crowded = shapes[seed % SHAPES].draw == copies || shapes[seed % SHAPES].draw == specks;
     lay_out(&d, &s);
     free(d.xyz);
     s.options.half = rng_below(&d.random, 3) == 0;

@@ -8,6 +8,7 @@ typedef struct scene {
     const char *shape;
     nearcell_points points;
     nearcell_options options;
+    bool crowded; // so many points are in one place that the pairs grow as their square
     void *memory;
     struct features *features; // or NULL
 } scene;
