@@ -331,7 +331,10 @@ class Layer(Arrays, Generic[Array]):
         query_types: Any = None,
         batch: Any = None,
         query_batch: Any = None,
+        **unknown: Any,
     ) -> Question:
+        if unknown:
+            raise TypeError(f"{next(iter(unknown))} is not an argument of this call")
         question = Question(self, points, queries)
         question.place(box, periodic, batch, query_batch)
         question.reach(r, point_r, types, query_types)
@@ -352,7 +355,7 @@ class Layer(Arrays, Generic[Array]):
     ) -> tuple[Array, ...]:
         """`nearcell.radius`, nearest first: ids and mask [N, k_max], and a flag for overflow.
 
-        It takes the same arguments, such as `box`. With `shifts`, those follow: [N, k_max, dim].
+        It takes the same geometry, such as `box`. With `shifts`, those follow: [N, k_max, dim].
         """
         question = self._question(points, r, **geometry)
         (rows, dim), width = question.rows.shape, integer(k_max, "k_max", 1)
@@ -393,7 +396,9 @@ class Layer(Arrays, Generic[Array]):
         threads: int | None,
         index: Any = None,
     ) -> tuple[Array, ...]:
-        if max_radius is None or (isinstance(max_radius, float) and max_radius == np.inf):
+        if max_radius is None or (
+            isinstance(max_radius, float | np.floating) and max_radius == np.inf
+        ):
             question.radius = np.array([np.inf])
         else:
             question.limit(max_radius, "max_radius")

@@ -17,7 +17,8 @@ from .spatial import _layer
 class Index:
     """A copy of some points, to be searched from any number of threads at once.
 
-    Its methods give what the functions of the same names give with `queries`.
+    Its methods give what the functions of the same names give with `queries`. A query's
+    system must be one that the index has.
 
     Args:
         r: the points' radii, for the rules "max" and "sum".
@@ -35,6 +36,8 @@ class Index:
         batch: Maybe = None,
         threads: int | None = None,
     ):
+        if r is not None and types is not None:
+            raise ValueError("give r or types, not both")
         own = Question(_layer, _layer._points(points, "points").copy())
         own.place(box, periodic, batch, None)
         numbers = None if types is None else own.numbers(types, "types", own.points)
@@ -43,10 +46,18 @@ class Index:
         self._given_radii = None if r is None else np.array(r)
         self._threads = threads
         self._dtype = own.points.dtype
-        self._copies = {self._dtype: self._build(own)}
+        self._copies = {self._dtype: self._build(own, threads)}
 
     def __len__(self) -> int:
         return len(self._copies[self._dtype][0].points)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_copies": self._copies[self._dtype][0]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | {
+            "_copies": {state["_dtype"]: self._build(state["_copies"], state["_threads"])}
+        }
 
     def radius(
         self,
@@ -97,8 +108,8 @@ class Index:
         question, handle = self._ask(queries, batch, None)
         return _layer._nearest(question, k, max_radius, shifts, threads, handle)
 
-    def _build(self, own: Question) -> tuple[Question, "_core.IndexHandle"]:
-        return own, _core.create_index(own.request(settings(threads=self._threads)))
+    def _build(self, own: Question, threads: int | None) -> tuple[Question, "_core.IndexHandle"]:
+        return own, _core.create_index(own.request(settings(threads=threads)))
 
     def _in_precision(self, dtype: np.dtype[Any]) -> tuple[Question, "_core.IndexHandle"]:
         """Queries in float64 would be moved by narrowing, so they get an index in float64."""
@@ -108,7 +119,7 @@ class Index:
             wide = copy.copy(self._copies[self._dtype][0])
             wide.rows = wide.points = wide.points.astype(dtype)
             wide.labels = wide.labels[0], wide.radii(self._given_radii, "r"), wide.labels[2]
-            self._copies[dtype] = self._build(wide)
+            self._copies[dtype] = self._build(wide, self._threads)
         return self._copies[dtype]
 
     def _ask(

@@ -1,6 +1,6 @@
 """The exact radius search: once, counted, and in a time loop."""
 
-import inspect
+import copy
 import math
 import weakref
 from collections.abc import Callable
@@ -133,7 +133,7 @@ def count(
     threads: int | None = None,
     **geometry: Maybe,
 ) -> Indices:
-    """The length of each row of `radius`, without storing any row. It takes the same arguments."""
+    """The length of each row of `radius`, without storing any row."""
     chosen = settings(half, exclude_coincident, strict, None, threads, rule)
     return count_once(_layer._question(points, r, **geometry), chosen)
 
@@ -166,9 +166,8 @@ class Search:
             raise ValueError(f"skin is {skin}; it must be finite, and 0 or more")
         if np.ndim(r) == 0:
             positive(r, "r")
-        inspect.signature(_layer._question).bind(None, r, **geometry)
         self._settings = settings(half, exclude_coincident, strict, sort, threads, rule)
-        self._geometry = {"r": r, **geometry}
+        self._geometry: dict[str, Any] = copy.deepcopy({"r": r, **geometry})
         self._idle: list[_core.SearchHandle] = []
         self._free: list[Indices] = []
 

@@ -41,6 +41,8 @@ def neighbor_list(
     types = None
     if isinstance(cutoff, Mapping):
         types, cutoff = _by_element(a.numbers, cutoff)
+    if np.ndim(cutoff) == 0 and cutoff == 0:
+        cutoff = np.zeros(len(a))
     found = radius(
         a.positions,
         cutoff,

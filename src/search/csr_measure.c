@@ -139,9 +139,10 @@ static bool do_batch(const measuring *job, int64_t point, int64_t first, int32_t
     bench b;
     uint32_t wrong = 0;
     const uint32_t last = (uint32_t)job->targets.count - 1;
-    memcpy(b.others, csr->indices + first, (size_t)count * sizeof *b.others);
+    const int32_t *indices = csr->indices + first;
     for (int32_t k = 0; k < count; k++) {
-        wrong |= (uint32_t)b.others[k] | (last - (uint32_t)b.others[k]);
+        wrong |= (uint32_t)indices[k] | (last - (uint32_t)indices[k]);
+        b.others[k] = indices[k] & INT32_MAX; // a plain copy would become a slow `rep movs`
     }
     if (wrong >> 31) {
         return false;

@@ -10,6 +10,7 @@
 
 enum {
     MOST_TRIES = 4,
+    MOST_CANDIDATES = 1 << 24,
     CROWD = 1536, // points in reach of a group, above which it may pay to split it
 };
 
@@ -142,6 +143,14 @@ static nearcell_status find_radius(ncell_walk *walk, ncell_group *group) {
     return NEARCELL_OK;
 }
 
+// Wrong units would otherwise fill the memory with images.
+static nearcell_status list_all_leaves(ncell_forage *f, const ncell_group *group,
+                                       nearcell_precision precision) {
+    const int64_t most = ncell_max(MOST_CANDIDATES, 64 * f->question->targets->count);
+    NCELL_TRY(ncell_list_leaves(f, group, most, precision));
+    return f->candidate_count <= most ? NEARCELL_OK : NEARCELL_BAD_DATA;
+}
+
 static nearcell_status find_leaves(ncell_walk *walk, ncell_group *group) {
     ncell_forage *f = &walk->forage;
     const ncell_question *q = f->question;
@@ -159,7 +168,7 @@ static nearcell_status find_leaves(ncell_walk *walk, ncell_group *group) {
         }
         if (!set_aside(f, group, misfits(f, group))) {
             if (!guessing) {
-                return ncell_list_leaves(f, group, INT32_MAX - 1024, precision);
+                return list_all_leaves(f, group, precision);
             }
             group->radius /= 2;
             group->tries++;
@@ -223,8 +232,16 @@ static void find_selves(const ncell_walk *walk, const ncell_group *group, int32_
     for (int k = 0; k <= NCELL_BLOCK; k++) {
         places[k] = count; // in the padding
     }
-    for (int32_t place = 0; f->question->queries == f->question->targets && place < count;
-         place++) {
+    if (f->question->queries != f->question->targets) {
+        return;
+    }
+    // Within one image, the candidates are in order of slot.
+    int32_t place = 0;
+    for (int32_t span = f->image_count == 1 ? count : 0; span > 1; span -= span / 2) {
+        place += (uint32_t)c->tree_slots[place + span / 2] <= first ? span / 2 : 0;
+    }
+    const int64_t end = f->image_count == 1 ? ncell_min(place + NCELL_BLOCK + 1, count) : count;
+    for (; place < end; place++) {
         const uint32_t k = (uint32_t)c->tree_slots[place] - first;
         if (k < NCELL_BLOCK && f->images[c->images[place]].home) {
             places[k] = place;
@@ -334,7 +351,7 @@ static void mark(ncell_walk *walk, const ncell_group *group, int32_t count) {
         f->points[block->count] = q->queries->ids[query];
         f->lengths[block->count++] = q->nearest ? (int32_t)ncell_min(length, q->nearest) : length;
     }
-    block->words = (int64_t)group->count * (words + 4);
+    block->words = (int64_t)group->count * (words + 4) + 16 * (f->image_count + words);
     if (guessing && (!group->tries || group->count > NCELL_BLOCK / 4)) {
         // Half way, as one group says little.
         const double ratio = wanted_entries(q) / (entries / group->count + 0.25);

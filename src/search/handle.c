@@ -135,7 +135,7 @@ nearcell_status ncell_explain_walk(const nearcell_search *search, nearcell_statu
                                    nearcell_error *error) {
     return status == NEARCELL_BAD_DATA
                ? NCELL_FAIL(error, status,
-                            "a search reaches over 16 million images of the box; check the units "
-                            "of the box and the radius")
+                            "a search reaches over 16 million images of the box or of its points; "
+                            "check the units of the box, the radius and the queries")
                : ncell_explain(status, search->rule.points.count, error);
 }

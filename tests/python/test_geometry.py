@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -191,7 +192,7 @@ def structures():
 @pytest.mark.parametrize("own", [False, True])
 def test_ase_agrees(atoms, own):
     by_pair = {("Na", "Cl"): 3.0, (11, 11): 4.2, ("C", "H"): 1.2, ("Si", 14): 4, ("C", "C"): 3}
-    for cutoff in 4.5, natural_cutoffs(atoms, 1.3), by_pair:
+    for cutoff in 0, 4.5, natural_cutoffs(atoms, 1.3), by_pair:
         results = []
         for function in nearcell.ase.neighbor_list, neighbor_list:
             i, j, shifts, d, vectors = function("ijSdD", atoms, cutoff, self_interaction=own)
@@ -221,6 +222,7 @@ def test_an_index_serves_threads_and_either_precision():
     original, queries = points.copy(), clouds(40)["surface"] / 2
     index = nearcell.Index(points, box=1)
     points += 5
+    index = pickle.loads(pickle.dumps(index))
     with ThreadPoolExecutor(4) as pool:
         for batch in queries, queries.astype(np.float32):
             alone = np.concatenate([d for _, d in pool.map(lambda q: index.knn(q, 3), batch)])
@@ -233,7 +235,9 @@ def test_an_index_serves_threads_and_either_precision():
 
 
 def test_a_search_follows_the_box_and_the_number_of_points():
-    search, points = nearcell.Search(0.2, skin=0.05, box=1), clouds(400)["uniform"]
+    side, points = np.ones(3), clouds(400)["uniform"]
+    search = nearcell.Search(0.2, skin=0.05, box=side)
+    side *= 2
     for count, box in (400, {}), (300, {"box": [1, 0.3, 2]}), (400, {}):
         points = (points + 0.02) % 1
         expected = nearcell.radius(points[:count], 0.2, **{"box": 1} | box)
@@ -276,6 +280,7 @@ def test_the_distances_of_knn_have_gradients(box):
         ({"box": [1, np.nan]}, "not finite"),
         ({"box": [1, 1, 1]}, r"box has shape \(3,\)"),
         ({"box": 1e-5}, "16 million images"),
+        ({"box": 1, "r": 1900}, "16 million images"),
         ({"box": 1e-10, "r": 1e-11}, "too many boxes apart"),
         ({"periodic": True}, "periodic needs a box"),
         ({"box": 1, "periodic": [True]}, "periodic has shape"),
