@@ -206,15 +206,14 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
         ncell_reserve(&finisher->raw, 2 * ((int64_t)count + NCELL_OVERRUN), sizeof *to);
     NCELL_TRY(entries ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     const nearcell_row row = ncell_row_at(finisher->layout, (nearcell_span){to, kept});
-    const bool ids_alone = !row.distances && !row.vectors && !row.shifts;
+    const ncell_row_layout layout = finisher->layout;
+    const bool ids_alone = !layout.distance_size && !layout.vector_size && !layout.shift_size;
     const bool direct = ids_alone && kept == count;
     bool ordered =
         order_quickly(finisher, walk, k, ids_alone ? walk->candidates.ids : walk->candidates.slots,
                       direct ? to : entries);
     if (ordered && ids_alone) {
-        for (int32_t entry = direct ? kept : 0; entry < kept; entry++) {
-            to[entry] = entries[entry];
-        }
+        memcpy(to, entries, direct ? 0 : (size_t)kept * sizeof *to);
         return NEARCELL_OK;
     }
     if (!ordered) {
