@@ -120,7 +120,7 @@ class NeighborList:
     def _longest_radius(self) -> float:
         q = self._question
         if q.radius is not None:
-            return float(q.radius[0])
+            return float(q.radius)
         # No rule gives more than twice the largest.
         parts = [a for a in (q.cutoffs, q.labels[1], q.target_labels[1]) if a is not None]
         limits = np.finfo(q.rows.dtype)

@@ -143,8 +143,8 @@ class Question:
 
     def limit(self, value: Any, name: str) -> None:
         """Sets the one radius."""
-        if self.kit._is_known(value):
-            self.radius = np.array([positive(value, name)])
+        if type(value) is float or self.kit._is_known(value):
+            self.radius = np.array(positive(value, name))
         elif value.shape:
             raise TypeError(f"{name} must be one number")
         else:
@@ -183,6 +183,9 @@ class Question:
 
     def request(self, settings: tuple[int, ...], index: Any = None) -> tuple[Any, ...]:
         """The arrays that are given, the settings and the index, which stands for the points."""
+        # A small search takes only microseconds, so the commonest question skips the loop.
+        if self.boxes is self.targets is self.labels[0] is None and self.radius is not None:
+            return (self.rows, self.radius), (0b11, *settings, False), None
         if index is None:
             arrays = (self.rows, self.radius, self.boxes, self.periodic, self.cutoffs, *self.labels)
             if self.targets is not None:
@@ -211,8 +214,8 @@ def settings(
         bool(exclude_coincident),
         bool(strict),
         0 if sort is None else choice(sort, "sort", (None, "index", "distance")),
-        thread_count(threads),
-        choice(rule, "rule", ("query", "max", "sum")),
+        0 if threads is None else thread_count(threads),
+        0 if rule == "query" else choice(rule, "rule", ("query", "max", "sum")),
         0 if k is None else integer(k, "k", 1),
     )
 

@@ -49,7 +49,7 @@ def _search(
         question.points = question.targets = question.targets.copy()
     entries, has_shifts = _core.search_list(handle, question.request(chosen, index))
     rows, dim = question.rows.shape
-    offsets, indices, order = np.empty(rows + 1, np.int64), room(entries), _new_integers(rows)
+    offsets, indices, order = np.empty(rows + 1, np.int64), room(entries), np.empty(rows, np.int32)
     shifts = np.empty((entries, dim), np.int32) if has_shifts else None
     _core.copy_list(handle, offsets, indices, shifts, order, chosen[THREADS])
     return NeighborList(question, chosen, offsets, indices, shifts, order)
@@ -117,7 +117,8 @@ def radius(
         MemoryError: the list would not fit. The message gives its size.
     """
     question = Question(_layer, points, queries)
-    question.place(box, periodic, batch, query_batch)
+    if not (box is periodic is batch is query_batch is None):
+        question.place(box, periodic, batch, query_batch)
     question.reach(r, point_r, types, query_types)
     return search_once(question, settings(half, exclude_coincident, strict, sort, threads, rule))
 
