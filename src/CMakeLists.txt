@@ -27,10 +27,16 @@ endfunction()
 nearcell_objects(nearcell_common
   base/arena.c base/available.c base/cpu.c base/memory.c base/parallel.c base/points.c base/version.c
   grid/bins.c grid/cells.c grid/grid.c grid/morton.c grid/radix.c grid/reorder.c grid/sort.c
-  heat/check.c heat/cloud.c heat/comb.c heat/contacts.c heat/create.c heat/exchange.c heat/field.c heat/fill.c
-  heat/fit.c heat/lattice.c heat/links.c heat/locate.c heat/matrix.c heat/outline.c heat/patches.c
-  heat/probe.c heat/rates.c heat/read.c heat/repeat.c heat/scene.c heat/shape.c heat/solid.c heat/sources.c
-  heat/stencil.c heat/step.c heat/surface.c heat/survey.c heat/walls.c
+  # Heat: geometry
+  heat/check.c heat/fill.c heat/lattice.c heat/locate.c heat/patches.c heat/repeat.c heat/scene.c
+  heat/shape.c heat/solid.c heat/surface.c heat/walls.c
+  # Heat: from particles to links, contacts and probes
+  heat/cloud.c heat/contacts.c heat/fit.c heat/links.c heat/outline.c heat/probe.c heat/rates.c
+  heat/stencil.c heat/survey.c
+  # Heat: the solver
+  heat/comb.c heat/create.c heat/exchange.c heat/field.c heat/matrix.c heat/read.c heat/reading.c
+  heat/sources.c heat/step.c
+  # Search
   search/audit.c search/box.c search/candidates.c search/count.c search/csr.c search/csr_measure.c
   search/forage.c search/frame.c search/ghosts.c search/handle.c search/index.c search/islands.c
   search/leaves.c search/list.c search/nearest.c search/padded.c search/plan.c search/pool.c

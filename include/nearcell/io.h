@@ -53,6 +53,11 @@ NEARCELL_API nearcell_status nearcell_read_padded(const char *ids_path, const ch
                                                   nearcell_padded *rows, nearcell_error *error);
 NEARCELL_API void nearcell_padded_free(nearcell_padded *rows);
 
+// Reads an ASCII or binary STL file, with all its solids, and multiplies its lengths by `scale`.
+NEARCELL_API nearcell_status nearcell_read_stl(const char *path, double scale, nearcell_mesh *mesh,
+                                               nearcell_error *error);
+NEARCELL_API void nearcell_mesh_free(nearcell_mesh *mesh);
+
 // The writers replace `path` only once the new file is whole. `progress` may be NULL.
 
 typedef enum nearcell_pair_format { NEARCELL_PAIRS_CSV, NEARCELL_PAIRS_NPY } nearcell_pair_format;
@@ -69,15 +74,25 @@ NEARCELL_API nearcell_status nearcell_write_counts(const char *path, const nearc
                                                    const nearcell_progress *progress,
                                                    nearcell_error *error);
 
+// Writes a checkpoint: all that a solver needs to go on, bit for bit.
+NEARCELL_API nearcell_status nearcell_heat_save(const nearcell_heat *heat, const char *path,
+                                                nearcell_error *error);
+
+// `heat` must have been made from the same model. If this fails, it stays as it was.
+NEARCELL_API nearcell_status nearcell_heat_load(nearcell_heat *heat, const char *path,
+                                                nearcell_error *error);
+
 // A heat model, and what to record of it. A program may also fill one in itself.
 typedef struct nearcell_case {
     const char *title;
     nearcell_heat_model model;
-    double end;         // s
-    double frame_every; // s between frames; the start and the end always get one
-    double row_every;   // s between rows of the CSV files; each frame also gets one
-    bool heat_flux;     // add it to the frames
-    void *memory;       // owned; nearcell_case_free releases it
+    bool steady;             // find the steady state; the times below are then unused
+    double end;              // s
+    double frame_every;      // s between frames; the start and the end always get one
+    double row_every;        // s between rows of the CSV files; each frame also gets one
+    double checkpoint_every; // s of the wall clock between checkpoints; 0 takes the default
+    bool heat_flux;          // add it to the frames
+    void *memory;            // owned; nearcell_case_free releases it
 } nearcell_case;
 
 // Reads a case file, and the point files that it names. A message gives the file and the line.

@@ -149,6 +149,9 @@ static void add_contact(const ncell_scene *scene, int32_t slot, const claim *c,
     if (exchange->fields[NCELL_FLUX].each) {
         exchange->fields[NCELL_FLUX].each[k] = c->flux / c->area;
     }
+    if (exchange->normal) {
+        exchange->normal[k] = ncell_times(1 / c->area, c->normal);
+    }
     exchange->slot[k] = slot;
     exchange->measure[k] = c->area * ncell_spacing_power(&scene->lattice, -1);
     exchange->foot[k] = ncell_times(1 / c->area, c->foot);
@@ -199,7 +202,8 @@ static nearcell_status check_selection(const gathering *g, int boundary) {
                             ": %.2g%% of it is on parts too thin for particles at a spacing of %g",
                             100 * g->lost[boundary] / g->areas[boundary], scene->lattice.spacing);
     }
-    return exchange->count ? NEARCELL_OK : refuse_empty(g->surface, boundary, exchange);
+    return exchange->count || exchange->implicit ? NEARCELL_OK
+                                                 : refuse_empty(g->surface, boundary, exchange);
 }
 
 static nearcell_status connect(gathering *g) {

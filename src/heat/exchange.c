@@ -165,6 +165,11 @@ double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temp
     return intake_of(exchange, contact, temperature);
 }
 
+double ncell_surface_temperature(const ncell_exchange *exchange, int32_t contact,
+                                 double temperature) {
+    return temperature + intake_of(exchange, contact, temperature) * exchange->resistance[contact];
+}
+
 void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const double *temperatures,
                           double scale, double *flow) {
     enum { BATCH = 256 };

@@ -19,6 +19,8 @@ enum {
 typedef struct ncell_exchange {
     ncell_title title;
     bool fixed, radiates;
+    bool lit;      // the model has beams
+    bool implicit; // it takes what the user's boundaries leave, which may be nothing
     double to_kelvin;
     ncell_field fields[NCELL_FIELDS];
 
@@ -27,6 +29,7 @@ typedef struct ncell_exchange {
     double *measure;      // area or volume; for a total power, the share of it
     double *resistance;   // to the surface, in K m^2/W; NULL for a source
     ncell_vector *foot;   // on the surface, in spacings; NULL for a source
+    ncell_vector *normal; // outward, and shorter where the surface bends; only with beams
     int32_t *chunk_start; // the first contact of each chunk of particles, and then the count
     double *chunk_watts;
 } ncell_exchange;
@@ -52,6 +55,9 @@ nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_latt
 
 // W/m^2 or W/m^3, inward, when the contact's particle has this temperature.
 double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature);
+
+double ncell_surface_temperature(const ncell_exchange *exchange, int32_t contact,
+                                 double temperature);
 
 // Adds a chunk's watts, times `scale`, to `flow`, which starts at that chunk. Notes their sum.
 void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const double *temperatures,

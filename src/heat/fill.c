@@ -104,7 +104,7 @@ static bool bequeath(fitting *f, const heirs *h, ncell_vector position, double v
     for (int k = 0; k < h->count; k++) {
         const ncell_vector offset = ncell_minus(position, h->positions[k]);
         squares[k] = ncell_dot(offset, offset);
-        if (squares[k] <= least && solid->count > 1 &&
+        if (squares[k] <= least && !solid->convex &&
             ncell_trace(solid, position, h->positions[k]) == 0) {
             squares[k] = NAN;
         }

@@ -110,7 +110,7 @@ static double path_conductivity(const linker *l, int32_t i, ncell_image other, d
     const ncell_scene *scene = l->scene;
     const ncell_particles *p = &scene->particles;
     if (ncell_is_filled(scene, p->body[low]) && ncell_is_filled(scene, p->body[high.slot])) {
-        return scene->solid.count == 1
+        return scene->solid.convex
                    ? usual
                    : ncell_trace(&scene->solid, p->position[low], ncell_position_of(p, high));
     }

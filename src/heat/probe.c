@@ -1,4 +1,4 @@
-// Places probes, and reads them.
+// Places probes.
 #include "heat/probe.h"
 
 #include <stdlib.h>
@@ -186,28 +186,4 @@ nearcell_status ncell_place_probe(const ncell_surface *surface, const ncell_exch
                             " is outside every body");
     }
     return p.failed ? NEARCELL_OUT_OF_MEMORY : ncell_fit_taps(probe->taps, probe->count);
-}
-
-double ncell_probe_reading(const ncell_probe *probe, const ncell_exchange *exchanges,
-                           const double *temperatures, double time) {
-    if (probe->fixed >= 0) {
-        return ncell_evaluate(&exchanges[probe->fixed].fields[NCELL_AMBIENT].value, probe->world,
-                              time);
-    }
-    double sum = 0;
-    double low = INFINITY;
-    double high = -INFINITY;
-    for (const ncell_tap *tap = probe->taps; tap < probe->taps + probe->count; tap++) {
-        double temperature = temperatures[tap->slot];
-        temperature += tap->share * (temperatures[tap->other] - temperature);
-        if (tap->boundary >= 0) {
-            const ncell_exchange *e = &exchanges[tap->boundary];
-            temperature += ncell_intake(e, tap->contact, temperature) * e->resistance[tap->contact];
-        }
-        sum += tap->weight * temperature;
-        low = tap->brackets ? ncell_least(low, temperature) : low;
-        high = tap->brackets ? ncell_most(high, temperature) : high;
-    }
-    // A quadratic would overshoot at a sharp front.
-    return low <= high ? ncell_most(ncell_least(sum, high), low) : sum;
 }

@@ -24,7 +24,7 @@ typedef struct ncell_probe {
 nearcell_status ncell_place_probe(const ncell_surface *surface, const ncell_exchange *exchanges,
                                   int index, ncell_probe *probe);
 
-// The exchanges must have been sampled at this time.
+// The exchanges must have been sampled at this time: reading.c
 double ncell_probe_reading(const ncell_probe *probe, const ncell_exchange *exchanges,
                            const double *temperatures, double time);
 

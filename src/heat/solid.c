@@ -37,6 +37,7 @@ static void enter(ncell_solid *solid, int piece, double margin) {
 }
 
 nearcell_status ncell_index_solid(ncell_solid *solid, double reach) {
+    solid->convex = solid->count == 1;
     solid->bounds = ncell_no_region();
     for (int piece = 0; piece < solid->count; piece++) {
         if (solid->pieces[piece].conductivity > 0) {
