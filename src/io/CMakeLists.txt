@@ -4,8 +4,9 @@ pkg_check_modules(NEARCELL_IO_NEEDS REQUIRED ${io_needs})
 nearcell_objects(nearcell_io_objects
   attributes.c binary.c charconv.cpp columns.c fields.c layout.c npy.c number.c output.c ply.c
   file_box.c lammps.c trajectory.c xyz_comment.c
-  read.c read_padded.c reader.c table.c vtk.c vtp.c write_counts.c write_pairs.c xyz.c
+  read.c read_padded.c reader.c stl.c table.c vtk.c vtp.c write_counts.c write_pairs.c xyz.c
   case/bodies.c case/case.c case/conditions.c case/document.c case/formula.c case/nodes.c
+  case/beams.c case/materials.c case/schedule.c
   results/chart.c results/folder.c results/frames.c results/journal.c results/picture.c
   results/report.c results/run.c results/slice.c results/tables.c)
 target_include_directories(nearcell_io_objects SYSTEM PRIVATE ${NEARCELL_IO_NEEDS_INCLUDE_DIRS})

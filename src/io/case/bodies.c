@@ -1,20 +1,9 @@
-// A case's materials and bodies.
+// A case's bodies.
 #include "base/points.h"
 #include "io/case/case.h"
 #include "io/reader.h"
 
 #include <limits.h>
-
-nearcell_status ncell_read_material(nearcell_heat_model *model, ncell_node node, void *item) {
-    (void)model;
-    nearcell_material *material = item;
-    NCELL_TRY(ncell_check_keys(node, "density specific_heat conductivity"));
-    NCELL_TRY(ncell_read_number(ncell_child(node, "density"), NCELL_POSITIVE, &material->density));
-    NCELL_TRY(ncell_read_number(ncell_child(node, "specific_heat"), NCELL_POSITIVE,
-                                &material->specific_heat));
-    return ncell_read_number(ncell_child(node, "conductivity"), NCELL_POSITIVE,
-                             &material->conductivity);
-}
 
 typedef struct shape_form {
     const char *key, *keys, *start, *end;
@@ -23,11 +12,62 @@ typedef struct shape_form {
 static const shape_form forms[] = {
     [NEARCELL_BOX] = {"box", "min max", "min", "max"},
     [NEARCELL_SPHERE] = {"sphere", "center radius", "center", NULL},
-    [NEARCELL_CYLINDER] = {"cylinder", "start end radius", "start", "end"}};
+    [NEARCELL_CYLINDER] = {"cylinder", "start end radius", "start", "end"},
+    [NEARCELL_MESH] = {.key = "stl"}};
+
+// A file by its name alone, or with other keys.
+typedef struct named_file {
+    const char *name;
+    char path[PATH_MAX + 1];
+    double scale;
+} named_file;
+
+// A relative path starts from the case's folder.
+static nearcell_status read_named_file(ncell_node node, const char *keys, named_file *file) {
+    const bool keyed = ncell_is_a(node, YAML_MAPPING_NODE);
+    NCELL_TRY(keyed ? ncell_check_keys(node, keys) : NEARCELL_OK);
+    NCELL_TRY(ncell_read_text(keyed ? ncell_child(node, "file") : node, &file->name));
+    const char *from = node.document->path;
+    const char *slash = *file->name == '/' ? NULL : strrchr(from, '/');
+    snprintf(file->path, sizeof file->path, "%.*s%s", slash ? (int)(slash + 1 - from) : 0, from,
+             file->name);
+    file->scale = 1;
+    return ncell_read_optional(ncell_child(node, "scale"), NCELL_POSITIVE, &file->scale);
+}
+
+static void release_mesh(void *mesh) { nearcell_mesh_free(mesh); }
+
+static nearcell_status read_stl(nearcell_heat_model *model, ncell_node node, nearcell_mesh *mesh) {
+    named_file file;
+    NCELL_TRY(read_named_file(node, "file scale translate", &file));
+    if (model->dim && model->dim != 3) {
+        return NCELL_WRONG(node, "an STL file is 3D, but the first position made this a %dD case",
+                           model->dim);
+    }
+    model->dim = 3;
+    const ncell_node translate = ncell_child(node, "translate");
+    double shift[3] = {0};
+    NCELL_TRY(translate.yaml ? ncell_read_position(model, translate, shift) : NEARCELL_OK);
+    nearcell_mesh *held = ncell_hold(node.document, sizeof *held, release_mesh);
+    if (!held) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    nearcell_error cause;
+    const nearcell_status status = nearcell_read_stl(file.path, file.scale, held, &cause);
+    if (status != NEARCELL_OK) {
+        ncell_blame_node(node, "%.500s", cause.message);
+        return status;
+    }
+    for (int64_t k = 0; k < 9 * held->count; k++) {
+        ((double *)held->corners)[k] += shift[k % 3];
+    }
+    *mesh = *held;
+    return NEARCELL_OK;
+}
 
 static nearcell_status read_shape(nearcell_heat_model *model, ncell_node body,
                                   nearcell_shape *shape) {
-    for (nearcell_shape_kind kind = NEARCELL_BOX; kind <= NEARCELL_CYLINDER; kind++) {
+    for (nearcell_shape_kind kind = NEARCELL_BOX; kind <= NEARCELL_MESH; kind++) {
         const shape_form *form = &forms[kind];
         const ncell_node node = ncell_child(body, form->key);
         if (!node.yaml) {
@@ -37,6 +77,9 @@ static nearcell_status read_shape(nearcell_heat_model *model, ncell_node body,
             return NCELL_WRONG(node, "a body has one shape; start another body with a dash");
         }
         shape->kind = kind;
+        if (kind == NEARCELL_MESH) {
+            return read_stl(model, node, &shape->mesh);
+        }
         NCELL_TRY(ncell_check_keys(node, form->keys));
         NCELL_TRY(ncell_read_position(model, ncell_child(node, form->start), shape->start));
         if (form->end) {
@@ -89,12 +132,7 @@ static nearcell_status make_cloud(ncell_document *document, imported *i, double 
     return NEARCELL_OK;
 }
 
-// A relative path starts from the case's folder.
-static nearcell_status load_points(ncell_node node, const char *name, imported *i) {
-    const char *from = node.document->path;
-    const char *slash = *name == '/' ? NULL : strrchr(from, '/');
-    char path[PATH_MAX + 1];
-    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - from) : 0, from, name);
+static nearcell_status load_points(ncell_node node, const char *path, imported *i) {
     nearcell_error cause;
     const nearcell_status status =
         ncell_read_particles(path, NULL, &i->attributes, &i->file, &cause);
@@ -120,30 +158,24 @@ static bool is_flat(const nearcell_points *points) {
 
 static nearcell_status read_points(nearcell_heat_model *model, ncell_node node,
                                    nearcell_body *body) {
-    const bool keyed = ncell_is_a(node, YAML_MAPPING_NODE);
-    const ncell_node scale_node = ncell_child(node, "scale");
-    const char *name = NULL;
-    double scale = 1;
-    NCELL_TRY(keyed ? ncell_check_keys(node, "file scale") : NEARCELL_OK);
-    NCELL_TRY(ncell_read_text(keyed ? ncell_child(node, "file") : node, &name));
-    NCELL_TRY(scale_node.yaml ? ncell_read_number(scale_node, NCELL_POSITIVE, &scale)
-                              : NEARCELL_OK);
+    named_file file;
+    NCELL_TRY(read_named_file(node, "file scale", &file));
     imported *i = ncell_hold(node.document, sizeof *i, release_imported);
     if (!i) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    i->attributes = (ncell_attributes){.model = model, .scaled = scale_node.yaml};
-    NCELL_TRY(load_points(node, name, i));
+    i->attributes = (ncell_attributes){.model = model, .scaled = ncell_child(node, "scale").yaml};
+    NCELL_TRY(load_points(node, file.path, i));
     nearcell_points *points = &i->file.points;
     if (!points->count) {
-        return NCELL_WRONG(node, "%.300s has no points", name);
+        return NCELL_WRONG(node, "%.300s has no points", file.name);
     }
     while (points->dim > (model->dim ? model->dim : 1) && is_flat(points)) {
         points->dim--;
     }
     model->dim = model->dim ? model->dim : points->dim;
     body->cloud = &i->cloud;
-    return make_cloud(node.document, i, scale);
+    return make_cloud(node.document, i, file.scale);
 }
 
 nearcell_status ncell_read_body(nearcell_heat_model *model, ncell_node node, void *item) {
@@ -151,11 +183,13 @@ nearcell_status ncell_read_body(nearcell_heat_model *model, ncell_node node, voi
     const ncell_node points = ncell_child(node, "points");
     const ncell_node material = ncell_child(node, "material");
     const ncell_node temperature = ncell_child(node, "temperature");
-    NCELL_TRY(ncell_check_keys(node, "name box sphere cylinder points hole material temperature"));
+    NCELL_TRY(
+        ncell_check_keys(node, "name box sphere cylinder stl points hole material temperature"));
     NCELL_TRY(read_shape(model, node, &body->shape));
     NCELL_TRY(ncell_read_flag(ncell_child(node, "hole"), &body->hole));
     if (!body->shape.kind && !points.yaml) {
-        return NCELL_WRONG(node, "%.80s needs a box, a sphere, a cylinder or points", node.key);
+        return NCELL_WRONG(node, "%.80s needs a box, a sphere, a cylinder, an stl or points",
+                           node.key);
     }
     if (body->hole) {
         return material.yaml || temperature.yaml || points.yaml
@@ -168,8 +202,38 @@ nearcell_status ncell_read_body(nearcell_heat_model *model, ncell_node node, voi
                                        model->material_count};
         NCELL_TRY(ncell_read_reference(material, "material", materials, &body->material));
     }
+    if (!temperature.yaml && node.document->steady) {
+        body->temperature.constant = NAN; // until the boundaries are known
+        return NEARCELL_OK;
+    }
     return temperature.yaml || !body->cloud || !body->cloud->temperature
                ? ncell_read_field(model, temperature, ncell_temperature_kind(model),
                                   &body->temperature)
                : NEARCELL_OK;
+}
+
+static double first_guess(const nearcell_heat_model *model) {
+    const double room = 20 + (model->kelvin ? NCELL_ZERO_CELSIUS : 0);
+    for (int k = 0; k < model->boundary_count; k++) {
+        const nearcell_boundary *b = &model->boundaries[k];
+        if (b->fixed || b->coefficient.function || b->coefficient.constant > 0) {
+            const nearcell_value *value = b->fixed ? &b->temperature : &b->ambient;
+            return value->function ? room : value->constant;
+        }
+        // Radiation is too weak near absolute zero to iterate from there.
+        if (!b->surroundings.function && b->surroundings.constant > room) {
+            return b->surroundings.constant;
+        }
+    }
+    return room;
+}
+
+void ncell_guess_temperatures(const nearcell_heat_model *model) {
+    const double guess = first_guess(model);
+    for (int k = 0; k < model->body_count; k++) {
+        nearcell_body *body = (nearcell_body *)&model->bodies[k];
+        if (isnan(body->temperature.constant)) {
+            body->temperature.constant = guess;
+        }
+    }
 }

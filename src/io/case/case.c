@@ -134,6 +134,9 @@ static nearcell_status read_items(nearcell_heat_model *m, ncell_node root) {
     if (status == NEARCELL_OK && !m->body_count) {
         return NCELL_WRONG(ncell_child(root, "bodies"), "the case needs bodies");
     }
+    m->contacts = read_section(
+        m, root, (section){"contacts", "contact", list, sizeof *m->contacts, ncell_read_contact},
+        &m->contact_count, &status);
     m->boundaries = read_section(
         m, root,
         (section){"boundaries", "boundary", list, sizeof *m->boundaries, ncell_read_boundary},
@@ -147,26 +150,17 @@ static nearcell_status read_items(nearcell_heat_model *m, ncell_node root) {
     return status;
 }
 
-static nearcell_status read_optional(ncell_node node, ncell_quantity kind, double *number) {
-    return node.yaml ? ncell_read_number(node, kind, number) : NEARCELL_OK;
-}
-
-// The first choice is the default.
-static nearcell_status choose(ncell_node node, const char *choices, int *index) {
-    *index = 0;
-    return node.yaml ? ncell_read_choice(node, choices, index) : NEARCELL_OK;
-}
-
 static nearcell_status read_settings(nearcell_heat_model *model, ncell_node root) {
     int choice = 0;
-    NCELL_TRY(read_optional(ncell_child(root, "spacing"), NCELL_POSITIVE, &model->spacing));
-    NCELL_TRY(read_optional(ncell_child(root, "smoothing"), NCELL_SMOOTHING, &model->smoothing));
+    NCELL_TRY(ncell_read_optional(ncell_child(root, "spacing"), NCELL_POSITIVE, &model->spacing));
     NCELL_TRY(
-        choose(ncell_child(root, "kernel"), "cubic_spline wendland_c2 cubic wendland", &choice));
+        ncell_read_optional(ncell_child(root, "smoothing"), NCELL_SMOOTHING, &model->smoothing));
+    NCELL_TRY(ncell_choose(ncell_child(root, "kernel"), "cubic_spline wendland_c2 cubic wendland",
+                           &choice));
     model->options.kernel = choice % 2 ? NEARCELL_WENDLAND_C2 : NEARCELL_CUBIC_SPLINE;
-    NCELL_TRY(choose(ncell_child(root, "corrections"), "all none", &choice));
+    NCELL_TRY(ncell_choose(ncell_child(root, "corrections"), "all none", &choice));
     model->options.uncorrected = choice;
-    NCELL_TRY(choose(ncell_child(root, "temperature_unit"), "celsius kelvin c k", &choice));
+    NCELL_TRY(ncell_choose(ncell_child(root, "temperature_unit"), "celsius kelvin c k", &choice));
     model->kelvin = choice % 2;
     model->spacing_place = ncell_place_of(ncell_child(root, "spacing"));
     return model->spacing_place ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
@@ -209,36 +203,12 @@ static nearcell_status read_periodic(ncell_node node, nearcell_periodic *periodi
     return periodic->place ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
-static nearcell_status read_interval(ncell_node node, double end, double most, double *interval) {
-    NCELL_TRY(read_optional(node, NCELL_POSITIVE, interval));
-    return end / *interval <= most ? NEARCELL_OK
-                                   : NCELL_WRONG(node, "%s gives %.3g records; the limit is %.0f",
-                                                 node.key, end / *interval, most);
-}
-
-static nearcell_status read_schedule(nearcell_case *c, ncell_node root) {
-    const ncell_node time = ncell_child(root, "time");
-    NCELL_TRY(ncell_check_keys(time, "end step"));
-    NCELL_TRY(ncell_read_number(ncell_child(time, "end"), NCELL_POSITIVE, &c->end));
-    NCELL_TRY(read_optional(ncell_child(time, "step"), NCELL_POSITIVE, &c->model.step));
-    c->model.step_place = ncell_place_of(ncell_child(time, "step"));
-
-    const ncell_node output = ncell_child(root, "output");
-    NCELL_TRY(output.yaml ? ncell_check_keys(output, "every probes_every heat_flux") : NEARCELL_OK);
-    c->frame_every = c->end / 10;
-    NCELL_TRY(read_interval(ncell_child(output, "every"), c->end, 1e6, &c->frame_every));
-    c->row_every = ncell_child(output, "every").yaml ? c->frame_every : c->end / 100;
-    NCELL_TRY(read_interval(ncell_child(output, "probes_every"), c->end, 1e8, &c->row_every));
-    NCELL_TRY(ncell_read_flag(ncell_child(output, "heat_flux"), &c->heat_flux));
-    return c->model.step_place ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
-}
-
 static nearcell_status read_case(const char *path, nearcell_case *c, nearcell_error *error) {
     ncell_node root;
     NCELL_TRY(ncell_load_document(c->memory, path, error, &root));
-    NCELL_TRY(ncell_check_keys(root,
-                               "title spacing materials bodies boundaries sources time probes "
-                               "output temperature_unit kernel smoothing corrections periodic"));
+    NCELL_TRY(ncell_check_keys(
+        root, "title spacing materials bodies contacts boundaries sources time "
+              "probes output temperature_unit kernel smoothing corrections periodic"));
     const char *slash = strrchr(root.document->path, '/');
     c->title = slash ? slash + 1 : root.document->path;
     NCELL_TRY(ncell_child(root, "title").yaml
@@ -246,9 +216,12 @@ static nearcell_status read_case(const char *path, nearcell_case *c, nearcell_er
                   : NEARCELL_OK);
     NCELL_TRY(read_settings(&c->model, root));
     NCELL_TRY(read_periodic(ncell_child(root, "periodic"), &c->model.periodic));
-    NCELL_TRY(read_schedule(c, root));
+    NCELL_TRY(ncell_read_schedule(c, root));
     root.document->end = c->end;
-    return read_items(&c->model, root);
+    root.document->steady = c->steady;
+    NCELL_TRY(read_items(&c->model, root));
+    ncell_guess_temperatures(&c->model);
+    return NEARCELL_OK;
 }
 
 nearcell_status nearcell_case_read(const char *path, nearcell_case *heat_case,

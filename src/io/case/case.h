@@ -8,11 +8,24 @@
 // Reads one entry of a section into `item`, whose label is set.
 typedef nearcell_status ncell_item_reader(nearcell_heat_model *model, ncell_node node, void *item);
 
+// materials.c
+ncell_item_reader ncell_read_material;
+
 // bodies.c
-ncell_item_reader ncell_read_material, ncell_read_body;
+ncell_item_reader ncell_read_body;
+
+// Gives a first guess to the bodies of a steady case that have none.
+void ncell_guess_temperatures(const nearcell_heat_model *model);
+
+// beams.c
+nearcell_status ncell_read_beam(nearcell_heat_model *model, ncell_node node,
+                                const nearcell_beam **beam);
+
+// schedule.c: the sections `time` and `output`
+nearcell_status ncell_read_schedule(nearcell_case *heat_case, ncell_node root);
 
 // conditions.c
-ncell_item_reader ncell_read_boundary, ncell_read_source, ncell_read_probe;
+ncell_item_reader ncell_read_contact, ncell_read_boundary, ncell_read_source, ncell_read_probe;
 
 // The first position in a case sets its dimensions, and the others must agree.
 nearcell_status ncell_read_position(nearcell_heat_model *model, ncell_node node,

@@ -1,16 +1,47 @@
-// A case's boundaries, sources and probes.
+// A case's contacts, boundaries, sources and probes.
 #include "io/case/case.h"
+
+static nearcell_status find_body(const nearcell_heat_model *model, ncell_node name,
+                                 const nearcell_body **body) {
+    int index = 0;
+    NCELL_TRY(ncell_read_reference(
+        name, "body", (ncell_items){model->bodies, sizeof **body, model->body_count}, &index));
+    *body = &model->bodies[index];
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_read_contact(nearcell_heat_model *model, ncell_node node, void *item) {
+    nearcell_contact *contact = item;
+    const ncell_node bodies = ncell_child(node, "bodies");
+    const ncell_node resistance = ncell_child(node, "resistance");
+    const ncell_node conductance = ncell_child(node, "conductance");
+    NCELL_TRY(ncell_check_keys(node, "name bodies resistance conductance"));
+    if (!ncell_is_a(bodies, YAML_SEQUENCE_NODE) || ncell_length_of(bodies) != 2) {
+        return NCELL_WRONG(
+            bodies, "%.80s needs the names of two bodies, as in bodies: [chip, sink]", node.key);
+    }
+    for (int k = 0; k < 2; k++) {
+        NCELL_TRY(find_body(model, ncell_entry(bodies, k), &contact->bodies[k]));
+    }
+    if (!resistance.yaml == !conductance.yaml) {
+        return NCELL_WRONG(
+            node, "%.80s needs either a resistance, in K m^2/W, or a conductance, in W/(m^2 K)",
+            node.key);
+    }
+    if (resistance.yaml) {
+        return ncell_read_number(resistance, NCELL_NOT_NEGATIVE, &contact->resistance);
+    }
+    double value = 0;
+    NCELL_TRY(ncell_read_number(conductance, NCELL_POSITIVE, &value));
+    contact->resistance = 1 / value;
+    return NEARCELL_OK;
+}
 
 static nearcell_status read_selection(const nearcell_heat_model *model, ncell_node node,
                                       const nearcell_body **body, nearcell_value *where) {
     const ncell_node name = ncell_child(node, "body");
     const ncell_node formula = ncell_child(node, "where");
-    if (name.yaml) {
-        int index = 0;
-        NCELL_TRY(ncell_read_reference(
-            name, "body", (ncell_items){model->bodies, sizeof **body, model->body_count}, &index));
-        *body = &model->bodies[index];
-    }
+    NCELL_TRY(name.yaml ? find_body(model, name, body) : NEARCELL_OK);
     if (!formula.yaml) {
         return NEARCELL_OK;
     }
@@ -96,17 +127,25 @@ nearcell_status ncell_read_source(nearcell_heat_model *model, ncell_node node, v
     nearcell_source *source = item;
     const ncell_node power = ncell_child(node, "power");
     const ncell_node density = ncell_child(node, "power_density");
-    NCELL_TRY(ncell_check_keys(node, "name body where power power_density"));
+    NCELL_TRY(ncell_check_keys(node, "name body where beam power power_density"));
     NCELL_TRY(read_selection(model, node, &source->body, &source->where));
+    const ncell_node beam = ncell_child(node, "beam");
+    if (beam.yaml && (source->body || source->where.function || !power.yaml || density.yaml)) {
+        return NCELL_WRONG(node,
+                           "%.80s is a beam: it needs a power, in W, and has no body, where or "
+                           "power_density",
+                           node.key);
+    }
+    NCELL_TRY(beam.yaml ? ncell_read_beam(model, beam, &source->beam) : NEARCELL_OK);
     if (!power.yaml == !density.yaml) {
         return NCELL_WRONG(node, "%.80s needs either a power, in W, or a power_density, in W/m^3",
                            node.key);
     }
-    source->total = power.yaml;
-    NCELL_TRY(read_heat(model, source->total ? power : density, &source->power));
-    if (source->total && source->power.function && !source->power.ignores_position) {
-        return NCELL_WRONG(power,
-                           "power is a total, and cannot vary with position; give a power_density");
+    source->total = power.yaml && !beam.yaml;
+    NCELL_TRY(read_heat(model, power.yaml ? power : density, &source->power));
+    if (power.yaml && source->power.function && !source->power.ignores_position) {
+        return NCELL_WRONG(power, "power is a total, and cannot vary with position%s",
+                           beam.yaml ? "" : "; give a power_density");
     }
     // They share the columns of energy.csv.
     for (int k = 0; k < model->boundary_count; k++) {

@@ -12,7 +12,8 @@
 typedef struct ncell_document {
     const char *path;
     nearcell_error *error;
-    double end; // of the run, once that is known
+    double end;  // of the run, once that is known
+    bool steady; // and so nothing may depend on time
     yaml_document_t yaml;
     struct ncell_holding *holdings;
 } ncell_document;
@@ -58,13 +59,24 @@ ncell_node ncell_child(ncell_node mapping, const char *key);
 nearcell_status ncell_count_children(ncell_node node, yaml_node_type_t type, int *count);
 ncell_node ncell_entry(ncell_node node, int index);
 
+// How many entries a sequence or a mapping has, with no limit; 0 for anything else.
+int ncell_length_of(ncell_node node);
+
+// The key of a mapping's entry, to be read as a value.
+ncell_node ncell_entry_key(ncell_node mapping, int index);
+
 // These refuse a node that is absent.
 nearcell_status ncell_read_text(ncell_node node, const char **text);
 nearcell_status ncell_read_choice(ncell_node node, const char *choices, int *index);
 nearcell_status ncell_read_number(ncell_node node, ncell_quantity kind, double *number);
 nearcell_status ncell_read_value(ncell_node node, ncell_quantity kind, nearcell_value *value);
 
-// An absent flag is false.
+// A formula of T goes to the curve, and a number to `constant`.
+nearcell_status ncell_read_property(ncell_node node, double *constant, nearcell_curve *curve);
+
+// If the node is absent, these leave the number, take the first choice, and give false.
+nearcell_status ncell_read_optional(ncell_node node, ncell_quantity kind, double *number);
+nearcell_status ncell_choose(ncell_node node, const char *choices, int *index);
 nearcell_status ncell_read_flag(ncell_node node, bool *flag);
 
 #endif

@@ -10,7 +10,7 @@ enum { UNEXPECTED_VARIABLE = 6 }; // muParser's ecUNEXPECTED_VAR, which its C he
 
 static double *find_variable(const char *name, void *context) {
     ncell_formula *formula = context;
-    static const char names[] = "xyzt";
+    const char *names = formula->of_temperature ? "   T" : "xyzt";
     const char *found = strlen(name) == 1 ? strchr(names, *name) : NULL;
     if (found) {
         formula->uses[found - names] = true;
@@ -29,6 +29,10 @@ static double evaluate(void *context, const double position[3], double time) {
     return mupEval(formula->parser);
 }
 
+double ncell_evaluate_curve(void *formula, double temperature) {
+    return evaluate(formula, (double[3]){0}, temperature);
+}
+
 // With the sign of the divisor, as in Python.
 static double modulo(double a, double b) { return a - b * floor(a / b); }
 
@@ -36,7 +40,7 @@ static bool is_letter(char c) {
     return (ncell_lower(c) >= 'a' && ncell_lower(c) <= 'z') || c == '_';
 }
 
-// The result is no longer than the text. A lone T is kept, as it is not meant for the time.
+// The result is no longer than the text. A lone T or t keeps its case, as they differ.
 static void respell(const char *text, char *to) {
     while (*text) {
         ncell_text word = {text, text + 1};
@@ -119,10 +123,10 @@ nearcell_status ncell_compile_formula(ncell_formula *formula, const char *text,
             "a name follows a value; numbers are in SI, with no unit, and a product needs its *");
     }
     if (*formula->stranger) {
-        return NCELL_FAIL(error, bad,
-                          "'%s' means nothing here; "
-                          "formulas are of x, y, z and t",
-                          formula->stranger);
+        return NCELL_FAIL(error, bad, "'%s' means nothing here; %s", formula->stranger,
+                          formula->of_temperature
+                              ? "a property is a formula of the temperature, T, in capitals"
+                              : "formulas are of x, y, z and t");
     }
     if (failed || results != 1) {
         return NCELL_FAIL(error, bad, "%.200s",

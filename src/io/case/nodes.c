@@ -19,6 +19,16 @@ static int size_of(const yaml_node_t *node) {
                      : node->data.sequence.items.top - node->data.sequence.items.start);
 }
 
+int ncell_length_of(ncell_node node) {
+    return node.yaml && !text_of(node.yaml) ? size_of(node.yaml) : 0;
+}
+
+ncell_node ncell_entry_key(ncell_node mapping, int index) {
+    yaml_node_t *key = yaml_document_get_node(&mapping.document->yaml,
+                                              mapping.yaml->data.mapping.pairs.start[index].key);
+    return (ncell_node){mapping.document, key, mapping.key, key->start_mark.line + 1, NULL};
+}
+
 ncell_node ncell_entry(ncell_node node, int index) {
     yaml_document_t *yaml = &node.document->yaml;
     if (node.yaml->type == YAML_SEQUENCE_NODE) {
@@ -164,10 +174,14 @@ nearcell_status ncell_read_choice(ncell_node node, const char *choices, int *ind
                        : NCELL_WRONG(node, "%.80s is '%.80s'; %s", node.key, text, found.advice);
 }
 
+nearcell_status ncell_choose(ncell_node node, const char *choices, int *index) {
+    *index = 0;
+    return node.yaml ? ncell_read_choice(node, choices, index) : NEARCELL_OK;
+}
+
 nearcell_status ncell_read_flag(ncell_node node, bool *flag) {
     int index = 0;
-    NCELL_TRY(node.yaml ? ncell_read_choice(node, "false true no yes off on", &index)
-                        : NEARCELL_OK);
+    NCELL_TRY(ncell_choose(node, "false true no yes off on", &index));
     *flag = index % 2;
     return NEARCELL_OK;
 }
@@ -175,7 +189,7 @@ nearcell_status ncell_read_flag(ncell_node node, bool *flag) {
 static void release_formula(void *formula) { ncell_release_formula(formula); }
 
 static nearcell_status read_any(ncell_node node, const char *wanted, ncell_quantity kind,
-                                nearcell_value *value) {
+                                bool of_temperature, nearcell_value *value) {
     const char *text = NULL;
     NCELL_TRY(read_scalar(node, wanted, &text));
     *value = (nearcell_value){0};
@@ -185,6 +199,7 @@ static nearcell_status read_any(ncell_node node, const char *wanted, ncell_quant
         if (!formula) {
             return NEARCELL_OUT_OF_MEMORY;
         }
+        formula->of_temperature = of_temperature;
         if (ncell_compile_formula(formula, text, value, &cause)) {
             return NCELL_WRONG(node, "%.80s is '%.80s': %.300s", node.key, text, cause.message);
         }
@@ -195,13 +210,29 @@ static nearcell_status read_any(ncell_node node, const char *wanted, ncell_quant
 }
 
 nearcell_status ncell_read_value(ncell_node node, ncell_quantity kind, nearcell_value *value) {
-    return read_any(node, "a number or a formula", kind, value);
+    NCELL_TRY(read_any(node, "a number or a formula", kind, false, value));
+    return node.document->steady && value->function && !value->ignores_time
+               ? NCELL_WRONG(node, "%.80s depends on t, but a steady state has no time", node.key)
+               : NEARCELL_OK;
+}
+
+nearcell_status ncell_read_property(ncell_node node, double *constant, nearcell_curve *curve) {
+    nearcell_value value;
+    NCELL_TRY(read_any(node, "a number, a formula of T or a table", NCELL_POSITIVE, true, &value));
+    *constant = value.constant;
+    *curve = (nearcell_curve){.function = value.function ? ncell_evaluate_curve : NULL,
+                              .context = value.context};
+    return NEARCELL_OK;
 }
 
 nearcell_status ncell_read_number(ncell_node node, ncell_quantity kind, double *number) {
     nearcell_value value;
-    NCELL_TRY(read_any(node, "a number", kind, &value));
+    NCELL_TRY(read_any(node, "a number", kind, false, &value));
     *number = value.constant;
     return value.function ? NCELL_WRONG(node, "%.80s must be a number, and cannot vary", node.key)
                           : NEARCELL_OK;
+}
+
+nearcell_status ncell_read_optional(ncell_node node, ncell_quantity kind, double *number) {
+    return node.yaml ? ncell_read_number(node, kind, number) : NEARCELL_OK;
 }
