@@ -1,46 +1,91 @@
 // Takes the queries a leaf at a time, stages the points about them, and marks their rows.
 //
+// The leaves of a small subtree are a family. They share one descent and one staging, which each
+// then narrows down.
+//
 // The nearest k are a row of a guessed radius, cut short. A row with too few or far too many goes
 // back on the stack with a better guess.
 #include "base/status.h"
 #include "search/walk.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 enum {
     MOST_TRIES = 4,
     MOST_CANDIDATES = 1 << 24,
+    FAMILY = 400, // the most queries
     CROWD = 1536, // points in reach of a group, above which it may pay to split it
 };
 
 void ncell_forage_start(ncell_forage *f, int64_t begin, int64_t end) {
     f->next = begin;
     f->end = end;
-    f->leaf = ncell_leaf_of(f->question->queries, begin);
-    f->pending = 0;
+    f->node = ncell_first_node_at(f->question->queries, begin);
+    f->family_end = f->pending = 0;
     f->guess = -1;
 }
 
-static ncell_group take_group(ncell_forage *f) {
+static void enter_system(ncell_forage *f, int32_t number) {
+    f->system_number = number;
+    f->system = &f->question->systems->items[number];
+}
+
+static void set_frame(ncell_forage *f, int axis, double low, double high) {
+    const double centre = f->centre[axis] = low == high ? low : low / 2 + high / 2;
+    f->half[axis] = high - centre > centre - low ? high - centre : centre - low;
+}
+
+// Stages for a whole node, unless it reaches too many points, or is too wide for floats.
+static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
+    ncell_forage *f = &walk->forage;
+    const ncell_question *q = f->question;
+    const int64_t end = ncell_min(node->first + node->count, f->end);
+    if (q->nearest || q->cutoffs || node->count > FAMILY || end - f->next < node->count / 2) {
+        return NEARCELL_OK;
+    }
+    enter_system(f, node->system);
+    f->radius = q->queries->radii ? node->radius : q->radius;
+    for (int axis = 0; axis < 3; axis++) {
+        set_frame(f, axis, node->bounds.low[axis], node->bounds.high[axis]);
+    }
+    if (!(f->half[0] + f->half[1] + f->half[2] < 256 * f->radius)) {
+        return NEARCELL_OK;
+    }
+    const int64_t most = CROWD + 12 * (int64_t)node->count;
+    NCELL_TRY(ncell_list_leaves(f, most, walk->rule->points.precision));
+    if (f->candidate_count > most) {
+        return NEARCELL_OK;
+    }
+    f->family_end = end;
+    return ncell_stage_leaves(walk, true);
+}
+
+static nearcell_status take_group(ncell_walk *walk, ncell_group *group) {
+    ncell_forage *f = &walk->forage;
     if (f->pending) {
-        return f->groups[--f->pending];
+        *group = f->groups[--f->pending];
+        return NEARCELL_OK;
     }
     const ncell_tree *tree = f->question->queries;
-    const int32_t before = tree->nodes[f->leaf].system;
-    while (!ncell_is_leaf(tree, f->leaf) ||
-           tree->nodes[f->leaf].first + tree->nodes[f->leaf].count <= f->next) {
-        f->leaf++;
+    const int32_t before = tree->nodes[f->node].system;
+    for (; !ncell_is_leaf(tree, f->node) ||
+           tree->nodes[f->node].first + tree->nodes[f->node].count <= f->next;
+         f->node++) {
+        if (f->next >= f->family_end && !ncell_is_leaf(tree, f->node)) {
+            NCELL_TRY(try_family(walk, &tree->nodes[f->node]));
+        }
     }
-    const ncell_node *leaf = &tree->nodes[f->leaf];
+    const ncell_node *leaf = &tree->nodes[f->node];
     f->guess = leaf->system == before ? f->guess : -1;
-    ncell_group group = {.system = leaf->system,
-                         .radius = f->question->nearest ? f->guess : f->question->radius};
-    for (const int64_t end = ncell_min(leaf->first + leaf->count, f->end);
-         f->next < end && group.count < NCELL_BLOCK;) {
-        group.slots[group.count++] = (int32_t)f->next++;
+    const int32_t first = (int32_t)f->next;
+    f->next = ncell_min(ncell_min(leaf->first + leaf->count, f->end), f->next + NCELL_BLOCK);
+    *group = (ncell_group){.count = (int)(f->next - first),
+                           .system = leaf->system,
+                           .radius = f->question->nearest ? f->guess : f->question->radius};
+    for (int k = 0; k < group->count; k++) {
+        group->slots[k] = first + k;
     }
-    return group;
+    return NEARCELL_OK;
 }
 
 // Leaves the slots in the mask for later, if that is some but not all. Returns whether it is.
@@ -74,16 +119,11 @@ static void keep_one_type(ncell_forage *f, ncell_group *group) {
     }
 }
 
-static double radius_of(const ncell_forage *f, const ncell_group *group, int32_t slot) {
-    const double *radii = f->question->queries->radii;
-    return radii ? radii[slot] : group->radius;
-}
-
 static void frame(ncell_forage *f, const ncell_group *group) {
-    f->system = &f->question->systems->items[group->system];
+    enter_system(f, group->system);
     f->radius = 0;
     for (int k = 0; k < group->count; k++) {
-        const double radius = radius_of(f, group, group->slots[k]);
+        const double radius = ncell_query_radius(f, group, group->slots[k]);
         f->radius = radius > f->radius ? radius : f->radius;
     }
     for (int axis = 0; axis < 3; axis++) {
@@ -94,9 +134,7 @@ static void frame(ncell_forage *f, const ncell_group *group) {
             low = at[group->slots[k]] < low ? at[group->slots[k]] : low;
             high = at[group->slots[k]] > high ? at[group->slots[k]] : high;
         }
-        f->centre[axis] = low == high ? low : low / 2 + high / 2;
-        f->half[axis] = high - f->centre[axis] > f->centre[axis] - low ? high - f->centre[axis]
-                                                                       : f->centre[axis] - low;
+        set_frame(f, axis, low, high);
     }
 }
 
@@ -107,7 +145,7 @@ static uint32_t misfits(const ncell_forage *f, const ncell_group *group) {
     uint32_t small = 0;
     uint32_t far = 0;
     for (int k = 0; k < group->count; k++) {
-        small |= (uint32_t)(radius_of(f, group, group->slots[k]) < 0.6 * f->radius) << k;
+        small |= (uint32_t)(ncell_query_radius(f, group, group->slots[k]) < 0.6 * f->radius) << k;
         far |= (uint32_t)(f->question->queries->at[axis][group->slots[k]] > f->centre[axis]) << k;
     }
     return small && f->radius > f->half[axis]                        ? small
@@ -132,7 +170,7 @@ static nearcell_status find_radius(ncell_walk *walk, ncell_group *group) {
     first.count = 1;
     frame(f, &first);
     double radius = 0;
-    NCELL_TRY(ncell_radius_of_nearest(f, &first, walk->rule->points.precision, &radius));
+    NCELL_TRY(ncell_radius_of_nearest(f, walk->rule->points.precision, &radius));
     f->guess =
         fmin(radius * pow(wanted_entries(q) / q->nearest, 1.0 / walk->rule->points.dim), q->radius);
     if (group->tries >= MOST_TRIES) {
@@ -144,10 +182,10 @@ static nearcell_status find_radius(ncell_walk *walk, ncell_group *group) {
 }
 
 // Wrong units would otherwise fill the memory with images.
-static nearcell_status list_all_leaves(ncell_forage *f, const ncell_group *group,
+static nearcell_status list_all_leaves(ncell_forage *f,
                                        nearcell_precision precision) {
     const int64_t most = ncell_max(MOST_CANDIDATES, 64 * f->question->targets->count);
-    NCELL_TRY(ncell_list_leaves(f, group, most, precision));
+    NCELL_TRY(ncell_list_leaves(f, most, precision));
     return f->candidate_count <= most ? NEARCELL_OK : NEARCELL_BAD_DATA;
 }
 
@@ -162,89 +200,16 @@ static nearcell_status find_leaves(ncell_walk *walk, ncell_group *group) {
         const bool guessing = q->nearest && !group->sure;
         const int64_t most = CROWD + (guessing ? 16 * (int64_t)most_entries(q) : 0);
         frame(f, group);
-        NCELL_TRY(ncell_list_leaves(f, group, most, precision));
+        NCELL_TRY(ncell_list_leaves(f, most, precision));
         if (f->candidate_count <= most) {
             return NEARCELL_OK;
         }
         if (!set_aside(f, group, misfits(f, group))) {
             if (!guessing) {
-                return list_all_leaves(f, group, precision);
+                return list_all_leaves(f, precision);
             }
             group->radius /= 2;
             group->tries++;
-        }
-    }
-}
-
-// The queries follow the candidates and their padding.
-static nearcell_status stage(ncell_walk *walk, const ncell_group *group, int32_t *count) {
-    ncell_forage *f = &walk->forage;
-    const ncell_question *q = f->question;
-    ncell_candidates *c = &walk->candidates;
-    NCELL_TRY(f->candidate_count <= INT32_MAX - 1024
-                  ? ncell_reserve_candidates(walk, f->candidate_count + NCELL_OVERRUN)
-                  : NEARCELL_OUT_OF_MEMORY);
-    const double extent = f->half[0] + f->half[1] + f->half[2];
-    ncell_lens *lens = &f->lens;
-    lens->images = f->images;
-    const double least =
-        walk->rule->points.precision == NEARCELL_FLOAT ? FLT_TRUE_MIN : DBL_TRUE_MIN;
-    const double size =
-        f->longest + f->blur > extent ? f->longest + f->blur + least : extent + least;
-    lens->scale = ncell_scale_for(size);
-    for (int axis = 0; axis < 3; axis++) {
-        lens->half[axis] = (float)(f->half[axis] * lens->scale);
-    }
-    lens->radius = (float)(fmin(f->radius, f->longest) * lens->scale);
-    lens->blur = (float)(extent * lens->scale * 0x1p-22 + (f->blur + least) * lens->scale +
-                         size * lens->scale * 0x1p-23);
-    const float top = (float)(f->longest * lens->scale) + lens->blur;
-    c->doubt = 4 * (lens->blur + NCELL_SIFT_ERROR * top) * top;
-    if (walk->by_slot) {
-        f->ruler.points = walk->rule->points;
-        ncell_scale_rule(&f->ruler,
-                         fmin(f->longest + least,
-                              walk->rule->points.precision == NEARCELL_FLOAT ? FLT_MAX : DBL_MAX));
-    }
-    *count = (int32_t)walk->kernels->stage_leaves(q->targets, lens, f->visits, f->visit_count, c);
-    for (int k = 0; k < group->count; k++) {
-        const int32_t place = *count + NCELL_BLOCK + k;
-        float *const axes[3] = {c->x, c->y, c->z};
-        for (int axis = 0; axis < 3; axis++) {
-            axes[axis][place] =
-                (float)((q->queries->at[axis][group->slots[k]] - f->centre[axis]) * lens->scale);
-        }
-        c->norm[place] =
-            (float)(fmin(radius_of(f, group, group->slots[k]), f->longest) * lens->scale);
-    }
-    for (int32_t place = 0; walk->by_slot && place < *count; place++) {
-        c->slots[place] = place;
-    }
-    return NEARCELL_OK;
-}
-
-// Where each slot from the group's first is among the candidates; the last element takes the rest.
-static void find_selves(const ncell_walk *walk, const ncell_group *group, int32_t count,
-                        int32_t places[NCELL_BLOCK + 1]) {
-    const ncell_forage *f = &walk->forage;
-    const ncell_candidates *c = &walk->candidates;
-    const uint32_t first = (uint32_t)group->slots[0];
-    for (int k = 0; k <= NCELL_BLOCK; k++) {
-        places[k] = count; // in the padding
-    }
-    if (f->question->queries != f->question->targets) {
-        return;
-    }
-    // Within one image, the candidates are in order of slot.
-    int32_t place = 0;
-    for (int32_t span = f->image_count == 1 ? count : 0; span > 1; span -= span / 2) {
-        place += (uint32_t)c->tree_slots[place + span / 2] <= first ? span / 2 : 0;
-    }
-    const int64_t end = f->image_count == 1 ? ncell_min(place + NCELL_BLOCK + 1, count) : count;
-    for (; place < end; place++) {
-        const uint32_t k = (uint32_t)c->tree_slots[place] - first;
-        if (k < NCELL_BLOCK && f->images[c->images[place]].home) {
-            places[k] = place;
         }
     }
 }
@@ -255,7 +220,7 @@ static bool confirm(const ncell_walk *walk, const ncell_group *group, int32_t qu
     const ncell_question *q = f->question;
     const nearcell_precision precision = walk->rule->points.precision;
     const int32_t slot = walk->candidates.tree_slots[place];
-    double radius = radius_of(f, group, query);
+    double radius = ncell_query_radius(f, group, query);
     if (q->reach != NCELL_OWN_REACH) {
         const double theirs =
             q->cutoffs ? f->lens.cutoffs[q->targets->types[slot]] : q->targets->radii[slot];
@@ -270,27 +235,27 @@ static bool confirm(const ncell_walk *walk, const ncell_group *group, int32_t qu
                            walk->rule->exclude_coincident);
 }
 
-static int32_t mark_row(const ncell_walk *walk, const ncell_group *group, ncell_window window,
-                        int32_t query, int32_t self) {
+// Marks the block's rows, and settles their close calls by the definition.
+static void mark(ncell_walk *walk, const ncell_group *group) {
+    ncell_forage *f = &walk->forage;
     const ncell_candidates *c = &walk->candidates;
-    const ncell_lens *lens = &walk->forage.lens;
-    const int32_t point = walk->forage.question->queries->ids[query];
-    const float own = c->x[self];
-    c->x[self] = NCELL_SIFT_FAR;
-    int32_t length = walk->kernels->sift(c, lens, false, window, point);
-    if (length < 0) {
-        length = walk->kernels->sift(c, lens, true, window, point);
+    ncell_block *block = &walk->block;
+    for (uint32_t rows = walk->kernels->sift(c, &f->lens, block); rows; rows &= rows - 1) {
+        const int k = __builtin_ctz(rows);
+        const ncell_window window = block->windows[k];
+        walk->kernels->sift_carefully(c, &f->lens, block, k);
         for (int32_t word = 0; word < window.groups; word++) {
             for (uint32_t close = c->close[word]; close; close &= close - 1) {
-                const bool rejected =
-                    !confirm(walk, group, query, 32 * word + __builtin_ctz(close));
+                const bool rejected = !confirm(walk, group, group->slots[k],
+                                               c->slots[32 * word + __builtin_ctz(close)]);
                 c->marks[window.first_word + word] ^= rejected ? close & -close : 0;
-                length -= rejected;
+                block->lengths[k] -= rejected;
             }
         }
     }
-    c->x[self] = own;
-    return length;
+    memcpy(f->slots, group->slots, sizeof f->slots);
+    memcpy(f->points, c->ids + block->windows[0].self, sizeof f->points);
+    memcpy(f->lengths, block->lengths, sizeof f->lengths);
 }
 
 // The rows that had too few, or too many, and the entries that they had in all.
@@ -312,11 +277,12 @@ static void try_again(ncell_walk *walk, const ncell_group *group, retry *r) {
     }
 }
 
-static void mark(ncell_walk *walk, const ncell_group *group, int32_t count) {
+// Takes the rows whose radius was guessed wrongly out of the block, and cuts the others short.
+static void keep_nearest(ncell_walk *walk, const ncell_group *group) {
     ncell_forage *f = &walk->forage;
     const ncell_question *q = f->question;
     ncell_block *block = &walk->block;
-    const bool guessing = q->nearest && !group->sure;
+    const bool guessing = !group->sure;
     // An open system may have fewer points than were asked for.
     const int32_t *roots = q->targets->roots + group->system;
     const int32_t others =
@@ -324,19 +290,15 @@ static void mark(ncell_walk *walk, const ncell_group *group, int32_t count) {
     const int32_t enough = others < q->nearest && (!f->system->box.periods || roots[0] == roots[1])
                                ? others
                                : q->nearest;
-    const int32_t words = (count + 31) / 32;
-    int32_t selves[NCELL_BLOCK + 1];
-    find_selves(walk, group, count, selves);
     retry retries[2];
     retries[0].group.count = retries[1].group.count = 0;
     retries[0].group.sure = retries[1].group.sure = false;
     retries[0].entries = retries[1].entries = 0;
     double entries = 0;
+    block->count = 0;
     for (int k = 0; k < group->count; k++) {
         const int32_t query = group->slots[k];
-        const ncell_window window = {0, words, count + NCELL_BLOCK + k, block->count * words};
-        const int32_t length =
-            mark_row(walk, group, window, query, selves[query - group->slots[0]]);
+        const int32_t length = block->lengths[k];
         entries += length;
         if (guessing &&
             (length > most_entries(q) || (length < enough && group->radius < q->radius))) {
@@ -345,13 +307,12 @@ static void mark(ncell_walk *walk, const ncell_group *group, int32_t count) {
             r->entries += length;
             continue;
         }
-        block->windows[block->count] = window;
+        block->windows[block->count] = block->windows[k];
         block->lengths[block->count] = length;
         f->slots[block->count] = query;
-        f->points[block->count] = q->queries->ids[query];
-        f->lengths[block->count++] = q->nearest ? (int32_t)ncell_min(length, q->nearest) : length;
+        f->points[block->count] = f->points[k];
+        f->lengths[block->count++] = (int32_t)ncell_min(length, q->nearest);
     }
-    block->words = (int64_t)group->count * (words + 4) + 16 * (f->image_count + words);
     if (guessing && (!group->tries || group->count > NCELL_BLOCK / 4)) {
         // Half way, as one group says little.
         const double ratio = wanted_entries(q) / (entries / group->count + 0.25);
@@ -363,18 +324,25 @@ static void mark(ncell_walk *walk, const ncell_group *group, int32_t count) {
 
 nearcell_status ncell_forage_next(ncell_walk *walk) {
     ncell_forage *f = &walk->forage;
-    ncell_group group = take_group(f);
-    f->lens = (ncell_lens){.reach = f->question->reach,
-                           .half_list = walk->rule->half,
-                           .exclude_coincident = walk->rule->exclude_coincident};
+    f->lens.reach = f->question->reach;
+    f->lens.half_list = walk->rule->half;
+    f->lens.exclude_coincident = walk->rule->exclude_coincident;
+    f->lens.cutoffs = NULL;
+    walk->block.count = 0;
+    ncell_group group;
+    NCELL_TRY(take_group(walk, &group));
     if (f->question->cutoffs) {
         keep_one_type(f, &group);
     }
-    int32_t count = 0;
-    walk->block.count = 0;
-    NCELL_TRY(find_leaves(walk, &group));
-    NCELL_TRY(stage(walk, &group, &count));
-    mark(walk, &group, count);
+    if (group.slots[0] >= f->family_end) {
+        NCELL_TRY(find_leaves(walk, &group));
+        NCELL_TRY(ncell_stage_leaves(walk, false));
+    }
+    ncell_stage_group(walk, &group);
+    mark(walk, &group);
+    if (f->question->nearest) {
+        keep_nearest(walk, &group);
+    }
     return NEARCELL_OK;
 }
 

@@ -31,12 +31,14 @@ typedef struct ncell_group {
 typedef struct ncell_forage {
     const ncell_question *question;
     int64_t next, end; // slots that are in no group yet
-    int32_t leaf;
+    int32_t node;
+    int64_t family_end; // the slots before it take their candidates from those already staged
     int pending;
     ncell_group groups[NCELL_BLOCK]; // a stack
     double guess;                    // at the radius of the nearest; negative if there is none
 
-    // Of the group in hand.
+    // Of the family in hand, or of a group that is in none.
+    int32_t system_number;
     const ncell_system *system;
     double centre[3], half[3];
     double radius;  // the largest of the queries'
@@ -50,6 +52,9 @@ typedef struct ncell_forage {
     int64_t image_count, visit_count, candidate_count;
     int64_t image_capacity, visit_capacity;
     ncell_buffer heap;
+    ncell_candidates staged;
+    int32_t staged_count;
+    int32_t home_visit, home_place; // how far the queries have been looked for among those
 
     // Of the block's rows.
     int32_t slots[NCELL_BLOCK], points[NCELL_BLOCK], lengths[NCELL_BLOCK];
@@ -66,6 +71,12 @@ static inline bool ncell_forage_done(const ncell_forage *forage) {
 // Sets the walk's candidates and block. The block may be empty. Fails only for lack of memory.
 nearcell_status ncell_forage_next(struct ncell_walk *walk);
 void ncell_forage_release(ncell_forage *forage);
+
+static inline double ncell_query_radius(const ncell_forage *forage, const ncell_group *group,
+                                        int32_t slot) {
+    const double *radii = forage->question->queries->radii;
+    return radii ? radii[slot] : group->radius;
+}
 
 // The shift of a staged candidate and, unless that is NULL, its vector.
 NCELL_SPECIALISE void ncell_forage_pair(const ncell_forage *forage, const ncell_candidates *c,
@@ -92,16 +103,25 @@ NCELL_SPECIALISE void ncell_forage_pair(const ncell_forage *forage, const ncell_
 
 // Lists the images of the tree that come within `reach` of the group's box, and sets the blur.
 // NEARCELL_BAD_DATA means that they are too many.
-nearcell_status ncell_list_images(ncell_forage *forage, const ncell_group *group, double reach,
+nearcell_status ncell_list_images(ncell_forage *forage, double reach,
                                   nearcell_precision precision);
 
 // Lists the leaves that may hold the group's neighbours, but stops once they have over `most`
 // points.
-nearcell_status ncell_list_leaves(ncell_forage *forage, const ncell_group *group, int64_t most,
+nearcell_status ncell_list_leaves(ncell_forage *forage, int64_t most,
                                   nearcell_precision precision);
 
+// Staging: lens.c
+
+// Stages the listed leaves. Fails only for lack of memory.
+nearcell_status ncell_stage_leaves(struct ncell_walk *walk, bool for_family);
+
+// Sets the walk's candidates and windows. A row's `self` is a place after the candidates, which holds
+// the query; its slot is the query's own place among them.
+void ncell_stage_group(struct ncell_walk *walk, const ncell_group *group);
+
 // A radius that takes in the nearest of the group's one query, or all that there are: nearest.c
-nearcell_status ncell_radius_of_nearest(ncell_forage *forage, const ncell_group *group,
+nearcell_status ncell_radius_of_nearest(ncell_forage *forage,
                                         nearcell_precision precision, double *radius);
 
 // A power of two that brings a length below 1, and to at least a half unless it is minute.

@@ -34,4 +34,4 @@ static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
 }
 
 const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place,        stage, mark, copy_rows,
-                                                 order_row, stage_leaves, sift,  rank, measure};
+                                                 order_row, stage_leaves, narrow, sift, sift_carefully, rank, measure};

@@ -26,9 +26,10 @@ typedef struct ncell_candidates {
     float *x, *y, *z;
     int32_t *ids;   // evenly spaced after those three, like the index's arrays
     float *norm;    // (x^2 + y^2 + z^2) / 2
-    int32_t *slots; // staged only if rows are by slot. From a tree, each is its own place
-    // Only from a tree, where `norm` holds radii: a rank orders a half list.
-    int32_t *tree_slots, *images, *ranks;
+    int32_t *slots; // staged only if rows are by slot. From a tree, the places as first staged
+    // Only from a tree, where `norm` holds outer radii: a rank orders a half list.
+    int32_t *ranks;
+    int32_t *tree_slots, *images; // by the place as first staged
     uint32_t *marks; // for each row of a block, a bit for each candidate in its window
     uint32_t *close; // scratch for settling a row
 
@@ -40,6 +41,9 @@ typedef struct ncell_candidates {
     uint32_t low_x; // where the first slice starts, in quanta
     ncell_slice slices[NCELL_LONGEST_STRIP + 2 * NCELL_SLICES]; // from a cell below low_x
 } ncell_candidates;
+
+// The candidates' arrays are evenly spaced, in the order above. Those up to the ranks are narrowed.
+enum { NCELL_NORM_ARRAY = 4, NCELL_NARROWED_ARRAYS = 7 };
 
 // The candidates that one point scans.
 typedef struct ncell_window {
@@ -84,15 +88,21 @@ typedef struct ncell_kernels {
     bool (*order_row)(const ncell_candidates *candidates, const int32_t *values,
                       const ncell_block *block, int row, int32_t *sorted);
 
-    // Copies the visited points that are within reach of the lens's box, and returns how many.
-    int64_t (*stage_leaves)(const ncell_tree *tree, const ncell_lens *lens,
-                            const ncell_visit *visits, int64_t visit_count,
-                            const ncell_candidates *candidates);
+    // Copies the visited points, as the lens sees them.
+    void (*stage_leaves)(const ncell_tree *tree, const ncell_lens *lens, const ncell_visit *visits,
+                         int64_t visit_count, const ncell_candidates *candidates);
 
-    // Marks one row of those, and returns its length. If a call is close it returns -1, unless it
-    // works `carefully`: then it accepts those, and marks them in `close` too.
-    int32_t (*sift)(const ncell_candidates *candidates, const ncell_lens *lens, bool carefully,
-                    ncell_window window, int32_t point);
+    // Copies those that are within reach of a patch, perhaps in place, and returns how many.
+    int64_t (*narrow)(const ncell_candidates *from, int64_t count, const ncell_lens *lens,
+                      const ncell_patch *patch, const ncell_candidates *to);
+
+    // Sets the marks and lengths of a block, close calls included. Returns a bit for each row that
+    // may have one.
+    uint32_t (*sift)(const ncell_candidates *candidates, const ncell_lens *lens, ncell_block *block);
+
+    // Sifts one row again, and marks its close calls in `close`.
+    void (*sift_carefully)(const ncell_candidates *candidates, const ncell_lens *lens,
+                           ncell_block *block, int row);
 
     // Sets ranks[k] to the number of keys below keys[k].
     void (*rank)(const int32_t *keys, int count, int32_t *ranks);

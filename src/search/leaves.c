@@ -51,10 +51,10 @@ static double find_steps(const ncell_forage *f, const ncell_cell *cell, double r
     return ncell_blur(box, cell, farthest, precision);
 }
 
-nearcell_status ncell_list_images(ncell_forage *f, const ncell_group *group, double reach,
+nearcell_status ncell_list_images(ncell_forage *f, double reach,
                                   nearcell_precision precision) {
     const ncell_box *box = &f->system->box;
-    const ncell_cell *cell = &f->question->cells[group->system];
+    const ncell_cell *cell = &f->question->cells[f->system_number];
     double low[3] = {0};
     double high[3] = {0};
     f->blur = 0;
@@ -126,18 +126,18 @@ static nearcell_status add_visit(ncell_forage *f, const ncell_node *node, int32_
     return NEARCELL_OK;
 }
 
-nearcell_status ncell_list_leaves(ncell_forage *f, const ncell_group *group, int64_t most,
+nearcell_status ncell_list_leaves(ncell_forage *f, int64_t most,
                                   nearcell_precision precision) {
     const ncell_tree *tree = f->question->targets;
-    const int32_t root = tree->roots[group->system];
-    const int32_t end = tree->roots[group->system + 1];
+    const int32_t root = tree->roots[f->system_number];
+    const int32_t end = tree->roots[f->system_number + 1];
     f->visit_count = f->candidate_count = 0;
     f->longest = f->blur = 0;
     if (root == end) {
         return NEARCELL_OK;
     }
     const double longest = reach_to(f, &tree->nodes[root]);
-    NCELL_TRY(ncell_list_images(f, group, longest, precision));
+    NCELL_TRY(ncell_list_images(f, longest, precision));
     const double scale = ncell_scale_for(longest + f->blur);
     const double half[3] = {f->half[0] * (1 + 0x1p-40), f->half[1] * (1 + 0x1p-40),
                             f->half[2] * (1 + 0x1p-40)};

@@ -73,13 +73,13 @@ static double farthest_in(const ncell_node *node, const double centre[3]) {
 }
 
 // Looks within `*reach`, and if there are enough points, sets that to the distance of the last.
-static nearcell_status look(ncell_forage *f, const ncell_group *group, nearcell_precision precision,
+static nearcell_status look(ncell_forage *f, nearcell_precision precision,
                             descent *d, double *reach) {
-    const int32_t root = d->tree->roots[group->system];
+    const int32_t root = d->tree->roots[f->system_number];
     d->scale = ncell_scale_for(*reach);
     d->bound = *reach * d->scale * (*reach * d->scale) * (1 + 0x1p-30) + 0x1p-1000;
     d->count = 0;
-    NCELL_TRY(ncell_list_images(f, group, *reach, precision));
+    NCELL_TRY(ncell_list_images(f, *reach, precision));
     for (int pass = 0; pass < 2; pass++) {
         for (const ncell_image *image = f->images; image < f->images + f->image_count; image++) {
             d->centre = image->centre;
@@ -92,16 +92,16 @@ static nearcell_status look(ncell_forage *f, const ncell_group *group, nearcell_
     return NEARCELL_OK;
 }
 
-nearcell_status ncell_radius_of_nearest(ncell_forage *f, const ncell_group *group,
+nearcell_status ncell_radius_of_nearest(ncell_forage *f,
                                         nearcell_precision precision, double *radius) {
     const ncell_question *q = f->question;
     const ncell_box *box = &f->system->box;
     const ncell_tree *tree = q->targets;
     *radius = 0;
-    if (tree->roots[group->system] == tree->roots[group->system + 1]) {
+    if (tree->roots[f->system_number] == tree->roots[f->system_number + 1]) {
         return NEARCELL_OK;
     }
-    const ncell_node *root = &tree->nodes[tree->roots[group->system]];
+    const ncell_node *root = &tree->nodes[tree->roots[f->system_number]];
     descent d = {tree, .wanted = (int64_t)q->nearest + (q->queries == tree)};
     d.wanted = box->periods ? d.wanted : ncell_min(d.wanted, root->count);
     d.heap = ncell_reserve(&f->heap, d.wanted, sizeof *d.heap);
@@ -110,7 +110,7 @@ nearcell_status ncell_radius_of_nearest(ncell_forage *f, const ncell_group *grou
                         DBL_MAX / 4);
     for (bool again = true; again;) {
         const double before = reach = fmin(reach, q->radius);
-        NCELL_TRY(look(f, group, precision, &d, &reach));
+        NCELL_TRY(look(f, precision, &d, &reach));
         // A square that is minute beside the first reach may have underflowed.
         const bool found = d.count == d.wanted;
         again = found ? reach < 0x1p-400 * before && reach > DBL_MIN

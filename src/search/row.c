@@ -55,7 +55,7 @@ NCELL_SPECIALISE void resolve_in(const ncell_walk *walk, int k, const int32_t *e
                 ncell_displace(precision, ends[0], ends[1], shift, walk->rule->box->given, vector);
             }
         }
-        to.ids[entry] = (from_tree ? candidates.ids : walk->index->ids)[entries[entry]];
+        to.ids[entry] = from_tree ? walk->forage.question->targets->ids[candidates.tree_slots[entries[entry]]] : walk->index->ids[entries[entry]];
         if (to.shifts) {
             memcpy(to.shifts + entry * dim, shift, sizeof shift);
         }
@@ -67,6 +67,7 @@ static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries
                            pairs to) {
     const ncell_candidates c = walk->candidates;
     const ncell_image *images = walk->forage.images;
+    const int32_t *ids = walk->forage.question->targets->ids;
     const int64_t dim = walk->rule->points.dim;
     int32_t(*ours)[3] = walk->forage.question->queries->shifts;
     int32_t(*theirs)[3] = walk->forage.question->targets->shifts;
@@ -76,7 +77,7 @@ static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries
     }
     for (int32_t entry = 0; entry < count; entry++) {
         const int32_t place = entries[entry];
-        const int32_t id = c.ids[place];
+        const int32_t id = ids[c.tree_slots[place]];
         if (to.shifts) {
             ncell_triple shift = *(const ncell_triple *)images[c.images[place]].shift - own;
             if (theirs) {

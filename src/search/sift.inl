@@ -1,28 +1,10 @@
 // Staging and scanning for the tree. Radii and distances there may be of any size, so this filter
 // takes differences, whose errors are relative. Its marks are those of scan.inl.
 
-static inline wide_mask first_lanes(int64_t count) {
-    return count >= LANES ? (1U << LANES) - 1 : (1U << count) - 1;
-}
-
-// What decides a pair, with room for the filter's error.
 NCELL_SPECIALISE wide_float pair_radius(ncell_reach reach, wide_float own, wide_float theirs) {
     return reach == NCELL_OWN_REACH   ? own
            : reach == NCELL_SUM_REACH ? float_add(own, theirs)
                                       : float_max(own, theirs);
-}
-
-static inline wide_float outer_square(wide_float radius, float blur) {
-    const wide_float outer =
-        float_mul_add(radius, float_splat(1 + NCELL_SIFT_ERROR), float_splat(blur));
-    return float_mul(outer, outer);
-}
-
-static inline wide_float inner_square(wide_float radius, float blur) {
-    const wide_float inner =
-        float_max(float_mul_add(radius, float_splat(1 - NCELL_SIFT_ERROR), float_splat(-blur)),
-                  float_splat(0));
-    return float_mul(inner, inner);
 }
 
 static inline wide_float candidate_radii(const ncell_tree *tree, const ncell_lens *lens,
@@ -37,77 +19,141 @@ static inline wide_float candidate_radii(const ncell_tree *tree, const ncell_len
     return float_from_doubles(cutoffs, 0, lens->scale);
 }
 
-NCELL_SPECIALISE int64_t stage_visits(const ncell_tree *tree, const ncell_lens *lens,
-                                      ncell_reach reach, const ncell_visit *visits,
-                                      int64_t visit_count, const ncell_candidates *to) {
-    const ncell_candidates c = *to;
-    float *const axes[3] = {c.x, c.y, c.z};
-    const double *const at[3] = {tree->at[0], tree->at[1], tree->at[2]};
+static inline void pad_candidates(const ncell_candidates *c, int64_t count) {
+    for (int64_t k = count; k < count + GROUP; k += LANES) {
+        float_store(c->x + k, float_splat(NCELL_SIFT_FAR));
+        float_store(c->y + k, float_splat(0));
+        float_store(c->z + k, float_splat(0));
+        float_store(c->norm + k, float_splat(0));
+        int_store(c->ranks + k, int_splat(0));
+    }
+}
+
+static inline wide_int count_from(int64_t first) {
+    return int_sub(int_splat((int32_t)first), int_load(countdown));
+}
+
+static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const ncell_visit *visits,
+                         int64_t visit_count, const ncell_candidates *to) {
+    float *const axes[3] = {to->x, to->y, to->z};
+    float *const radii = to->norm;
+    int32_t *const ids = to->ids;
+    int32_t *const places = to->slots;
+    int32_t *const slots = to->tree_slots;
+    int32_t *const images = to->images;
+    const ncell_tree t = *tree;
     const ncell_lens l = *lens;
     int64_t count = 0;
-    for (const ncell_visit *visit = visits; visit < visits + visit_count; visit++) {
+    for (const ncell_visit *visit = visits; visit < visits + visit_count; count += visit++->count) {
         const ncell_visit v = *visit;
         const ncell_image image = l.images[v.image];
-        for (int64_t slot = v.first, end = slot + v.count; slot < end; slot += LANES) {
-            wide_float position[3];
-            wide_float square = float_splat(0);
+        for (int64_t slot = v.first, k = count; k < count + v.count; slot += LANES, k += LANES) {
             UNROLL
             for (int axis = 0; axis < 3; axis++) {
-                position[axis] = float_from_doubles(at[axis] + slot, image.centre[axis], l.scale);
-                const wide_float gap = float_sub(
-                    position[axis], float_max(float_min(position[axis], float_splat(l.half[axis])),
-                                              float_splat(-l.half[axis])));
-                square = float_mul_add(gap, gap, square);
+                float_store(axes[axis] + k,
+                            float_from_doubles(t.at[axis] + slot, image.centre[axis], l.scale));
             }
-            const wide_float radii =
-                reach == NCELL_OWN_REACH ? float_splat(0) : candidate_radii(tree, &l, slot);
-            const wide_float limit =
-                outer_square(pair_radius(reach, float_splat(l.radius), radii), 2 * l.blur);
-            const wide_mask near =
-                float_negative(float_sub(square, limit)) & first_lanes(end - slot);
-            const wide_int ids = int_compress(int_load(tree->ids + slot), near);
-            UNROLL
-            for (int axis = 0; axis < 3; axis++) {
-                int_store((int32_t *)axes[axis] + count,
-                          int_compress(float_bits(position[axis]), near));
+            if (l.reach != NCELL_OWN_REACH) {
+                float_store(radii + k,
+                            float_mul_add(candidate_radii(&t, &l, slot),
+                                          float_splat(1 + NCELL_SIFT_ERROR), float_splat(l.blur)));
             }
-            if (reach != NCELL_OWN_REACH) {
-                int_store((int32_t *)c.norm + count, int_compress(float_bits(radii), near));
-            }
-            int_store(c.ids + count, ids);
-            int_store(c.tree_slots + count,
-                      int_compress(int_sub(int_splat((int32_t)slot), int_load(countdown)), near));
-            int_store(c.images + count, int_splat(v.image));
+            int_store(ids + k, int_load(t.ids + slot));
+            int_store(places + k, count_from(k));
+            int_store(slots + k, count_from(slot));
+            int_store(images + k, int_splat(v.image));
             if (l.half_list) {
-                int_store(c.ranks + count, int_sub(ids, int_splat(-image.forward)));
+                int_store(to->ranks + k, int_sub(int_load(t.ids + slot), int_splat(-image.forward)));
             }
-            count += mask_count(near);
         }
     }
-    for (int64_t k = count; k < count + GROUP; k += LANES) {
-        float_store(c.x + k, float_splat(NCELL_SIFT_FAR));
-        float_store(c.y + k, float_splat(0));
-        float_store(c.z + k, float_splat(0));
-        float_store(c.norm + k, float_splat(0));
-        int_store(c.ranks + k, int_splat(0));
+    pad_candidates(to, count);
+}
+
+enum { SPAN = 64 }; // vectors that are narrowed at a time
+
+// Sets the masks of some vectors, and returns a bit for each that is not empty.
+NCELL_SPECIALISE uint64_t mask_near(const float *x, int64_t stride, int64_t vectors,
+                                    const ncell_patch *patch, ncell_reach reach,
+                                    uint16_t masks[SPAN]) {
+    const ncell_patch p = *patch;
+    uint64_t any = 0;
+    for (int64_t v = vectors - 1; v >= 0; v--) {
+        const float *at = x + v * LANES;
+        wide_float square = float_splat(0);
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            const wide_float position = float_load(at + axis * stride);
+            const wide_float gap =
+                float_sub(position, float_max(float_min(position, float_splat(p.high[axis])),
+                                              float_splat(p.low[axis])));
+            square = axis ? float_mul_add(gap, gap, square) : float_mul(gap, gap);
+        }
+        const wide_float limit =
+            pair_radius(reach, float_splat(p.radius), float_load(at + NCELL_NORM_ARRAY * stride));
+        const wide_mask near = float_negative(float_mul_sub(limit, limit, square));
+        masks[v] = (uint16_t)near;
+        any = 2 * any + (near != 0);
     }
-    return count;
+    return any;
 }
 
-static int64_t stage_leaves(const ncell_tree *tree, const ncell_lens *lens,
-                            const ncell_visit *visits, int64_t visit_count,
-                            const ncell_candidates *c) {
-    return lens->reach == NCELL_OWN_REACH
-               ? stage_visits(tree, lens, NCELL_OWN_REACH, visits, visit_count, c)
+// In two passes, for the reason that scan.inl gives.
+NCELL_SPECIALISE int64_t narrow_with(const ncell_candidates *from, int64_t count,
+                                     const ncell_patch *patch, ncell_reach reach, bool ranked,
+                                     const ncell_candidates *to) {
+    const float *const source = from->x;
+    int32_t *const target = (int32_t *)to->x;
+    const int64_t stride = from->y - from->x;
+    int64_t kept = 0;
+    for (int64_t first = 0; first < count; first += (int64_t)SPAN * LANES) {
+        uint16_t masks[SPAN];
+        const int64_t vectors = ncell_min(SPAN, (count - first + LANES - 1) / LANES);
+        for (uint64_t any = mask_near(source + first, stride, vectors, patch, reach, masks); any;
+             any &= any - 1) {
+            const int64_t v = __builtin_ctzll(any);
+            const wide_mask near = masks[v];
+            const int32_t *at = (const int32_t *)source + first + v * LANES;
+            wide_int values[NCELL_NARROWED_ARRAYS];
+            UNROLL
+            for (int k = 0; k < NCELL_NARROWED_ARRAYS - !ranked; k++) {
+                values[k] = int_compress(int_load(at + k * stride), near);
+            }
+            UNROLL
+            for (int k = 0; k < NCELL_NARROWED_ARRAYS - !ranked; k++) {
+                if (k != NCELL_NORM_ARRAY || reach != NCELL_OWN_REACH) {
+                    int_store(target + k * stride + kept, values[k]);
+                }
+            }
+            kept += mask_count(near);
+        }
+    }
+    pad_candidates(to, kept);
+    return kept;
+}
+
+static int64_t narrow(const ncell_candidates *from, int64_t count, const ncell_lens *lens,
+                      const ncell_patch *patch, const ncell_candidates *to) {
+    return lens->half_list ? narrow_with(from, count, patch, lens->reach, true, to)
+           : lens->reach == NCELL_OWN_REACH
+               ? narrow_with(from, count, patch, NCELL_OWN_REACH, false, to)
            : lens->reach == NCELL_SUM_REACH
-               ? stage_visits(tree, lens, NCELL_SUM_REACH, visits, visit_count, c)
-               : stage_visits(tree, lens, NCELL_LARGER_REACH, visits, visit_count, c);
+               ? narrow_with(from, count, patch, NCELL_SUM_REACH, false, to)
+               : narrow_with(from, count, patch, NCELL_LARGER_REACH, false, to);
 }
 
-// Returns the number accepted, or -1 if any call was close and `carefully` is not set.
-NCELL_SPECIALISE int32_t sift_with(const ncell_candidates *c, const ncell_lens *lens,
-                                   ncell_reach reach, bool plain, bool carefully,
-                                   ncell_window window, int32_t point) {
+// Below this, the filter is sure of a pair whose outer radius is given.
+static inline wide_float inner_radius(wide_float outer, float blur) {
+    return float_max(
+        float_mul_add(outer, float_splat(1 - 2 * NCELL_SIFT_ERROR), float_splat(-3 * blur)),
+        float_splat(0));
+}
+
+// Marks what is within the outer radius, and says whether any call may be close. If `carefully`,
+// marks the close calls too. Unless `plain`, the query has been moved out of the candidates.
+NCELL_SPECIALISE bool sift_row(const ncell_candidates *c, const ncell_lens *lens, ncell_reach reach,
+                               bool plain, bool carefully, ncell_block *block, int row) {
+    const ncell_window window = block->windows[row];
     const float *const axes[3] = {c->x, c->y, c->z};
     const float *const radii = c->norm;
     const int32_t *const ranks = c->ranks;
@@ -115,14 +161,16 @@ NCELL_SPECIALISE int32_t sift_with(const ncell_candidates *c, const ncell_lens *
     const wide_float own[3] = {float_splat(c->x[window.self]), float_splat(c->y[window.self]),
                                float_splat(c->z[window.self])};
     const wide_float radius = float_splat(radii[window.self]);
-    const float blur = lens->blur;
+    const wide_int point = int_splat(c->ids[window.self]);
     const bool half = !plain && lens->half_list;
-    const wide_float coincident = float_splat(!plain && lens->exclude_coincident ? blur * blur : 0);
-    wide_int any_close = int_splat(0);
+    const wide_float coincident =
+        float_splat(!plain && lens->exclude_coincident ? lens->blur * lens->blur : 0);
+    wide_int lowest_verdict = int_splat(0);
+    wide_float lowest_square = float_splat(1);
     int32_t accepted = 0;
     for (int64_t group = 0; group < window.groups; group++) {
         wide_int verdicts[GROUP_VECTORS];
-        wide_int close[GROUP_VECTORS];
+        uint32_t sure = 0;
         UNROLL
         for (int v = 0; v < GROUP_VECTORS; v++) {
             const int64_t k = group * GROUP + (int64_t)v * LANES;
@@ -132,37 +180,65 @@ NCELL_SPECIALISE int32_t sift_with(const ncell_candidates *c, const ncell_lens *
                 const wide_float step = float_sub(own[axis], float_load(axes[axis] + k));
                 square = axis ? float_mul_add(step, step, square) : float_mul(step, step);
             }
-            const wide_float limit = pair_radius(reach, radius, float_load(radii + k));
-            const wide_float excess = float_sub(square, outer_square(limit, blur));
-            // Negative between the inner and the outer radius.
-            close[v] = float_bits(float_mul(excess, float_sub(square, inner_square(limit, blur))));
-            close[v] =
-                plain ? close[v] : int_min(close[v], float_bits(float_sub(square, coincident)));
-            verdicts[v] =
-                half ? int_keep_greater(float_bits(excess), int_load(ranks + k), int_splat(point))
-                     : float_bits(excess);
-            any_close = int_min(any_close, close[v]);
+            const wide_float outer = pair_radius(reach, radius, float_load(radii + k));
+            const wide_int excess = float_bits(float_mul_sub(outer, outer, square));
+            verdicts[v] = half ? int_keep_greater(excess, int_load(ranks + k), point) : excess;
+            lowest_verdict = int_min(lowest_verdict, verdicts[v]);
+            lowest_square = plain ? lowest_square : float_min(lowest_square, square);
+            if (carefully) {
+                const wide_float inner = inner_radius(outer, lens->blur);
+                sure |= (float_negative(float_mul_sub(inner, inner, square)) &
+                         ~float_negative(float_sub(square, coincident)))
+                        << v * LANES;
+            }
         }
-        marks[group] = group_negative(verdicts);
-        accepted += __builtin_popcount(marks[group]);
+        const uint32_t word = marks[group] = group_negative(verdicts);
+        accepted += __builtin_popcount(word);
         if (carefully) {
-            c->close[group] = group_negative(close) & marks[group];
+            c->close[group] = word & ~sure;
         }
     }
-    return carefully || !int_negative(any_close) ? accepted : -1;
+    const uint32_t self = (uint32_t)c->slots[window.self];
+    if (plain && self / GROUP < (uint32_t)window.groups) {
+        accepted -= (int32_t)(marks[self / GROUP] >> self % GROUP & 1);
+        marks[self / GROUP] &= ~(1U << self % GROUP);
+    }
+    block->lengths[row] = accepted;
+    // As integers, the negative floats nearest to zero are the lowest of all.
+    return int_greater(float_bits(float_splat(-c->band)), lowest_verdict) |
+           float_negative(float_sub(lowest_square, coincident));
 }
 
-static int32_t sift(const ncell_candidates *c, const ncell_lens *lens, bool carefully,
-                    ncell_window window, int32_t point) {
-    if (carefully) {
-        return sift_with(c, lens, lens->reach, false, true, window, point);
+NCELL_SPECIALISE uint32_t sift_rows(const ncell_candidates *c, const ncell_lens *lens,
+                                    ncell_reach reach, bool plain, bool carefully,
+                                    ncell_block *block, int first, int end) {
+    uint32_t doubtful = 0;
+    for (int row = first; row < end; row++) {
+        float *own = &c->x[c->slots[block->windows[row].self]];
+        const float own_x = *own;
+        if (!plain) {
+            *own = NCELL_SIFT_FAR;
+        }
+        doubtful |= (uint32_t)sift_row(c, lens, reach, plain, carefully, block, row) << row;
+        if (!plain) {
+            *own = own_x;
+        }
     }
-    if (lens->half_list || lens->exclude_coincident) {
-        return sift_with(c, lens, lens->reach, false, false, window, point);
-    }
-    return lens->reach == NCELL_OWN_REACH
-               ? sift_with(c, lens, NCELL_OWN_REACH, true, false, window, point)
+    return doubtful;
+}
+
+static uint32_t sift(const ncell_candidates *c, const ncell_lens *lens, ncell_block *block) {
+    const int count = block->count;
+    return lens->half_list || lens->exclude_coincident
+               ? sift_rows(c, lens, lens->reach, false, false, block, 0, count)
+           : lens->reach == NCELL_OWN_REACH
+               ? sift_rows(c, lens, NCELL_OWN_REACH, true, false, block, 0, count)
            : lens->reach == NCELL_SUM_REACH
-               ? sift_with(c, lens, NCELL_SUM_REACH, true, false, window, point)
-               : sift_with(c, lens, NCELL_LARGER_REACH, true, false, window, point);
+               ? sift_rows(c, lens, NCELL_SUM_REACH, true, false, block, 0, count)
+               : sift_rows(c, lens, NCELL_LARGER_REACH, true, false, block, 0, count);
+}
+
+static void sift_carefully(const ncell_candidates *c, const ncell_lens *lens, ncell_block *block,
+                           int row) {
+    sift_rows(c, lens, lens->reach, false, true, block, row, row + 1);
 }

@@ -296,7 +296,7 @@ void ncell_tree_release(ncell_tree *tree) {
 }
 
 // In preorder the nodes' first slots never fall, and of those that share one, the leaf is last.
-int32_t ncell_leaf_of(const ncell_tree *tree, int64_t slot) {
+int32_t ncell_first_node_at(const ncell_tree *tree, int64_t slot) {
     int32_t low = 0;
     for (int32_t high = tree->node_count; high - low > 1;) {
         const int32_t middle = low + (high - low) / 2;
@@ -305,6 +305,9 @@ int32_t ncell_leaf_of(const ncell_tree *tree, int64_t slot) {
         } else {
             high = middle;
         }
+    }
+    while (low > 0 && tree->nodes[low - 1].first == tree->nodes[low].first) {
+        low--;
     }
     return low;
 }

@@ -55,7 +55,7 @@ typedef struct ncell_tree_request {
 nearcell_status ncell_tree_build(ncell_tree *tree, const ncell_tree_request *request);
 void ncell_tree_release(ncell_tree *tree);
 
-// The leaf that holds a slot.
-int32_t ncell_leaf_of(const ncell_tree *tree, int64_t slot);
+// The highest node that starts with the leaf that holds a slot.
+int32_t ncell_first_node_at(const ncell_tree *tree, int64_t slot);
 
 #endif

@@ -23,26 +23,35 @@ void ncell_walk_start(ncell_walk *walk, int64_t begin, int64_t end) {
     }
 }
 
-nearcell_status ncell_reserve_candidates(ncell_walk *walk, int64_t count) {
-    const int64_t arrays = walk->forage.question ? 9 : 6;
-    const int64_t room = ncell_array_stride(count + NCELL_OVERRUN);
-    const int64_t words = room / 32 + 1;
-    ncell_candidates *c = &walk->candidates;
-    c->x = ncell_reserve(&walk->candidate_memory, arrays * room + (NCELL_BLOCK + 1) * words,
-                         sizeof(float));
-    if (!c->x) {
-        return NEARCELL_OUT_OF_MEMORY;
-    }
+static void lay_out(ncell_candidates *c, float *memory, int64_t room) {
+    c->x = memory;
     c->y = c->x + room;
     c->z = c->y + room;
     c->ids = (int32_t *)(c->z + room);
     c->norm = (float *)(c->ids + room);
     c->slots = (int32_t *)(c->norm + room);
-    c->tree_slots = c->slots + (arrays > 6) * room;
-    c->images = c->tree_slots + (arrays > 6) * room;
-    c->ranks = c->images + (arrays > 6) * room;
-    c->close = (uint32_t *)(c->ranks + room);
+    c->ranks = c->slots + room;
+}
+
+nearcell_status ncell_reserve_candidates(ncell_walk *walk, int64_t count) {
+    const int64_t arrays = walk->forage.question ? 2 * NCELL_NARROWED_ARRAYS + 2 : 6;
+    const int64_t room = ncell_array_stride(count + NCELL_OVERRUN);
+    const int64_t words = room / 32 + 1;
+    float *memory = ncell_reserve(&walk->candidate_memory,
+                                  arrays * room + (NCELL_BLOCK + 1) * words, sizeof(float));
+    if (!memory) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    ncell_candidates *c = &walk->candidates;
+    lay_out(c, memory, room);
+    c->close = (uint32_t *)(memory + arrays * room);
     c->marks = c->close + words;
+    if (walk->forage.question) {
+        ncell_candidates *staged = &walk->forage.staged;
+        lay_out(staged, memory + NCELL_NARROWED_ARRAYS * room, room);
+        c->tree_slots = staged->tree_slots = staged->ranks + room;
+        c->images = staged->images = staged->tree_slots + room;
+    }
     return NEARCELL_OK;
 }
 
