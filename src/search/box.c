@@ -162,6 +162,16 @@ nearcell_status ncell_make_box(const nearcell_box *given, const nearcell_points 
         name);
 }
 
+ncell_shores ncell_shores_of(const ncell_box *box, const ncell_cell *cell, double reach) {
+    ncell_shores shores = {{-1, -1, -1}, {2, 2, 2}};
+    for (int a = 0; a < box->periods; a++) {
+        const double margin = reach * box->thinness[a] * (1 + 0x1p-18);
+        shores.below[a] = cell->filled[a] - 1 + margin;
+        shores.above[a] = 1 - margin;
+    }
+    return shores;
+}
+
 double ncell_blur(const ncell_box *box, const ncell_cell *cell, const double images[3],
                   nearcell_precision precision) {
     double path = 0;

@@ -98,6 +98,13 @@ static inline void ncell_wrap(const ncell_box *box, const ncell_cell *cell, doub
     ncell_step_along(box, steps, position);
 }
 
+// Only a point with a fraction beyond these, from the cell's start, reaches across a face.
+typedef struct ncell_shores {
+    double below[3], above[3];
+} ncell_shores;
+
+ncell_shores ncell_shores_of(const ncell_box *box, const ncell_cell *cell, double reach);
+
 // How far a defined distance may be from that between wrapped positions, for images up to
 // `images` steps away. Unshifted pairs have no such error.
 double ncell_blur(const ncell_box *box, const ncell_cell *cell, const double images[3],

@@ -80,6 +80,15 @@ static inline void ncell_copy_positions(const nearcell_points *points, const int
     }
 }
 
+// A view of such positions.
+static inline nearcell_points ncell_view_positions(const nearcell_points *like,
+                                                   const void *positions, int64_t count) {
+    const size_t size = ncell_real_size(like->precision);
+    const char *x = positions;
+    return (nearcell_points){
+        {x, x + size, x + 2 * size}, (ptrdiff_t)(3 * size), count, like->dim, like->precision};
+}
+
 // For distinct points i and j.
 static inline bool ncell_are_neighbors(const ncell_rule *rule, int32_t i, int32_t j) {
     return rule->points.precision == NEARCELL_FLOAT ? ncell_are_neighbors_float(rule, i, j)

@@ -8,7 +8,7 @@ enum { MOST_TASKS = 64 };
 typedef struct haunting {
     const nearcell_points *points;
     const ncell_system *system;
-    double below[3], above[3]; // a point with a fraction beyond these has a ghost on the other side
+    ncell_shores shores; // a point beyond these has a ghost on the other side
     uint8_t *faces; // by point: a bit for each axis on which it has, and 3 higher, if it is above
     int64_t first[MOST_TASKS + 1]; // ghost of each task
     ncell_bounds bounds[MOST_TASKS];
@@ -19,8 +19,7 @@ typedef struct haunting {
 NCELL_SPECIALISE int64_t find_faces(const haunting *job, ncell_task task, bool wrapped) {
     const nearcell_points points = *job->points;
     const ncell_system system = *job->system;
-    const double below[3] = {job->below[0], job->below[1], job->below[2]};
-    const double above[3] = {job->above[0], job->above[1], job->above[2]};
+    const ncell_shores shores = job->shores;
     uint8_t *const faces = job->faces;
     int64_t ghosts = 0;
     for (int64_t point = task.begin; point < task.end; point++) {
@@ -31,7 +30,7 @@ NCELL_SPECIALISE int64_t find_faces(const haunting *job, ncell_task task, bool w
         for (int a = 0; a < 3; a++) {
             double fraction = ncell_fraction(&system.box, a, position) - system.cell.start[a];
             fraction -= wrapped ? ncell_whole_below(fraction) : 0;
-            bits |= ((unsigned)(fraction < below[a]) | (unsigned)(fraction > above[a]) * 9) << a;
+            bits |= ((unsigned)(fraction < shores.below[a]) | (unsigned)(fraction > shores.above[a]) * 9) << a;
         }
         faces[point] = (uint8_t)bits;
         ghosts += 0x73313110 >> 4 * (bits & 7) & 7; // one for each set of its axes
@@ -100,15 +99,9 @@ nearcell_status ncell_make_ghosts(ncell_ghosts *ghosts, const nearcell_points *p
         ncell_threads_for(threads, points->count, NCELL_LIGHT_GRAIN / 2), MOST_TASKS);
     haunting job = {points,
                     system,
-                    {-1, -1, -1},
-                    {2, 2, 2},
-                    ncell_reserve(&ghosts->face_memory, points->count, 1)};
+                    ncell_shores_of(&system->box, &system->cell, reach),
+ncell_reserve(&ghosts->face_memory, points->count, 1)};
     NCELL_TRY(job.faces ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
-    for (int a = 0; a < system->box.periods; a++) {
-        const double margin = reach * system->box.thinness[a] * (1 + 0x1p-18);
-        job.below[a] = system->cell.filled[a] - 1 + margin;
-        job.above[a] = 1 - margin;
-    }
     ncell_parallel_for(tasks, points->count, tasks, count_task, &job);
     for (int task = 0; task < tasks; task++) {
         job.first[task + 1] += job.first[task];

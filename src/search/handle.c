@@ -40,6 +40,7 @@ void nearcell_search_destroy(nearcell_search *search) {
         release_workers(search);
         ncell_index_release(&search->index);
         ncell_ghosts_release(&search->ghosts);
+        ncell_release(&search->fractions);
         ncell_release_index(&search->targets);
         ncell_tree_release(&search->queries);
         ncell_release(&search->cells);
@@ -78,6 +79,7 @@ static nearcell_status ready_workers(nearcell_search *search, bool by_slot) {
         ncell_worker *worker = &search->workers[thread];
         worker->thread = thread;
         worker->walk.index = &search->index;
+        worker->walk.shifter = &search->shifter;
         worker->walk.rule = &search->rule;
         worker->walk.kernels = ncell_kernels_for(search->isa);
         worker->walk.by_slot = by_slot;

@@ -36,6 +36,8 @@ struct nearcell_search {
 
     ncell_index index; // of columns
     ncell_ghosts ghosts;
+    ncell_shifter shifter;
+    ncell_buffer fractions;
 
     bool by_tree;
     ncell_question question;

@@ -178,7 +178,15 @@ static nearcell_status build_columns(nearcell_search *search, ncell_index_reques
         search->rule.box = &system->box;
     }
     search->slots = request->sites->count;
-    return ncell_index_build(&search->index, request);
+    NCELL_TRY(ncell_index_build(&search->index, request));
+    if (search->rule.box && request->with_positions) {
+        const nearcell_points by_slot =
+            ncell_view_positions(request->points, search->index.positions, search->slots);
+        search->shifter = (ncell_shifter){{by_slot}, by_slot, system};
+        ncell_tabulate_fractions(&search->shifter, request->radius, request->threads,
+                                 &search->fractions);
+    }
+    return NEARCELL_OK;
 }
 
 static nearcell_status build_queries(nearcell_search *search, const nearcell_index *index,

@@ -20,52 +20,33 @@ static bool order_quickly(ncell_finisher *finisher, const ncell_walk *walk, int 
     return sure;
 }
 
-// Where the results for some entries go. Shifts and vectors may be NULL.
+// Where the results for some entries go. Vectors may be NULL, and then so may shifts.
 typedef struct pairs {
     int32_t *ids;
     int32_t *shifts; // `dim` each, and three may be overrun
     char *vectors;   // three numbers each
 } pairs;
 
-NCELL_SPECIALISE void resolve_in(const ncell_walk *walk, int k, const int32_t *entries,
-                                 int32_t count, pairs to, nearcell_precision precision,
-                                 bool from_tree) {
+NCELL_SPECIALISE void resolve_vectors(const ncell_walk *walk, int k, const int32_t *entries,
+                                      int32_t count, pairs to, nearcell_precision precision) {
     const size_t size = 3 * ncell_real_size(precision);
     const int64_t dim = walk->rule->points.dim;
-    const ncell_candidates candidates = walk->candidates;
-    const nearcell_points stored = {{walk->index->positions,
-                                     (const char *)walk->index->positions + size / 3,
-                                     (const char *)walk->index->positions + size / 3 * 2},
-                                    (ptrdiff_t)size,
-                                    0,
-                                    3,
-                                    precision};
+    const ncell_candidates *c = &walk->candidates;
+    const int32_t *ids = walk->forage.question->targets->ids;
     for (int32_t entry = 0; entry < count; entry++) {
         int32_t shift[3];
-        void *vector = to.vectors ? to.vectors + (size_t)entry * size : NULL;
-        if (from_tree) {
-            ncell_forage_pair(&walk->forage, &candidates, precision, walk->forage.slots[k],
-                              entries[entry], shift, vector);
-        } else {
-            double ends[2][3];
-            ncell_position_of(&stored, walk->block.first + k, ends[0]);
-            ncell_position_of(&stored, entries[entry], ends[1]);
-            ncell_nearest_shift(walk->rule->box, ends[0], ends[1], shift);
-            if (vector) {
-                ncell_displace(precision, ends[0], ends[1], shift, walk->rule->box->given, vector);
-            }
-        }
-        to.ids[entry] = from_tree ? walk->forage.question->targets->ids[candidates.tree_slots[entries[entry]]] : walk->index->ids[entries[entry]];
-        if (to.shifts) {
-            memcpy(to.shifts + entry * dim, shift, sizeof shift);
-        }
+        ncell_forage_pair(&walk->forage, c, precision, walk->forage.slots[k], entries[entry], shift,
+                          to.vectors + (size_t)entry * size);
+        to.ids[entry] = ids[c->tree_slots[entries[entry]]];
+        memcpy(to.shifts + entry * dim, shift, sizeof shift);
     }
 }
 
 // Shifts alone need no positions.
 static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries, int32_t count,
                            pairs to) {
-    const ncell_candidates c = walk->candidates;
+    const int32_t *slots = walk->candidates.tree_slots;
+    const int32_t *image_of = walk->candidates.images;
     const ncell_image *images = walk->forage.images;
     const int32_t *ids = walk->forage.question->targets->ids;
     const int64_t dim = walk->rule->points.dim;
@@ -77,11 +58,11 @@ static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries
     }
     for (int32_t entry = 0; entry < count; entry++) {
         const int32_t place = entries[entry];
-        const int32_t id = ids[c.tree_slots[place]];
+        const int32_t id = ids[slots[place]];
         if (to.shifts) {
-            ncell_triple shift = *(const ncell_triple *)images[c.images[place]].shift - own;
+            ncell_triple shift = *(const ncell_triple *)images[image_of[place]].shift - own;
             if (theirs) {
-                shift += *(const ncell_triple *)theirs[c.tree_slots[place]];
+                shift += *(const ncell_triple *)theirs[slots[place]];
             }
             *(ncell_triple *)(to.shifts + entry * dim) = shift;
         }
@@ -89,17 +70,30 @@ static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries
     }
 }
 
+static void name_slots(const int32_t *ids, const int32_t *slots, int32_t count, int32_t *named) {
+#pragma GCC unroll 4
+    for (int32_t entry = 0; entry < count; entry++) {
+        named[entry] = ids[slots[entry]];
+    }
+}
+
 static void resolve(const ncell_walk *walk, int k, const int32_t *entries, int32_t count,
                     pairs to) {
-    const bool narrow = walk->rule->points.precision == NEARCELL_FLOAT;
-    if (walk->forage.question && !to.vectors) {
+    if (!walk->forage.question) {
+        const int64_t slot = walk->block.first + k;
+        name_slots(walk->index->ids, entries, count, to.ids);
+        if (to.shifts) {
+            ncell_find_shifts(walk->shifter, slot, entries, count, to.shifts);
+        }
+        if (to.vectors) {
+            ncell_displace_row(walk->shifter, slot, entries, count, to.shifts, to.vectors);
+        }
+    } else if (!to.vectors) {
         resolve_shifts(walk, k, entries, count, to);
-    } else if (walk->forage.question) {
-        narrow ? resolve_in(walk, k, entries, count, to, NEARCELL_FLOAT, true)
-               : resolve_in(walk, k, entries, count, to, NEARCELL_DOUBLE, true);
+    } else if (walk->rule->points.precision == NEARCELL_FLOAT) {
+        resolve_vectors(walk, k, entries, count, to, NEARCELL_FLOAT);
     } else {
-        narrow ? resolve_in(walk, k, entries, count, to, NEARCELL_FLOAT, false)
-               : resolve_in(walk, k, entries, count, to, NEARCELL_DOUBLE, false);
+        resolve_vectors(walk, k, entries, count, to, NEARCELL_DOUBLE);
     }
 }
 
@@ -116,12 +110,13 @@ static nearcell_status make_cloud(ncell_finisher *finisher, const ncell_walk *wa
                                   cloud *c) {
     const int64_t room = ncell_round_up((int64_t)count + NCELL_OVERRUN, 2);
     const size_t size = ncell_real_size(walk->rule->points.precision);
-    char *memory = ncell_reserve(&finisher->pairs, room, 4 * sizeof(double) + 3 * sizeof(int32_t));
+    char *memory = ncell_reserve(&finisher->pairs, room, 4 * sizeof(double) + 6 * sizeof(int32_t));
     NCELL_TRY(memory ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     c->pairs = (pairs){(int32_t *)(memory + (size_t)room * 4 * sizeof(double)), NULL, memory};
     c->distances = memory + (size_t)room * 3 * sizeof(double);
     c->places = c->pairs.ids + room;
     c->sorted = c->places + room;
+    c->pairs.shifts = c->sorted + room;
     for (int32_t place = 0; place < count; place++) {
         c->places[place] = place;
     }
@@ -149,9 +144,10 @@ static nearcell_status finish_as_cloud(ncell_finisher *finisher, const ncell_wal
     }
     const bool measured = row.distances || row.vectors;
     NCELL_TRY(measured ? make_cloud(finisher, walk, row.count, &c) : NEARCELL_OK);
-    resolve(
-        walk, k, entries, row.count,
-        (pairs){(int32_t *)row.indices, (int32_t *)row.shifts, measured ? c.pairs.vectors : NULL});
+    pairs to = measured ? c.pairs : (pairs){0};
+    to.ids = (int32_t *)row.indices;
+    to.shifts = row.shifts ? (int32_t *)row.shifts : to.shifts;
+    resolve(walk, k, entries, row.count, to);
     if (row.distances) {
         ncell_measure_slots(&c.gauge, row.count, c.places, row.count, c.distances, NULL);
         memcpy((void *)row.distances, c.distances, (size_t)row.count * size);
@@ -167,7 +163,7 @@ static nearcell_status finish_as_cloud(ncell_finisher *finisher, const ncell_wal
 }
 
 // `entries` has room for the row twice.
-static nearcell_status finish_in_open_columns(ncell_finisher *finisher, const ncell_walk *walk,
+static nearcell_status finish_unshifted(ncell_finisher *finisher, const ncell_walk *walk,
                                               int k, int32_t *entries, bool ordered,
                                               nearcell_row row) {
     const ncell_gauge gauge = {walk->kernels, walk->rule,
@@ -181,11 +177,7 @@ static nearcell_status finish_in_open_columns(ncell_finisher *finisher, const nc
             ncell_sort_slots(finisher, &gauge, walk->block.first + k, entries, count, sorted));
         entries = sorted;
     }
-    const int32_t unnamed = walk->by_slot ? row.count : 0;
-#pragma GCC unroll 4
-    for (int32_t entry = 0; entry < unnamed; entry++) {
-        ids[entry] = gauge.ids[entries[entry]];
-    }
+    name_slots(gauge.ids, entries, walk->by_slot ? row.count : 0, ids);
     if (row.distances || row.vectors) {
         ncell_measure_slots(&gauge, walk->block.first + k, entries, row.count,
                             (void *)row.distances, (void *)row.vectors);
@@ -221,9 +213,9 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
         ncell_walk_rows(walk, k, k + 1, entries);
     }
     ordered |= finisher->sort == NEARCELL_SORT_NONE;
-    return walk->by_slot && (walk->forage.question || walk->rule->box)
+    return walk->by_slot && (walk->forage.question || (walk->rule->box && !ncell_is_inland(walk->shifter, walk->block.first + k)))
                ? finish_as_cloud(finisher, walk, k, entries, ordered, row)
-               : finish_in_open_columns(finisher, walk, k, entries, ordered, row);
+               : finish_unshifted(finisher, walk, k, entries, ordered, row);
 }
 
 void ncell_finisher_release(ncell_finisher *finisher) {

@@ -4,6 +4,7 @@
 #define NCELL_SEARCH_WALK_H
 
 #include "search/forage.h"
+#include "search/shifts.h"
 #include "search/twins.h"
 
 // One thread's state. Starts zeroed, and keeps its memory from walk to walk.
@@ -11,6 +12,7 @@ typedef struct ncell_walk {
     const ncell_index *index;
     const ncell_rule *rule;
     const ncell_kernels *kernels;
+    const ncell_shifter *shifter; // by slot, for columns in a box
     bool by_slot; // rows are written as slots, from which they can be measured, and not as ids
 
     ncell_forage forage;
