@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._checks import reals
-from ._list import Indices, NeighborList
+from ._list import NeighborList
+from ._memory import Indices
 from ._question import Question, Rule, Sort, settings
 from ._search import Maybe, count_once, search_once
 from .spatial import _layer

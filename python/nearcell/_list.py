@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._memory import Indices, new_integers
 from ._question import THREADS, Question
-
-Indices = NDArray[np.int32]
 
 
 class NeighborList:
@@ -82,14 +81,14 @@ class NeighborList:
         shape = len(self.indices), self._question.rows.shape[1]
         if self._question.boxes is None:
             return np.zeros(shape, np.int32)
-        shifts = np.empty(shape, np.int32)
+        shifts = new_integers(shape[0] * shape[1]).reshape(shape)
         self._measure(None, None, shifts)
         return shifts
 
     def pairs(self) -> tuple[Indices, Indices]:
         """The arrays i and j of the entries. j is `indices`, not a copy."""
         offsets, indices = self._rows()
-        i = np.empty(len(indices), np.int32)
+        i = new_integers(len(indices))
         _core.operate("number_rows", ((offsets,), (self._settings[THREADS],)), (i,))
         return i, indices
 

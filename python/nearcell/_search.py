@@ -2,7 +2,6 @@
 
 import copy
 import math
-import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._checks import positive
-from ._list import Indices, NeighborList
+from ._list import NeighborList
+from ._memory import Indices, Lender, new_integers
 from ._question import THREADS, Question, Rule, Sort, settings
 from .spatial import _layer
 
@@ -30,10 +30,6 @@ def _take(idle: list["_core.SearchHandle"]) -> "_core.SearchHandle":
         return _core.create_search()
 
 
-def _new_integers(count: int) -> Indices:
-    return np.empty(count, np.int32)
-
-
 def _search(
     handle: "_core.SearchHandle",
     question: Question,
@@ -50,7 +46,7 @@ def _search(
     entries, has_shifts = _core.search_list(handle, question.request(chosen, index))
     rows, dim = question.rows.shape
     offsets, indices, order = np.empty(rows + 1, np.int64), room(entries), np.empty(rows, np.int32)
-    shifts = np.empty((entries, dim), np.int32) if has_shifts else None
+    shifts = new_integers(entries * dim).reshape(entries, dim) if has_shifts else None
     _core.copy_list(handle, offsets, indices, shifts, order, chosen[THREADS])
     return NeighborList(question, chosen, offsets, indices, shifts, order)
 
@@ -59,7 +55,7 @@ def search_once(
     question: Question, chosen: tuple[int, ...], index: "_core.IndexHandle | None" = None
 ) -> NeighborList:
     handle = _take(_idle)
-    result = _search(handle, question, chosen, _new_integers, index)
+    result = _search(handle, question, chosen, new_integers, index)
     points = len(result.offsets) + (len(question.points) if index is None else 0)
     if len(result.indices) + 8 * points < _SMALL and not _idle:
         _idle.append(handle)
@@ -69,7 +65,7 @@ def search_once(
 def count_once(
     question: Question, chosen: tuple[int, ...], index: "_core.IndexHandle | None" = None
 ) -> Indices:
-    counts = _new_integers(len(question.rows))
+    counts = np.empty(len(question.rows), np.int32)
     _core.operate("count", question.request(chosen, index), (counts,))
     return counts
 
@@ -170,7 +166,7 @@ class Search:
         self._settings = settings(half, exclude_coincident, strict, sort, threads, rule)
         self._geometry: dict[str, Any] = copy.deepcopy({"r": r, **geometry})
         self._idle: list[_core.SearchHandle] = []
-        self._free: list[Indices] = []
+        self._lender = Lender(2, math.inf)
 
     def update(self, points: ArrayLike, **changes: Maybe) -> NeighborList:
         """Searches these points. Their number and precision may change between calls.
@@ -179,29 +175,9 @@ class Search:
         """
         question = _layer._question(points, **(self._geometry | changes))
         handle = _take(self._idle)
-        result = _search(handle, question, self._settings, self._lend)
+        result = _search(handle, question, self._settings, self._lender.integers)
         self._idle.append(handle)
         return result
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_idle": [], "_free": []}
-
-    def _lend(self, entries: int) -> Indices:
-        if entries < 1 << 16:
-            return _new_integers(entries)
-        try:
-            memory = self._free.pop()
-        except IndexError:
-            memory = _new_integers(0)
-        if not entries <= len(memory) <= 2 * entries:
-            memory = _new_integers(entries + entries // 16)
-        # NumPy makes every view refer to this array, as the memoryview hides the true owner.
-        loan = np.frombuffer(memory.data, np.int32, entries)
-        weakref.finalize(loan, _give_back, weakref.ref(self), memory)
-        return loan
-
-
-def _give_back(lender: "weakref.ref[Search]", memory: Indices) -> None:
-    search = lender()
-    if search is not None and len(search._free) < 2:
-        search._free.append(memory)
+        return self.__dict__ | {"_idle": [], "_lender": Lender(2, math.inf)}
