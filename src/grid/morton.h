@@ -1,29 +1,25 @@
-// Spreading a number's bits three apart, and gathering them again.
+// Interleaving the bits of three numbers.
 #ifndef NCELL_GRID_MORTON_H
 #define NCELL_GRID_MORTON_H
 
 #include <stdint.h>
 
-// Where the bits lie after each halving of the groups.
-static const uint64_t ncell_bit_masks[] = {0x1FFFFF,           0x1F00000000FFFF,
-                                           0x1F0000FF0000FF,   0x100F00F00F00F00F,
-                                           0x10C30C30C30C30C3, 0x1249249249249249};
-enum { NCELL_HALVINGS = 5 };
+// Each byte, with its bits three apart.
+extern __attribute__((visibility("hidden"))) const uint32_t ncell_spread_bytes[256];
 
-static inline uint64_t ncell_spread_bits(uint64_t bits) {
-    bits &= ncell_bit_masks[0];
-    for (int k = 1; k <= NCELL_HALVINGS; k++) {
-        bits = (bits | bits << (64 >> k)) & ncell_bit_masks[k];
+// The code of three numbers of up to `bits` bits, which is at most 21.
+static inline uint64_t ncell_interleave(const uint32_t xyz[3], int bits) {
+    const uint32_t *spread = ncell_spread_bytes;
+    uint64_t code = 0;
+#pragma GCC unroll 3
+    for (int low = 0; low < 24; low += 8) {
+        if (low < bits) {
+            code |= (uint64_t)(spread[xyz[0] >> low & 255] + 2 * spread[xyz[1] >> low & 255] +
+                               4 * spread[xyz[2] >> low & 255])
+                    << 3 * low;
+        }
     }
-    return bits;
-}
-
-static inline uint32_t ncell_gather_bits(uint64_t bits) {
-    bits &= ncell_bit_masks[NCELL_HALVINGS];
-    for (int k = NCELL_HALVINGS; k >= 1; k--) {
-        bits = (bits | bits >> (64 >> k)) & ncell_bit_masks[k - 1];
-    }
-    return (uint32_t)bits;
+    return code;
 }
 
 #endif

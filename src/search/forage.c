@@ -119,11 +119,16 @@ static void keep_one_type(ncell_forage *f, ncell_group *group) {
     }
 }
 
+static double radius_of(const ncell_forage *f, const ncell_group *group, int32_t slot) {
+    const double *radii = f->question->queries->radii;
+    return radii ? radii[slot] : group->radius;
+}
+
 static void frame(ncell_forage *f, const ncell_group *group) {
     enter_system(f, group->system);
     f->radius = 0;
     for (int k = 0; k < group->count; k++) {
-        const double radius = ncell_query_radius(f, group, group->slots[k]);
+        const double radius = radius_of(f, group, group->slots[k]);
         f->radius = radius > f->radius ? radius : f->radius;
     }
     for (int axis = 0; axis < 3; axis++) {
@@ -145,7 +150,7 @@ static uint32_t misfits(const ncell_forage *f, const ncell_group *group) {
     uint32_t small = 0;
     uint32_t far = 0;
     for (int k = 0; k < group->count; k++) {
-        small |= (uint32_t)(ncell_query_radius(f, group, group->slots[k]) < 0.6 * f->radius) << k;
+        small |= (uint32_t)(radius_of(f, group, group->slots[k]) < 0.6 * f->radius) << k;
         far |= (uint32_t)(f->question->queries->at[axis][group->slots[k]] > f->centre[axis]) << k;
     }
     return small && f->radius > f->half[axis]                        ? small
@@ -220,7 +225,7 @@ static bool confirm(const ncell_walk *walk, const ncell_group *group, int32_t qu
     const ncell_question *q = f->question;
     const nearcell_precision precision = walk->rule->points.precision;
     const int32_t slot = walk->candidates.tree_slots[place];
-    double radius = ncell_query_radius(f, group, query);
+    double radius = radius_of(f, group, query);
     if (q->reach != NCELL_OWN_REACH) {
         const double theirs =
             q->cutoffs ? f->lens.cutoffs[q->targets->types[slot]] : q->targets->radii[slot];

@@ -27,6 +27,11 @@ typedef struct ncell_group {
     double radius; // the one that all of them have, unless they have their own
 } ncell_group;
 
+// A place among the visits: the slots of the last, if it is unshifted, and where its copy ends.
+typedef struct ncell_cursor {
+    int32_t next, first, end, end_place;
+} ncell_cursor;
+
 // One thread's state. Starts zeroed, and keeps its memory from walk to walk.
 typedef struct ncell_forage {
     const ncell_question *question;
@@ -54,7 +59,7 @@ typedef struct ncell_forage {
     ncell_buffer heap;
     ncell_candidates staged;
     int32_t staged_count;
-    int32_t home_visit, home_place; // how far the queries have been looked for among those
+    ncell_cursor home; // how far the queries have been looked for among those
 
     // Of the block's rows.
     int32_t slots[NCELL_BLOCK], points[NCELL_BLOCK], lengths[NCELL_BLOCK];
@@ -71,12 +76,6 @@ static inline bool ncell_forage_done(const ncell_forage *forage) {
 // Sets the walk's candidates and block. The block may be empty. Fails only for lack of memory.
 nearcell_status ncell_forage_next(struct ncell_walk *walk);
 void ncell_forage_release(ncell_forage *forage);
-
-static inline double ncell_query_radius(const ncell_forage *forage, const ncell_group *group,
-                                        int32_t slot) {
-    const double *radii = forage->question->queries->radii;
-    return radii ? radii[slot] : group->radius;
-}
 
 // The shift of a staged candidate and, unless that is NULL, its vector.
 NCELL_SPECIALISE void ncell_forage_pair(const ncell_forage *forage, const ncell_candidates *c,

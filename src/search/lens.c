@@ -4,10 +4,30 @@
 
 #include <float.h>
 
-static float outer_radius(const ncell_forage *f, double radius) {
-    return (float)((radius < f->longest ? radius : f->longest) * f->lens.scale) *
-               (1 + NCELL_SIFT_ERROR) +
-           f->lens.blur;
+static inline float outer_radius(const ncell_lens *lens, double longest, double radius) {
+    return (float)((radius < longest ? radius : longest) * lens->scale) * (1 + NCELL_SIFT_ERROR) +
+           lens->blur;
+}
+
+static ncell_patch whole_patch(const ncell_forage *f) {
+    ncell_patch patch = {.radius = outer_radius(&f->lens, f->longest, f->radius)};
+    for (int axis = 0; axis < 3; axis++) {
+        patch.high[axis] = (float)(f->half[axis] * f->lens.scale);
+        patch.low[axis] = -patch.high[axis];
+    }
+    return patch;
+}
+
+static ncell_patch leaf_patch(const ncell_forage *f) {
+    const ncell_tree *tree = f->question->queries;
+    const ncell_node *leaf = &tree->nodes[f->node];
+    ncell_patch patch = {
+        .radius = outer_radius(&f->lens, f->longest, tree->radii ? leaf->radius : f->radius)};
+    for (int axis = 0; axis < 3; axis++) {
+        patch.low[axis] = (float)((leaf->bounds.low[axis] - f->centre[axis]) * f->lens.scale);
+        patch.high[axis] = (float)((leaf->bounds.high[axis] - f->centre[axis]) * f->lens.scale);
+    }
+    return patch;
 }
 
 static void focus(ncell_walk *walk) {
@@ -21,7 +41,7 @@ static void focus(ncell_walk *walk) {
     lens->scale = ncell_scale_for(size);
     lens->blur = (float)(extent * lens->scale * 0x1p-22 + (f->blur + least) * lens->scale +
                          size * lens->scale * 0x1p-23);
-    const float top = outer_radius(f, f->longest) + lens->blur;
+    const float top = outer_radius(lens, f->longest, f->longest) + lens->blur;
     walk->candidates.doubt = 4 * (lens->blur + NCELL_SIFT_ERROR * top) * top;
     walk->candidates.band = 2 * walk->candidates.doubt;
     if (walk->by_slot) {
@@ -39,13 +59,9 @@ nearcell_status ncell_stage_leaves(ncell_walk *walk, bool for_family) {
     walk->kernels->stage_leaves(f->question->targets, &f->lens, f->visits, f->visit_count,
                                 &f->staged);
     f->staged_count = (int32_t)f->candidate_count;
-    f->home_visit = f->home_place = 0;
+    f->home = (ncell_cursor){0};
     if (for_family) {
-        ncell_patch patch = {.radius = outer_radius(f, f->radius)};
-        for (int axis = 0; axis < 3; axis++) {
-            patch.high[axis] = (float)(f->half[axis] * f->lens.scale);
-            patch.low[axis] = -patch.high[axis];
-        }
+        const ncell_patch patch = whole_patch(f);
         f->staged_count = (int32_t)walk->kernels->narrow(&f->staged, f->staged_count, &f->lens,
                                                          &patch, &f->staged);
     }
@@ -53,58 +69,70 @@ nearcell_status ncell_stage_leaves(ncell_walk *walk, bool for_family) {
 }
 
 // The place at which a slot was staged, unshifted; or -1. Slots are asked for in rising order.
-static inline int32_t staged_place(ncell_forage *f, int32_t slot) {
-    for (; f->home_visit < f->visit_count; f->home_visit++) {
-        const ncell_visit visit = f->visits[f->home_visit];
-        if (slot - visit.first < visit.count && f->images[visit.image].home) {
-            return slot < visit.first ? -1 : f->home_place + slot - visit.first;
-        }
-        f->home_place += visit.count;
+static inline int32_t staged_place(const ncell_forage *f, ncell_cursor *at, int32_t slot) {
+    while (slot >= at->end && at->next < f->visit_count) {
+        const ncell_visit visit = f->visits[at->next++];
+        at->end_place += visit.count;
+        at->first = visit.first;
+        at->end = f->images[visit.image].home ? visit.first + visit.count : 0;
     }
-    return -1;
+    return slot >= at->first && slot < at->end ? at->end_place - (at->end - slot) : -1;
 }
 
 // Where each query is among the candidates, or else a place in their padding.
 static void find_selves(ncell_forage *f, const ncell_group *group, const int32_t *places,
                         int32_t count, int32_t *selves) {
-    const bool among = f->question->queries == f->question->targets;
-    const int32_t first = among ? staged_place(f, group->slots[0]) : -1;
+    const int rows = group->count;
+    for (int k = 0; k < NCELL_BLOCK; k++) {
+        selves[k] = count;
+    }
+    if (f->question->queries != f->question->targets) {
+        return;
+    }
+    ncell_cursor cursor = f->home;
+    const int32_t first = staged_place(f, &cursor, group->slots[0]);
     int32_t place = 0;
-    for (int32_t span = among ? count : 0; span > 1; span -= span / 2) {
+    for (int32_t span = count; span > 1; span -= span / 2) {
         place += places[place + span / 2] <= first ? span / 2 : 0;
     }
-    for (int k = 0; k < group->count; k++) {
-        const int32_t staged = among ? staged_place(f, group->slots[k]) : -1;
+    for (int k = 0; k < rows; k++) {
+        const int32_t staged = staged_place(f, &cursor, group->slots[k]);
         while (place < count && places[place] < staged) {
             place++;
         }
-        selves[k] = place < count && places[place] == staged ? place++ : count;
+        if (place < count && places[place] == staged) {
+            selves[k] = place++;
+        }
+    }
+    f->home = cursor;
+}
+
+static void stage_queries(const ncell_forage *f, const ncell_group *group,
+                          const ncell_candidates *c, int32_t first) {
+    const ncell_tree tree = *f->question->queries;
+    const ncell_lens lens = f->lens;
+    const double centre[3] = {f->centre[0], f->centre[1], f->centre[2]};
+    const double longest = f->longest;
+    const double radius = group->radius;
+    float *const arrays[4] = {c->x + first, c->y + first, c->z + first, c->norm + first};
+    int32_t *const ids = c->ids + first;
+    for (int k = 0, rows = group->count; k < rows; k++) {
+        const int32_t slot = group->slots[k];
+        for (int axis = 0; axis < 3; axis++) {
+            arrays[axis][k] = (float)((tree.at[axis][slot] - centre[axis]) * lens.scale);
+        }
+        arrays[3][k] = outer_radius(&lens, longest, tree.radii ? tree.radii[slot] : radius);
+        ids[k] = tree.ids[slot];
     }
 }
 
 void ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
     ncell_forage *f = &walk->forage;
-    const ncell_tree *tree = f->question->queries;
     const ncell_candidates *c = &walk->candidates;
     const int32_t first = f->staged_count + NCELL_BLOCK;
     const int rows = group->count;
-    float *const axes[3] = {c->x + first, c->y + first, c->z + first};
-    const double *const at[3] = {tree->at[0], tree->at[1], tree->at[2]};
-    ncell_patch p = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0};
-    for (int k = 0; k < rows; k++) {
-        const int32_t slot = group->slots[k];
-#pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++) {
-            const float position = (float)((at[axis][slot] - f->centre[axis]) * f->lens.scale);
-            axes[axis][k] = position;
-            p.low[axis] = position < p.low[axis] ? position : p.low[axis];
-            p.high[axis] = position > p.high[axis] ? position : p.high[axis];
-        }
-        const float radius = outer_radius(f, ncell_query_radius(f, group, slot));
-        p.radius = radius > p.radius ? radius : p.radius;
-        c->norm[first + k] = radius;
-        c->ids[first + k] = tree->ids[slot];
-    }
+    const ncell_patch p = group->slots[0] < f->family_end ? leaf_patch(f) : whole_patch(f);
+    stage_queries(f, group, c, first);
     const int32_t count =
         (int32_t)walk->kernels->narrow(&f->staged, f->staged_count, &f->lens, &p, c);
     find_selves(f, group, c->slots, count, c->slots + first);

@@ -4,7 +4,15 @@
 #include "base/status.h"
 #include "grid/morton.h"
 
-#include <stdlib.h>
+enum { PART = 4096 }; // the most points that one thread makes a subtree of
+
+// Some slots that make a subtree.
+typedef struct part {
+    int32_t first, count, system;
+    int32_t above; // the nodes above it that start where it does
+    int32_t root;
+    int64_t nodes;
+} part;
 
 typedef struct building {
     ncell_tree *tree;
@@ -12,16 +20,19 @@ typedef struct building {
     ncell_bounds *bounds; // of each system
     int bits;             // of a code, on each axis
     uint64_t *unsorted, *keys;
+    part *parts;
+    int64_t part_count;
 } building;
 
 // Maps a box onto a cube of codes. Halves keep the differences in range.
 typedef struct grid {
     double low[3], last;
     double scale[2]; // their product may be out of range
+    int bits;
 } grid;
 
 static grid grid_over(const ncell_bounds *bounds, int bits) {
-    grid g = {.last = (double)((1 << bits) - 1)};
+    grid g = {.last = (double)((1 << bits) - 1), .bits = bits};
     double side = 0;
     for (int axis = 0; axis < 3; axis++) {
         g.low[axis] = bounds->low[axis] / 2;
@@ -34,14 +45,13 @@ static grid grid_over(const ncell_bounds *bounds, int bits) {
 }
 
 static inline uint64_t code_of(const grid *g, const double position[3]) {
-    uint64_t code = 0;
+    uint32_t cells[3];
     for (int axis = 0; axis < 3; axis++) {
-        const double cell = (position[axis] / 2 - g->low[axis]) * g->scale[0] * g->scale[1];
-        code |=
-            ncell_spread_bits((uint64_t)(int64_t)(cell > 0 ? cell < g->last ? cell : g->last : 0))
-            << axis;
+        double cell = (position[axis] / 2 - g->low[axis]) * g->scale[0] * g->scale[1];
+        cell = cell < g->last ? cell : g->last;
+        cells[axis] = (uint32_t)(int32_t)(cell > 0 ? cell : 0);
     }
-    return code;
+    return ncell_interleave(cells, g->bits);
 }
 
 static nearcell_status hash_task(void *context, ncell_task task) {
@@ -105,54 +115,30 @@ static nearcell_status lay_out(void *context, int64_t begin, int64_t end, ncell_
 
 static void describe_leaf(const ncell_tree *tree, ncell_node *node) {
     const int64_t end = (int64_t)node->first + node->count;
-    for (int axis = 0; axis < 3; axis++) {
-        const double *at = tree->at[axis];
-        double low = at[node->first];
-        double high = low;
-        for (int64_t slot = node->first + 1; slot < end; slot++) {
-            low = at[slot] < low ? at[slot] : low;
-            high = at[slot] > high ? at[slot] : high;
-        }
-        node->bounds.low[axis] = low;
-        node->bounds.high[axis] = high;
+    ncell_bounds bounds = NCELL_NO_BOUNDS;
+    double radius = 0;
+    for (int64_t slot = node->first; slot < end; slot++) {
+        const double at[3] = {tree->at[0][slot], tree->at[1][slot], tree->at[2][slot]};
+        ncell_enclose(&bounds, at, at);
+        radius = tree->radii && tree->radii[slot] > radius ? tree->radii[slot] : radius;
     }
-    for (int64_t slot = node->first; tree->radii && slot < end; slot++) {
-        node->radius = tree->radii[slot] > node->radius ? tree->radii[slot] : node->radius;
-    }
+    node->bounds = bounds;
+    node->radius = radius;
     for (int64_t slot = node->first; tree->types && slot < end; slot++) {
         node->types |= UINT64_C(1) << tree->types[slot] % 64;
     }
 }
 
-static nearcell_status describe_leaves(void *context, ncell_task task) {
-    const ncell_tree *tree = context;
-    for (int32_t node = (int32_t)task.begin; node < task.end; node++) {
-        if (ncell_is_leaf(tree, node)) {
-            describe_leaf(tree, &tree->nodes[node]);
-        }
-    }
-    return NEARCELL_OK;
-}
-
-static void describe_inner_nodes(const ncell_tree *tree) {
-    for (int32_t k = tree->node_count - 1; k >= 0; k--) {
-        if (ncell_is_leaf(tree, k)) {
-            continue;
-        }
-        ncell_node *node = &tree->nodes[k];
-        const ncell_node *a = node + 1;
-        const ncell_node *b = &tree->nodes[a->next];
-        for (int axis = 0; axis < 3; axis++) {
-            node->bounds.low[axis] = a->bounds.low[axis] < b->bounds.low[axis]
-                                         ? a->bounds.low[axis]
-                                         : b->bounds.low[axis];
-            node->bounds.high[axis] = a->bounds.high[axis] > b->bounds.high[axis]
-                                          ? a->bounds.high[axis]
-                                          : b->bounds.high[axis];
-        }
-        // As integers, radii order as they do as numbers.
-        node->types = tree->types ? a->types | b->types : a->types > b->types ? a->types : b->types;
-    }
+static void describe_inner_node(const ncell_tree *tree, int32_t k) {
+    ncell_node *node = &tree->nodes[k];
+    const ncell_node *a = node + 1;
+    const ncell_node *b = &tree->nodes[a->next];
+    *node = *a;
+    ncell_enclose(&node->bounds, b->bounds.low, b->bounds.high);
+    // As integers, radii order as they do as numbers.
+    node->types = tree->types ? a->types | b->types : a->types > b->types ? a->types : b->types;
+    node->count += b->count;
+    node->next = b->next;
 }
 
 static bool are_copies(const ncell_tree *tree, int64_t first, int64_t count) {
@@ -164,7 +150,7 @@ static bool are_copies(const ncell_tree *tree, int64_t first, int64_t count) {
 }
 
 // Codes that have run out of bits start afresh, on a cube about their own points.
-static nearcell_status refine(const building *job, int32_t first, int32_t count) {
+static nearcell_status refine(const building *job, int32_t first, int32_t count, int thread) {
     ncell_tree *tree = job->tree;
     ncell_node all = {.first = first, .count = count};
     describe_leaf(tree, &all);
@@ -174,45 +160,138 @@ static nearcell_status refine(const building *job, int32_t first, int32_t count)
             code_of(&g, (const double[]){tree->at[0][slot], tree->at[1][slot], tree->at[2][slot]});
     }
     NCELL_TRY(ncell_radix_sort((ncell_pairs){job->keys + first, tree->ids + first, count},
-                               &tree->scratch));
+                               &tree->sorter.scratch[thread]));
     return lay_out((void *)job, first, (int64_t)first + count, NULL);
 }
 
-static nearcell_status add_node(ncell_tree *tree, ncell_node node) {
-    if (tree->node_count == tree->node_capacity) {
-        const int64_t capacity =
-            ncell_min(ncell_max(2 * (int64_t)tree->node_capacity, tree->count / 8 + 16), INT32_MAX);
-        ncell_node *grown =
-            capacity > tree->node_capacity ? ncell_allocate(capacity, sizeof node) : NULL;
-        if (!grown) {
-            return NEARCELL_OUT_OF_MEMORY;
-        }
-        if (tree->node_count) {
-            memcpy(grown, tree->nodes, (size_t)tree->node_count * sizeof node);
-        }
-        free(tree->nodes);
-        tree->nodes = grown;
-        tree->node_capacity = (int32_t)capacity;
+// Sets how many of the slots go to the first child; none, if they make a leaf.
+static nearcell_status split(const building *job, int32_t first, int32_t count, int thread,
+                             int32_t *half) {
+    const uint64_t *keys = job->keys + first;
+    *half = 0;
+    if (count > NCELL_LEAF &&
+        !(keys[0] == keys[count - 1] && are_copies(job->tree, first, count))) {
+        NCELL_TRY(keys[0] == keys[count - 1] ? refine(job, first, count, thread) : NEARCELL_OK);
+        const int bit = ncell_bit_width(keys[0] ^ keys[count - 1]) - 1;
+        *half = bit < 0 ? count / 2
+                        : (int32_t)ncell_lower_bound(keys, count, keys[count - 1] >> bit << bit);
     }
-    tree->nodes[tree->node_count++] = node;
     return NEARCELL_OK;
 }
 
-static nearcell_status grow(const building *job, int32_t first, int32_t count, int32_t system) {
-    ncell_tree *tree = job->tree;
-    const uint64_t *keys = job->keys + first;
-    const int32_t node = tree->node_count;
-    NCELL_TRY(add_node(tree, (ncell_node){.first = first, .count = count, .system = system}));
-    if (count > NCELL_LEAF && !(keys[0] == keys[count - 1] && are_copies(tree, first, count))) {
-        NCELL_TRY(keys[0] == keys[count - 1] ? refine(job, first, count) : NEARCELL_OK);
-        const int bit = ncell_bit_width(keys[0] ^ keys[count - 1]) - 1;
-        const int32_t half =
-            bit < 0 ? count / 2
-                    : (int32_t)ncell_lower_bound(keys, count, keys[count - 1] >> bit << bit);
-        NCELL_TRY(grow(job, first, half, system));
-        NCELL_TRY(grow(job, first + half, count - half, system));
+static nearcell_status add_part(building *job, part p) {
+    ncell_buffer *memory = &job->tree->part_memory;
+    const size_t used = (size_t)job->part_count * sizeof p;
+    if (used + sizeof p > memory->capacity) {
+        ncell_buffer grown = {0};
+        NCELL_TRY(ncell_reserve(&grown, 2 * job->part_count + 16, sizeof p) ? NEARCELL_OK
+                                                                            : NEARCELL_OUT_OF_MEMORY);
+        if (used) {
+            memcpy(grown.data, memory->data, used);
+        }
+        ncell_release(memory);
+        *memory = grown;
     }
-    tree->nodes[node].next = tree->node_count;
+    job->parts = memory->data;
+    job->parts[job->part_count++] = p;
+    return NEARCELL_OK;
+}
+
+static nearcell_status cut_into_parts(building *job, part p) {
+    int32_t half = 0;
+    NCELL_TRY(p.count > PART ? split(job, p.first, p.count, 0, &half) : NEARCELL_OK);
+    if (!half) {
+        return add_part(job, p);
+    }
+    NCELL_TRY(cut_into_parts(job, (part){p.first, half, p.system, p.above + 1}));
+    return cut_into_parts(job, (part){p.first + half, p.count - half, p.system});
+}
+
+// A leaf's keys are finished with, so the first keeps its count and the nodes that start with it.
+static nearcell_status cut_into_leaves(const building *job, part p, int thread, int64_t *nodes) {
+    int32_t half = 0;
+    NCELL_TRY(split(job, p.first, p.count, thread, &half));
+    ++*nodes;
+    if (!half) {
+        job->keys[p.first] = (uint64_t)p.above << 32 | (uint32_t)p.count;
+        return NEARCELL_OK;
+    }
+    NCELL_TRY(cut_into_leaves(job, (part){p.first, half, .above = p.above + 1}, thread, nodes));
+    return cut_into_leaves(job, (part){p.first + half, p.count - half}, thread, nodes);
+}
+
+static nearcell_status cut_parts(void *context, ncell_task task) {
+    const building *job = context;
+    for (part *p = job->parts + task.begin; p < job->parts + task.end; p++) {
+        int64_t nodes = 0;
+        NCELL_TRY(cut_into_leaves(job, (part){p->first, p->count}, task.thread, &nodes));
+        p->nodes = nodes;
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status describe_parts(void *context, ncell_task task) {
+    const building *job = context;
+    const ncell_tree *tree = job->tree;
+    for (const part *p = job->parts + task.begin; p < job->parts + task.end; p++) {
+        int32_t k = p->root;
+        for (int32_t first = p->first; first - p->first < p->count; k++) {
+            const int32_t count = (int32_t)(job->keys[first] & INT32_MAX);
+            for (uint64_t above = job->keys[first] >> 32; above; above--) {
+                tree->nodes[k++].next = 0;
+            }
+            tree->nodes[k] =
+                (ncell_node){.first = first, .count = count, .next = k + 1, .system = p->system};
+            describe_leaf(tree, &tree->nodes[k]);
+            first += count;
+        }
+        while (k-- > p->root) {
+            if (!tree->nodes[k].next) {
+                describe_inner_node(tree, k);
+            }
+        }
+    }
+    return NEARCELL_OK;
+}
+
+// Places the parts among the nodes, and so the systems.
+static nearcell_status reserve_nodes(const building *job) {
+    ncell_tree *tree = job->tree;
+    int64_t nodes = 0;
+    int32_t system = 0;
+    for (part *p = job->parts; p < job->parts + job->part_count; p++) {
+        for (; system <= p->system; system++) {
+            tree->roots[system] = (int32_t)nodes;
+        }
+        p->root = (int32_t)(nodes + p->above);
+        nodes += p->above + p->nodes;
+    }
+    for (; system <= job->request->systems->count; system++) {
+        tree->roots[system] = (int32_t)nodes;
+    }
+    tree->node_count = (int32_t)nodes;
+    tree->nodes =
+        nodes <= INT32_MAX ? ncell_reserve(&tree->node_memory, nodes, sizeof *tree->nodes) : NULL;
+    return tree->nodes ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+}
+
+static nearcell_status grow(building *job, int threads) {
+    ncell_tree *tree = job->tree;
+    for (int32_t system = 0, first = 0; system < job->request->systems->count; system++) {
+        const int32_t count = (int32_t)ncell_lower_bound(job->keys + first, tree->count - first,
+                                                         ((uint64_t)system + 1) << 3 * job->bits);
+        NCELL_TRY(count ? cut_into_parts(job, (part){first, count, system}) : NEARCELL_OK);
+        first += count;
+    }
+    const int tasks = (int)ncell_min(job->part_count, (int64_t)8 * threads);
+    NCELL_TRY(ncell_parallel_for(threads, job->part_count, tasks, cut_parts, job));
+    NCELL_TRY(reserve_nodes(job));
+    ncell_parallel_for(threads, job->part_count, tasks, describe_parts, job);
+    for (int64_t k = job->part_count - 1; k >= 0; k--) {
+        for (int32_t above = 1; above <= job->parts[k].above; above++) {
+            describe_inner_node(tree, job->parts[k].root - above);
+        }
+    }
     return NEARCELL_OK;
 }
 
@@ -273,25 +352,15 @@ nearcell_status ncell_tree_build(ncell_tree *tree, const ncell_tree_request *req
     ncell_parallel_for(threads, tree->count, threads, hash_task, &job);
     const ncell_sort_job sort = {job.unsorted, {job.keys, tree->ids, tree->count}, lay_out, &job};
     NCELL_TRY(ncell_sort(&tree->sorter, &sort, request->threads));
-    for (int32_t system = 0, first = 0; system < systems->count; system++) {
-        const int32_t count = (int32_t)ncell_lower_bound(job.keys + first, tree->count - first,
-                                                         ((uint64_t)system + 1) << 3 * job.bits);
-        tree->roots[system] = tree->node_count;
-        NCELL_TRY(count ? grow(&job, first, count, system) : NEARCELL_OK);
-        first += count;
-    }
-    tree->roots[systems->count] = tree->node_count;
-    ncell_parallel_for(threads, tree->node_count, threads, describe_leaves, tree);
-    describe_inner_nodes(tree);
-    return NEARCELL_OK;
+    return grow(&job, threads);
 }
 
 void ncell_tree_release(ncell_tree *tree) {
-    free(tree->nodes);
+    ncell_release(&tree->node_memory);
     ncell_sorter_release(&tree->sorter);
     ncell_release(&tree->memory);
     ncell_release(&tree->system_memory);
-    ncell_release(&tree->scratch);
+    ncell_release(&tree->part_memory);
     *tree = (ncell_tree){0};
 }
 

@@ -32,11 +32,11 @@ typedef struct ncell_tree {
     int32_t *ids;
 
     ncell_node *nodes;
-    int32_t node_count, node_capacity;
+    int32_t node_count;
     int32_t *roots; // for each system, and then the number of nodes; an empty one has no node
 
     ncell_sorter sorter;
-    ncell_buffer memory, system_memory, scratch;
+    ncell_buffer memory, system_memory, part_memory, node_memory;
 } ncell_tree;
 
 static inline bool ncell_is_leaf(const ncell_tree *tree, int32_t node) {
