@@ -133,42 +133,28 @@ static nearcell_status gather_pairs(const operation *op, nearcell_search *search
     return status;
 }
 
-// Gives the length of the longest row.
-static nearcell_status fill_rows(const operation *op, nearcell_search *search,
-                                 const nearcell_padded *rows, int64_t *longest) {
-    question q;
-    nearcell_status status = pose_question(&q, op);
-    status = status
-                 ? status
-                 : nearcell_search_padded(search, &q.points, &q.options, rows, longest, op->error);
-    release_question(&q);
-    return status;
-}
-
-static nearcell_status search_padded(const operation *op, nearcell_search *search) {
-    nearcell_padded rows = padded_of(op->outputs);
-    rows.shifts = op->outputs[3].data;
+static nearcell_status search_padded(question *q, void *search) {
+    const array *out = q->op->outputs;
+    nearcell_padded rows = padded_of(out);
+    rows.shifts = out[3].data;
     int64_t longest = 0;
-    const nearcell_status status = fill_rows(op, search, &rows, &longest);
-    *(bool *)op->outputs[2].data = longest > rows.width;
+    const nearcell_status status =
+        nearcell_search_padded(search, &q->points, &q->options, &rows, &longest, q->op->error);
+    *(bool *)out[2].data = longest > rows.width;
     return status;
 }
 
-static nearcell_status nearest(const operation *op, nearcell_search *search) {
-    const array *out = op->outputs;
+static nearcell_status nearest(question *q, void *search) {
+    const array *out = q->op->outputs;
     const nearcell_padded rows = {out[0].data,     NULL,        out[0].shape[0],
                                   out[0].shape[1], out[1].data, out[2].data};
-    return fill_rows(op, search, &rows, &(int64_t){0});
+    return nearcell_search_padded(search, &q->points, &q->options, &rows, &(int64_t){0},
+                                  q->op->error);
 }
 
-static nearcell_status count(const operation *op, nearcell_search *search) {
-    question q;
-    nearcell_status status = pose_question(&q, op);
-    status = status ? status
-                    : nearcell_search_count(search, &q.points, &q.options, op->outputs[0].data,
-                                            NULL, op->error);
-    release_question(&q);
-    return status;
+static nearcell_status count(question *q, void *search) {
+    return nearcell_search_count(search, &q->points, &q->options, q->op->outputs[0].data, NULL,
+                                 q->op->error);
 }
 
 static nearcell_status number_rows(const operation *op) {
@@ -198,18 +184,14 @@ static const struct entry {
     const char *name;
     nearcell_status (*plain)(const operation *);
     nearcell_status (*searching)(const operation *, nearcell_search *);
-} entries[] = {{"morton_encode", morton_encode, NULL},
-               {"morton_decode", morton_decode, NULL},
-               {"assign_to_bins", assign_to_bins, NULL},
-               {"assign_to_cells", assign_to_cells, NULL},
-               {"fill_bins", fill_bins, NULL},
-               {"gather_candidates", gather_candidates, NULL},
-               {"gather_pairs", NULL, gather_pairs},
-               {"search_padded", NULL, search_padded},
-               {"nearest", NULL, nearest},
-               {"count", NULL, count},
-               {"number_rows", number_rows, NULL},
-               {"audit", NULL, audit}};
+    answerer *answer; // its context is a search
+} entries[] = {
+    {"morton_encode", morton_encode, NULL},   {"morton_decode", morton_decode, NULL},
+    {"assign_to_bins", assign_to_bins, NULL}, {"assign_to_cells", assign_to_cells, NULL},
+    {"fill_bins", fill_bins, NULL},           {"gather_candidates", gather_candidates, NULL},
+    {"gather_pairs", NULL, gather_pairs},     {"search_padded", NULL, NULL, search_padded},
+    {"nearest", NULL, NULL, nearest},         {"count", NULL, NULL, count},
+    {"number_rows", number_rows, NULL},       {"audit", NULL, audit}};
 
 static nearcell_status run_entry(const struct entry *entry, const operation *op) {
     if (entry->plain) {
@@ -218,7 +200,7 @@ static nearcell_status run_entry(const struct entry *entry, const operation *op)
     nearcell_search *search = NULL;
     nearcell_status status = take_search(&search, op->error);
     if (status == NEARCELL_OK) {
-        status = entry->searching(op, search);
+        status = entry->answer ? ask(op, entry->answer, search) : entry->searching(op, search);
         int64_t points = 0; // of either set
         for (int k = 0; k < MOST_ARRAYS; k++) {
             points = op->inputs[k].shape[0] > points ? op->inputs[k].shape[0] : points;

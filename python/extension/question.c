@@ -5,14 +5,15 @@
 
 // Only those that are given are passed, and the first setting has a bit for each.
 enum { POINTS, RADIUS, BOXES, PERIODIC, CUTOFFS, LABELS, TARGETS = LABELS + 3, TARGET_LABELS };
-enum { GIVEN, HALF, EXCLUDE_COINCIDENT, STRICT, SORT, THREADS, RULE, NEAREST, BOX_EACH };
+enum { GIVEN, HALF, EXCLUDE_COINCIDENT, STRICT, SORT, THREADS, RULE, NEAREST, SYSTEMS };
+enum { AS_LABELLED, BOX_EACH, ONE_SPARE }; // how many systems there are
 
 static nearcell_labels labels_of(const array *arrays) {
     return (nearcell_labels){arrays[0].data, arrays[1].data, arrays[2].data};
 }
 
 // A system costs memory even if empty, so one far beyond the points' number is left out of range.
-static int32_t count_systems(array batch, array target_batch) {
+static int32_t count_systems(array batch, array target_batch, bool spare) {
     const array both[] = {batch, target_batch};
     int64_t last = 0;
     for (int set = 0; set < 2; set++) {
@@ -22,7 +23,7 @@ static int32_t count_systems(array batch, array target_batch) {
         }
     }
     const int64_t most = batch.shape[0] + target_batch.shape[0] + (1 << 16);
-    last = last < most ? last : most;
+    last = last < most ? last + spare : most;
     return last < INT32_MAX ? (int32_t)last + 1 : INT32_MAX;
 }
 
@@ -44,14 +45,16 @@ static nearcell_box box_of(array boxes, array periodic, int64_t system, int dim)
     return box;
 }
 
-static nearcell_status add_tables(question *q, const array *a, nearcell_error *error) {
+static nearcell_status answer_with_tables(question *q, const array *a, answerer *answer,
+                                          void *context) {
+    nearcell_error *error = q->op->error;
     nearcell_options *o = &q->options;
     const int64_t box_count = a[BOXES].data ? o->systems : 0;
     const int64_t cutoff_count = a[CUTOFFS].shape[0] * a[CUTOFFS].shape[1];
     if (!box_count && !cutoff_count) {
-        return NEARCELL_OK;
+        return answer(q, context);
     }
-    nearcell_box *boxes = q->memory =
+    nearcell_box *boxes =
         malloc((size_t)box_count * sizeof *boxes + (size_t)cutoff_count * sizeof(double));
     if (!boxes) {
         snprintf(error->message, sizeof error->message, "out of memory for boxes or cutoffs");
@@ -67,10 +70,12 @@ static nearcell_status add_tables(question *q, const array *a, nearcell_error *e
     o->boxes = box_count ? boxes : NULL;
     o->cutoffs = cutoff_count ? cutoffs : NULL;
     o->type_count = (int32_t)a[CUTOFFS].shape[0];
-    return NEARCELL_OK;
+    const nearcell_status status = answer(q, context);
+    free(boxes);
+    return status;
 }
 
-nearcell_status pose_question(question *q, const operation *op) {
+nearcell_status ask(const operation *op, answerer *answer, void *context) {
     const int64_t *s = op->settings;
     array a[MOST_ARRAYS];
     for (int k = 0, next = 0; k < MOST_ARRAYS; k++) {
@@ -78,24 +83,24 @@ nearcell_status pose_question(question *q, const operation *op) {
     }
     const int64_t rows =
         a[BOXES].shape[0] > a[PERIODIC].shape[0] ? a[BOXES].shape[0] : a[PERIODIC].shape[0];
-    *q = (question){
-        points_of(a[POINTS]),
-        points_of(a[TARGETS]),
-        {.radius = a[RADIUS].data ? real_at(a[RADIUS], 0) : 0,
-         .half = s[HALF],
-         .strict = s[STRICT],
-         .exclude_coincident = s[EXCLUDE_COINCIDENT],
-         .sort = (nearcell_sort)s[SORT],
-         .threads = (int)s[THREADS],
-         .progress = op->progress,
-         .nearest = (int32_t)s[NEAREST],
-         .systems = s[BOX_EACH] ? (int32_t)rows : count_systems(a[LABELS], a[TARGET_LABELS]),
-         .labels = labels_of(a + LABELS),
-         .rule = (nearcell_rule)s[RULE],
-         .targets = s[GIVEN] >> TARGETS & 1 ? &q->targets : NULL,
-         .target_labels = labels_of(a + TARGET_LABELS),
-         .index = op->index}};
-    return add_tables(q, a, op->error);
+    const nearcell_points targets = points_of(a[TARGETS]);
+    question q = {points_of(a[POINTS]),
+                  {.radius = a[RADIUS].data ? real_at(a[RADIUS], 0) : 0,
+                   .half = s[HALF],
+                   .strict = s[STRICT],
+                   .exclude_coincident = s[EXCLUDE_COINCIDENT],
+                   .sort = (nearcell_sort)s[SORT],
+                   .threads = (int)s[THREADS],
+                   .progress = op->progress,
+                   .nearest = (int32_t)s[NEAREST],
+                   .systems = s[SYSTEMS] == BOX_EACH ? (int32_t)rows
+                                                     : count_systems(a[LABELS], a[TARGET_LABELS],
+                                                                     s[SYSTEMS] == ONE_SPARE),
+                   .labels = labels_of(a + LABELS),
+                   .rule = (nearcell_rule)s[RULE],
+                   .targets = s[GIVEN] >> TARGETS & 1 ? &targets : NULL,
+                   .target_labels = labels_of(a + TARGET_LABELS),
+                   .index = op->index},
+                  op};
+    return answer_with_tables(&q, a, answer, context);
 }
-
-void release_question(question *q) { free(q->memory); }

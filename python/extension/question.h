@@ -4,14 +4,15 @@
 
 #include "array.h"
 
-// The options point into it, so it must not move. Release it even if posing has failed.
 typedef struct question {
-    nearcell_points points, targets;
+    nearcell_points points;
     nearcell_options options;
-    void *memory;
+    const operation *op;
 } question;
 
-nearcell_status pose_question(question *q, const operation *op);
-void release_question(question *q);
+// The question lasts until this returns.
+typedef nearcell_status answerer(question *q, void *context);
+
+nearcell_status ask(const operation *op, answerer *answer, void *context);
 
 #endif

@@ -64,26 +64,31 @@ static void destroy_index(PyObject *capsule) {
     nearcell_index_destroy(PyCapsule_GetPointer(capsule, index_name));
 }
 
+// Finishes the call. False if an exception is set.
+static bool ask_outside_python(call *c, const operation *op, answerer *answer, void *context) {
+    return finish_call(c, leave_python(c) ? ask(op, answer, context) : NEARCELL_OK);
+}
+
+static nearcell_status make_index(question *q, void *index) {
+    return nearcell_index_create(&q->points, &q->options, index, q->op->error);
+}
+
 PyObject *create_index(PyObject *module, PyObject *request) {
     (void)module;
     call c = {0};
     const operation op = borrow_operation(&c, request, NULL);
     nearcell_index *index = NULL;
-    nearcell_status status = NEARCELL_OK;
-    if (leave_python(&c)) {
-        question q;
-        status = pose_question(&q, &op);
-        status = status ? status : nearcell_index_create(&q.points, &q.options, &index, &c.error);
-        release_question(&q);
-    }
-    PyObject *capsule =
-        finish_call(&c, status) ? PyCapsule_New(index, index_name, destroy_index) : NULL;
+    PyObject *capsule = ask_outside_python(&c, &op, make_index, (void *)&index)
+                            ? PyCapsule_New(index, index_name, destroy_index)
+                            : NULL;
     nearcell_index_destroy(capsule ? NULL : index);
     return capsule;
 }
 
 // Asking the system takes as long as a small search, so a list is first tried within a sure limit.
-static nearcell_status make_list(handle *h, question *q, nearcell_error *error) {
+static nearcell_status make_list(question *q, void *context) {
+    handle *h = context;
+    nearcell_error *error = q->op->error;
     const bool small = q->points.count <= 4096 && !q->options.index && !q->options.targets;
     q->options.shifts = NEARCELL_SHIFTS_IF_NEEDED;
     q->options.memory_limit = 64 << 20;
@@ -108,14 +113,7 @@ PyObject *search_list(PyObject *module, PyObject *arguments) {
     }
     call c = {0};
     const operation op = borrow_operation(&c, request, NULL);
-    nearcell_status status = NEARCELL_OK;
-    if (leave_python(&c)) {
-        question q;
-        status = pose_question(&q, &op);
-        status = status ? status : make_list(h, &q, &c.error);
-        release_question(&q);
-    }
-    return finish_call(&c, status)
+    return ask_outside_python(&c, &op, make_list, h)
                ? Py_BuildValue("Li", (long long)h->list.entry_count, h->list.has_shifts)
                : NULL;
 }
@@ -141,6 +139,20 @@ PyObject *copy_list(PyObject *module, PyObject *arguments) {
     return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
 }
 
+typedef struct measuring {
+    double radius;
+    const int32_t *order;
+    int32_t *known_shifts;
+    nearcell_csr csr;
+} measuring;
+
+static nearcell_status measure_rows(question *q, void *context) {
+    const measuring *m = context;
+    q->options.radius = m->radius;
+    q->options.shifts = m->known_shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
+    return nearcell_csr_measure(&q->points, &q->options, &m->csr, m->order, q->op->error);
+}
+
 PyObject *measure(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *objects[6] = {0};
@@ -151,20 +163,9 @@ PyObject *measure(PyObject *module, PyObject *arguments) {
     }
     call c = {0};
     const operation op = borrow_operation(&c, objects[0], objects[5]);
-    int32_t *known_shifts = borrow(&c, objects[3], false).data;
-    const nearcell_csr csr = {borrow(&c, objects[1], false).data,
-                              borrow(&c, objects[2], false).data, op.outputs[0].data,
-                              op.outputs[1].data, known_shifts ? known_shifts : op.outputs[2].data};
-    const int32_t *order = borrow(&c, objects[4], false).data;
-    nearcell_status status = NEARCELL_OK;
-    if (leave_python(&c)) {
-        question q;
-        status = pose_question(&q, &op);
-        q.options.radius = radius;
-        q.options.shifts = known_shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
-        status =
-            status ? status : nearcell_csr_measure(&q.points, &q.options, &csr, order, &c.error);
-        release_question(&q);
-    }
-    return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
+    measuring m = {radius, borrow(&c, objects[4], false).data, borrow(&c, objects[3], false).data};
+    m.csr = (nearcell_csr){borrow(&c, objects[1], false).data, borrow(&c, objects[2], false).data,
+                           op.outputs[0].data, op.outputs[1].data,
+                           m.known_shifts ? m.known_shifts : op.outputs[2].data};
+    return ask_outside_python(&c, &op, measure_rows, &m) ? Py_NewRef(Py_None) : NULL;
 }

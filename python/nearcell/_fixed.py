@@ -323,6 +323,7 @@ class Layer(Arrays, Generic[Array]):
         self,
         points: Any,
         r: Any,
+        rule: Rule,
         queries: Any = None,
         box: Any = None,
         periodic: Any = None,
@@ -337,7 +338,7 @@ class Layer(Arrays, Generic[Array]):
             raise TypeError(f"{next(iter(unknown))} is not an argument of this call")
         question = Question(self, points, queries)
         question.place(box, periodic, batch, query_batch)
-        question.reach(r, point_r, types, query_types)
+        question.reach(r, rule, point_r, types, query_types)
         return question
 
     def padded_radius(
@@ -357,7 +358,7 @@ class Layer(Arrays, Generic[Array]):
 
         It takes the same geometry, such as `box`. With `shifts`, those follow: [N, k_max, dim].
         """
-        question = self._question(points, r, **geometry)
+        question = self._question(points, r, rule, **geometry)
         (rows, dim), width = question.rows.shape, integer(k_max, "k_max", 1)
         outputs = _padded(rows, width) + [((rows, width, dim), np.int32)] * bool(shifts)
         inputs, chosen, _ = question.request(settings(half, exclude_coincident, strict, rule=rule))

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._checks import reals
+from ._checks import MOST, reals
 from ._list import NeighborList
 from ._memory import Indices
-from ._question import Question, Rule, Sort, settings
+from ._question import BATCH, Question, Rule, Sort, settings
 from ._search import Maybe, count_once, search_once
 from .spatial import _layer
 
@@ -18,8 +18,7 @@ from .spatial import _layer
 class Index:
     """A copy of some points, to be searched from any number of threads at once.
 
-    Its methods give what the functions of the same names give with `queries`. A query's
-    system must be one that the index has.
+    Its methods give what the functions of the same names give with `queries`.
 
     Args:
         r: the points' radii, for the rules "max" and "sum".
@@ -41,8 +40,13 @@ class Index:
             raise ValueError("give r or types, not both")
         own = Question(_layer, _layer._points(points, "points").copy())
         own.place(box, periodic, batch, None)
-        numbers = None if types is None else own.numbers(types, "types", own.points)
+        numbers = None if types is None else own.numbers(types, "types")
         own.labels = own.labels[0], own.radii(r, "r"), numbers
+        # Queries in any system beyond the last go to an empty one, unless it would need a box.
+        own.spare_system = batch is not None and not own.box_each
+        self._spare = (
+            min(int(own.labels[BATCH].max(initial=0)) + 1, MOST) if own.spare_system else 0
+        )
         # Radii are rounded anew for a copy in float64.
         self._given_radii = None if r is None else np.array(r)
         self._threads = threads
@@ -133,16 +137,9 @@ class Index:
         q.target_labels = own.labels
         if (batch is None) != (own.labels[0] is None):
             raise ValueError("give batch for both the index and the queries, or for neither")
-        systems = None if batch is None else q.numbers(batch, "batch", q.rows)
-        radii = kinds = None
+        if batch is not None:
+            systems = q.numbers(batch, "batch")
+            q.label(BATCH, np.minimum(systems, self._spare) if own.spare_system else systems)
         if reach:
-            r, rule, types = reach
-            if types is not None:
-                q.table(r)
-                kinds = q.numbers(types, "types", q.rows)
-            elif rule == "query" and (type(r) is float or np.ndim(r) == 0):
-                q.limit(r, "r")
-            else:
-                radii = q.radii(r, "r", q.rows)
-        q.labels = systems, radii, kinds
+            q.reach_rows(*reach)
         return q, handle

@@ -9,6 +9,11 @@ from ._checks import choice, integer, positive, thread_count
 
 Rule = Literal["query", "max", "sum"]
 Sort = Literal["index", "distance"] | None
+BATCH, RADII, TYPES = range(3)  # among the labels
+
+
+def _with(labels: tuple[Any, ...], kind: int, values: Any) -> tuple[Any, ...]:
+    return (*labels[:kind], values, *labels[kind + 1 :])
 
 
 class Arrays(ABC):
@@ -63,9 +68,10 @@ class Question:
     periodic: Any = None
     cutoffs: Any = None
     targets: Any = None  # the points, if there are queries
-    labels: tuple[Any, ...] = (None, None, None)  # batch, radii and types, of the rows
+    labels: tuple[Any, ...] = (None, None, None)  # of the rows
     target_labels = labels
     box_each = False
+    spare_system = False  # an empty one, after the last that has a point
 
     def __init__(self, kit: Arrays, points: Any, queries: Any = None):
         self.kit = kit
@@ -84,7 +90,7 @@ class Question:
     def place(self, box: Any, periodic: Any, batch: Any, query_batch: Any) -> None:
         """Sets the systems and their boxes."""
         if batch is not None or query_batch is not None:
-            self._label(0, "batch", batch, query_batch)
+            self.label(BATCH, self.numbers(*self._share(BATCH, "batch", batch, query_batch)))
         dim = self.points.shape[1]
         if box is not None:
             boxes = self.kit._reals(box, "box")
@@ -123,19 +129,28 @@ class Question:
         elif not known or flags.any():
             raise ValueError("periodic needs a box")
 
-    def reach(self, r: Any, point_r: Any, types: Any, query_types: Any) -> None:
+    def reach(self, r: Any, rule: Rule, point_r: Any, types: Any, query_types: Any) -> None:
         """Sets one radius, or one for each point, or one for each pair of types."""
-        if point_r is not None and (self.targets is None or types is not None):
-            raise ValueError("point_r goes with queries, and not with types")
+        name = "types"
+        if point_r is not None:
+            if self.targets is None or types is not None:
+                raise ValueError("point_r goes with queries, and not with types")
+            self.target_labels = _with(self.target_labels, RADII, self.radii(point_r, "point_r"))
         if types is not None or query_types is not None:
-            self.table(r)
-            self._label(2, "types", types, query_types)
-        elif point_r is None and (type(r) is float or not self.kit._array(r, "r").ndim):
+            types, name = self._share(TYPES, name, types, query_types)
+        self.reach_rows(r, rule, types, name)
+
+    def reach_rows(self, r: Any, rule: Rule, types: Any, name: str = "types") -> None:
+        """The rows' own part of that."""
+        if types is not None:
+            self._table(r)
+            self.label(TYPES, self.numbers(types, name))
+        elif rule == "query" and (type(r) is float or not self.kit._array(r, "r").ndim):
             self.limit(r, "r")
         else:
-            self._set_labels(1, self.radii(r, "r", self.rows), self.radii(point_r, "point_r"))
+            self.label(RADII, self.radii(r, "r", self.rows))
 
-    def table(self, r: Any) -> None:
+    def _table(self, r: Any) -> None:
         cutoffs = self.kit._reals(r, "r")
         if cutoffs.ndim != 2 or not 0 < len(cutoffs) == cutoffs.shape[1]:
             raise ValueError(f"r has shape {cutoffs.shape}; with types, it is a square matrix")
@@ -162,24 +177,25 @@ class Question:
             )
         return self.kit._packed(self.kit.xp.broadcast_to(radii, len(points)), points.dtype)
 
-    def numbers(self, values: Any, name: str, points: Any) -> Any:
+    def numbers(self, values: Any, name: str, points: Any = None) -> Any:
+        count = len(self.rows if points is None else points)
         numbers = self.kit._integers(values, name)
-        if numbers.shape != (len(points),):
-            raise ValueError(f"{name} has shape {numbers.shape}; it must be ({len(points)},)")
+        if numbers.shape != (count,):
+            raise ValueError(f"{name} has shape {numbers.shape}; it must be ({count},)")
         return numbers
 
-    def _label(self, kind: int, name: str, of_points: Any, of_queries: Any) -> None:
+    def label(self, kind: int, values: Any) -> None:
+        self.labels = _with(self.labels, kind, values)
+
+    def _share(self, kind: int, name: str, of_points: Any, of_queries: Any) -> tuple[Any, str]:
+        """Labels a second set. Returns the labels that belong to the rows, and their name."""
         if of_points is None or (of_queries is None) != (self.targets is None):
             raise ValueError(f"give {name} for the points, and with queries, query_{name} too")
-        numbers = self.numbers(of_points, name, self.points)
         if self.targets is None:
-            self._set_labels(kind, numbers, None)
-        else:
-            self._set_labels(kind, self.numbers(of_queries, f"query_{name}", self.rows), numbers)
-
-    def _set_labels(self, kind: int, own: Any, theirs: Any) -> None:
-        self.labels = (*self.labels[:kind], own, *self.labels[kind + 1 :])
-        self.target_labels = (*self.target_labels[:kind], theirs, *self.target_labels[kind + 1 :])
+            return of_points, name
+        numbers = self.numbers(of_points, name, self.points)
+        self.target_labels = _with(self.target_labels, kind, numbers)
+        return of_queries, f"query_{name}"
 
     def request(self, settings: tuple[int, ...], index: Any = None) -> tuple[Any, ...]:
         """The arrays that are given, the settings and the index, which stands for the points."""
@@ -197,7 +213,7 @@ class Question:
             if array is not None:
                 given.append(array)
                 bits |= 1 << k
-        return tuple(given), (bits, *settings, self.box_each), index
+        return tuple(given), (bits, *settings, self.box_each or 2 * self.spare_system), index
 
 
 def settings(

@@ -115,7 +115,7 @@ def radius(
     question = Question(_layer, points, queries)
     if not (box is periodic is batch is query_batch is None):
         question.place(box, periodic, batch, query_batch)
-    question.reach(r, point_r, types, query_types)
+    question.reach(r, rule, point_r, types, query_types)
     return search_once(question, settings(half, exclude_coincident, strict, sort, threads, rule))
 
 
@@ -132,7 +132,7 @@ def count(
 ) -> Indices:
     """The length of each row of `radius`, without storing any row."""
     chosen = settings(half, exclude_coincident, strict, None, threads, rule)
-    return count_once(_layer._question(points, r, **geometry), chosen)
+    return count_once(_layer._question(points, r, rule, **geometry), chosen)
 
 
 class Search:
@@ -164,6 +164,7 @@ class Search:
         if np.ndim(r) == 0:
             positive(r, "r")
         self._settings = settings(half, exclude_coincident, strict, sort, threads, rule)
+        self._rule = rule
         self._geometry: dict[str, Any] = copy.deepcopy({"r": r, **geometry})
         self._idle: list[_core.SearchHandle] = []
         self._lender = Lender(2, math.inf)
@@ -173,7 +174,7 @@ class Search:
 
         `changes`, such as `box` or `r`, replace those given at the start, for this call alone.
         """
-        question = _layer._question(points, **(self._geometry | changes))
+        question = _layer._question(points, rule=self._rule, **(self._geometry | changes))
         handle = _take(self._idle)
         result = _search(handle, question, self._settings, self._lender.integers)
         self._idle.append(handle)

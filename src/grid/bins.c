@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
-nearcell_status ncell_check_padded(const nearcell_padded *padded, int64_t rows, const char *name,
-                                   nearcell_error *error) {
+nearcell_status ncell_check_padded(const nearcell_padded *padded, int64_t rows, bool needs_mask,
+                                   const char *name, nearcell_error *error) {
     if (!padded || padded->rows < 0 || padded->width < 0 || padded->width > INT32_MAX ||
-        (padded->rows && padded->width && !(padded->ids && padded->mask))) {
+        (padded->rows && padded->width && (!padded->ids || (needs_mask && !padded->mask)))) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "the %s lack an array, or have an impossible shape", name);
     }
@@ -79,7 +79,7 @@ static nearcell_status fill_all(const nearcell_padded *bins, ncell_pairs sorted,
 nearcell_status nearcell_fill_bins(const int32_t *ids, const int32_t *bin_of, int64_t count,
                                    int32_t sentinel, const nearcell_padded *bins, int64_t *fullest,
                                    nearcell_error *error) {
-    NCELL_TRY(ncell_check_padded(bins, bins ? bins->rows : 0, "bins", error));
+    NCELL_TRY(ncell_check_padded(bins, bins ? bins->rows : 0, true, "bins", error));
     if (count < 0 || count > NEARCELL_MAX_POINTS || (count && !(ids && bin_of))) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "ids or bin_of is NULL, or count is impossible");

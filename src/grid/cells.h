@@ -10,8 +10,8 @@ nearcell_status ncell_check_grid(const nearcell_grid *grid, nearcell_error *erro
 nearcell_status ncell_check_bins_per_dim(int32_t bins_per_dim, nearcell_error *error);
 
 // Refuses arrays that are missing, or that have other than `rows` rows.
-nearcell_status ncell_check_padded(const nearcell_padded *padded, int64_t rows, const char *name,
-                                   nearcell_error *error);
+nearcell_status ncell_check_padded(const nearcell_padded *padded, int64_t rows, bool needs_mask,
+                                   const char *name, nearcell_error *error);
 
 // Completes a row whose first `count` ids are set.
 static inline void ncell_pad_row(const nearcell_padded *padded, int64_t row, int64_t count,

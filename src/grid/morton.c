@@ -4,15 +4,18 @@
 
 // The spread values of some low bits, each added to `high`.
 #define TWO_BITS(high) (high), (high) + 01, (high) + 010, (high) + 011
-#define FOUR_BITS(high) TWO_BITS(high), TWO_BITS((high) + 0100), TWO_BITS((high) + 01000), TWO_BITS((high) + 01100)
-#define SIX_BITS(high) FOUR_BITS(high), FOUR_BITS((high) + 010000), FOUR_BITS((high) + 0100000), FOUR_BITS((high) + 0110000)
+#define FOUR_BITS(high)                                                                            \
+    TWO_BITS(high), TWO_BITS((high) + 0100), TWO_BITS((high) + 01000), TWO_BITS((high) + 01100)
+#define SIX_BITS(high)                                                                             \
+    FOUR_BITS(high), FOUR_BITS((high) + 010000), FOUR_BITS((high) + 0100000),                      \
+        FOUR_BITS((high) + 0110000)
 
-const uint32_t ncell_spread_bytes[256] = {SIX_BITS(0), SIX_BITS(01000000), SIX_BITS(010000000), SIX_BITS(011000000)};
+const uint32_t ncell_spread_bytes[256] = {SIX_BITS(0), SIX_BITS(01000000), SIX_BITS(010000000),
+                                          SIX_BITS(011000000)};
 
 // Where the bits lie after each halving of the groups.
-static const uint64_t masks[] = {0x1FFFFF,           0x1F00000000FFFF,
-                                           0x1F0000FF0000FF,   0x100F00F00F00F00F,
-                                           0x10C30C30C30C30C3, 0x1249249249249249};
+static const uint64_t masks[] = {0x1FFFFF,           0x1F00000000FFFF,   0x1F0000FF0000FF,
+                                 0x100F00F00F00F00F, 0x10C30C30C30C30C3, 0x1249249249249249};
 enum { HALVINGS = 5 };
 
 static uint32_t gather_bits(uint64_t bits) {

@@ -116,7 +116,7 @@ nearcell_status nearcell_audit(nearcell_search *search, const nearcell_points *p
     *report = (nearcell_audit_report){0};
     nearcell_options options;
     NCELL_TRY(ncell_start_query(points, query, &options, error));
-    NCELL_TRY(ncell_check_padded(rows, points->count, "rows", error));
+    NCELL_TRY(ncell_check_padded(rows, points->count, true, "rows", error));
     NCELL_TRY(ncell_check_threads(options.threads, error));
     NCELL_TRY(ncell_round_radius(&options.radius, points->precision, error));
     options.threads = nearcell_threads(options.threads);

@@ -89,6 +89,20 @@ static void find_duals(const lattice *l, double duals[3][3]) {
     }
 }
 
+static void find_normals(const lattice *l, double normals[3][3]) {
+    const double *first = l->basis[0];
+    double other[3] = {0};
+    const int least = fabs(first[0]) < fabs(first[1]) ? 0 : 1;
+    other[fabs(first[least]) < fabs(first[2]) ? least : 2] = 1;
+    for (int a = l->count; a < 3; a++) {
+        cross(first, l->count == 2 ? l->basis[1] : a == 1 ? other : normals[1], normals[a]);
+        const double length = hypot(hypot(normals[a][0], normals[a][1]), normals[a][2]);
+        for (int axis = 0; axis < 3; axis++) {
+            normals[a][axis] /= length;
+        }
+    }
+}
+
 static bool reduce(ncell_box *box, lattice *l, int exponent, nearcell_precision precision) {
     for (bool shorter = true; shorter;) {
         shorter = false;
@@ -98,6 +112,7 @@ static bool reduce(ncell_box *box, lattice *l, int exponent, nearcell_precision 
     }
     double duals[3][3] = {{0}};
     find_duals(l, duals);
+    find_normals(l, box->normal);
     bool regular = true;
     for (int a = 0; a < l->count; a++) {
         double length = 0;

@@ -19,6 +19,7 @@ typedef struct ncell_box {
     int32_t recipe[3][3];    // basis[a] is the sum over b of recipe[a][b] * given[b]
     bool reduced;            // the basis is not just the first of the given vectors
     double dual[3][3];       // a position is dot(position, dual[a]) steps along basis[a]
+    double normal[3][3];     // from `periods` on: unit vectors across the lattice and each other
     double thinness[3];      // the length of dual[a]: one over the distance between two faces
     double recipe_length[3]; // of the given vectors in basis[a], end to end
 } ncell_box;
@@ -30,6 +31,12 @@ nearcell_status ncell_make_box(const nearcell_box *given, const nearcell_points 
 static inline double ncell_fraction(const ncell_box *box, int a, const double position[3]) {
     return position[0] * box->dual[a][0] + position[1] * box->dual[a][1] +
            position[2] * box->dual[a][2];
+}
+
+// Its fraction along a vector of the basis, or its length along a normal.
+static inline double ncell_component(const ncell_box *box, int a, const double position[3]) {
+    const double *axis = a < box->periods ? box->dual[a] : box->normal[a];
+    return position[0] * axis[0] + position[1] * axis[1] + position[2] * axis[2];
 }
 
 // Moves a position by whole steps along the basis.
@@ -79,10 +86,11 @@ static inline double ncell_lone_image_reach(const ncell_box *box) {
 // The cell into which a set of points is wrapped. It starts at their lowest fractions, so points
 // that fit in one cell anywhere stay as they are.
 typedef struct ncell_cell {
-    double start[3];  // fractions
-    double filled[3]; // the share of the cell that the points span
-    double wraps[3];  // the most steps between any two points' cells, queries included
-    double farthest;  // the largest coordinate
+    double start[3];     // fractions
+    double filled[3];    // the share of the cell that the points span
+    double wraps[3];     // the most steps between any two points' cells, queries included
+    double across[2][3]; // the least and the most of the points along each normal
+    double farthest;     // the largest coordinate
 } ncell_cell;
 
 static inline bool ncell_any_wraps(const ncell_cell *cell) {

@@ -132,7 +132,7 @@ static nearcell_status check_bins(gathering *g, nearcell_error *error) {
     const nearcell_padded *bins = gather->bins;
     NCELL_TRY(ncell_check_bins_per_dim(gather->bins_per_dim, error));
     const int64_t side = gather->bins_per_dim;
-    NCELL_TRY(ncell_check_padded(bins, side * side * side, "bins", error));
+    NCELL_TRY(ncell_check_padded(bins, side * side * side, true, "bins", error));
     for (int64_t point = 0; point < g->count; point++) {
         if (gather->bin_of[point] < 0 || gather->bin_of[point] >= bins->rows) {
             return NCELL_FAIL(error, NEARCELL_BAD_DATA,
@@ -207,7 +207,7 @@ nearcell_status nearcell_gather_candidates(const nearcell_points *points,
     }
     gathering g = {gather, candidates, .count = points->count};
     NCELL_TRY(ncell_check_threads(gather->threads, error));
-    NCELL_TRY(ncell_check_padded(candidates, points->count, "rows of candidates", error));
+    NCELL_TRY(ncell_check_padded(candidates, points->count, true, "rows of candidates", error));
     NCELL_TRY(check_stencil(&gather->stencil, candidates, error));
     NCELL_TRY(gather->enough > 0 ? check_stencil(&gather->wider, candidates, error) : NEARCELL_OK);
     NCELL_TRY(check_bins(&g, error));

@@ -152,12 +152,13 @@ static nearcell_status measure_all(measuring *job, const nearcell_points *target
     const nearcell_points *points = &job->shifter.rows.points;
     ncell_bounds bounds;
     NCELL_TRY(ncell_make_systems(&job->systems, job->options, points, error));
-    NCELL_TRY(
-        ncell_check_set(&job->shifter.rows, job->options, job->systems.count, "point", &bounds, error));
+    NCELL_TRY(ncell_check_set(&job->shifter.rows, job->options, job->systems.count, "point",
+                              &bounds, error));
     job->shifter.systems = job->systems.items;
     if (job->systems.periodic && job->systems.count == 1 &&
         job->options->shifts != NEARCELL_SHIFTS_YES && !job->options->targets) {
-        NCELL_TRY(ncell_anchor_cells(&job->systems, &job->shifter.rows, job->options->threads, error));
+        NCELL_TRY(
+            ncell_anchor_cells(&job->systems, &job->shifter.rows, job->options->threads, error));
         ncell_tabulate_fractions(&job->shifter, job->gauge.rule->radius, job->options->threads,
                                  &job->fractions);
     }
@@ -167,10 +168,10 @@ static nearcell_status measure_all(measuring *job, const nearcell_points *target
     }
     // Threads that meet in a fresh huge page both clear it, so tasks are few.
     const int threads = nearcell_threads(job->options->threads);
-    const int tasks = (int)ncell_min(job->csr->offsets[points->count] / (1 << 14) + 1, job->order ? 1 << 8 : 4 * threads);
-    const nearcell_status status =
-        ncell_parallel_for(ncell_threads_for(threads, tasks, 1), points->count, tasks,
-                           measure_rows, job);
+    const int tasks = (int)ncell_min(job->csr->offsets[points->count] / (1 << 14) + 1,
+                                     job->order ? 1 << 8 : 4 * threads);
+    const nearcell_status status = ncell_parallel_for(ncell_threads_for(threads, tasks, 1),
+                                                      points->count, tasks, measure_rows, job);
     return status == NEARCELL_BAD_DATA
                ? NCELL_FAIL(error, status, "an index in the rows is not one of the points")
                : ncell_explain(status, points->count, error);
@@ -204,8 +205,7 @@ nearcell_status nearcell_csr_measure(const nearcell_points *points, const nearce
                      {{*points, {.batch = options->labels.batch}}},
                      .gauge = {ncell_kernels_for(isa), &rule}};
     // Shifts need no copy of the points, and a few queries must not pay for one.
-    const bool in_place = (second && csr->offsets[points->count] < second->count) ||
-                          !measured;
+    const bool in_place = (second && csr->offsets[points->count] < second->count) || !measured;
     void *positions = in_place ? NULL
                                : ncell_allocate(points->count + (second ? second->count : 0),
                                                 3 * ncell_real_size(points->precision));

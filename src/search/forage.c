@@ -144,7 +144,8 @@ static void frame(ncell_forage *f, const ncell_group *group) {
 }
 
 // The queries that would be better off in a group of their own: those of small radius beside a
-// large one, or else the far half of a group that is wider than its reach.
+// large one, or else the far half of a group that is wider than its reach. Beside a slab, any
+// width brings in many images.
 static uint32_t misfits(const ncell_forage *f, const ncell_group *group) {
     const int axis = f->half[2] > fmax(f->half[0], f->half[1]) ? 2 : f->half[1] > f->half[0];
     uint32_t small = 0;
@@ -153,9 +154,9 @@ static uint32_t misfits(const ncell_forage *f, const ncell_group *group) {
         small |= (uint32_t)(radius_of(f, group, group->slots[k]) < 0.6 * f->radius) << k;
         far |= (uint32_t)(f->question->queries->at[axis][group->slots[k]] > f->centre[axis]) << k;
     }
-    return small && f->radius > f->half[axis]                        ? small
-           : f->half[axis] > f->radius && f->half[axis] > f->longest ? far
-                                                                     : 0;
+    const bool wide = (f->half[axis] > f->radius && f->half[axis] > f->longest) || f->gap > 0 ||
+                      f->half[axis] > 4 * ncell_lone_image_reach(&f->system->box);
+    return small && f->radius > f->half[axis] ? small : wide ? far : 0;
 }
 
 static int32_t most_entries(const ncell_question *q) {
@@ -167,6 +168,14 @@ static double wanted_entries(const ncell_question *q) {
     return q->nearest + 2.2 * sqrt(q->nearest) + 1;
 }
 
+// A radius for about `ratio` times the entries. Beside a slab, only its excess over the gap counts.
+static double rescaled(const ncell_walk *walk, double radius, double ratio) {
+    const ncell_forage *f = &walk->forage;
+    const double gap = radius > f->gap ? f->gap : 0;
+    return fmin(gap + (radius - gap) * pow(ratio, 1.0 / walk->rule->points.dim),
+                f->question->radius);
+}
+
 // By a descent, for the group's first query. After many tries, that one goes on alone.
 static nearcell_status find_radius(ncell_walk *walk, ncell_group *group) {
     ncell_forage *f = &walk->forage;
@@ -176,8 +185,7 @@ static nearcell_status find_radius(ncell_walk *walk, ncell_group *group) {
     frame(f, &first);
     double radius = 0;
     NCELL_TRY(ncell_radius_of_nearest(f, walk->rule->points.precision, &radius));
-    f->guess =
-        fmin(radius * pow(wanted_entries(q) / q->nearest, 1.0 / walk->rule->points.dim), q->radius);
+    f->guess = rescaled(walk, radius, wanted_entries(q) / q->nearest);
     if (group->tries >= MOST_TRIES) {
         set_aside(f, group, (uint32_t)((UINT64_C(1) << group->count) - 2));
     }
@@ -187,8 +195,7 @@ static nearcell_status find_radius(ncell_walk *walk, ncell_group *group) {
 }
 
 // Wrong units would otherwise fill the memory with images.
-static nearcell_status list_all_leaves(ncell_forage *f,
-                                       nearcell_precision precision) {
+static nearcell_status list_all_leaves(ncell_forage *f, nearcell_precision precision) {
     const int64_t most = ncell_max(MOST_CANDIDATES, 64 * f->question->targets->count);
     NCELL_TRY(ncell_list_leaves(f, most, precision));
     return f->candidate_count <= most ? NEARCELL_OK : NEARCELL_BAD_DATA;
@@ -213,7 +220,7 @@ static nearcell_status find_leaves(ncell_walk *walk, ncell_group *group) {
             if (!guessing) {
                 return list_all_leaves(f, precision);
             }
-            group->radius /= 2;
+            group->radius = rescaled(walk, group->radius, 1.0 / (1 << walk->rule->points.dim));
             group->tries++;
         }
     }
@@ -275,9 +282,7 @@ static void try_again(ncell_walk *walk, const ncell_group *group, retry *r) {
         const double ratio = wanted_entries(f->question) / (r->entries / r->group.count + 0.25);
         r->group.system = group->system;
         r->group.tries = group->tries + 1;
-        r->group.radius =
-            fmin(group->radius * pow(ratio * (ratio > 1 ? 1.3 : 1), 1.0 / walk->rule->points.dim),
-                 f->question->radius);
+        r->group.radius = rescaled(walk, group->radius, ratio * (ratio > 1 ? 1.3 : 1));
         f->groups[f->pending++] = r->group;
     }
 }
@@ -321,7 +326,7 @@ static void keep_nearest(ncell_walk *walk, const ncell_group *group) {
     if (guessing && (!group->tries || group->count > NCELL_BLOCK / 4)) {
         // Half way, as one group says little.
         const double ratio = wanted_entries(q) / (entries / group->count + 0.25);
-        f->guess = fmin(group->radius * pow(ratio, 0.5 / walk->rule->points.dim), q->radius);
+        f->guess = rescaled(walk, group->radius, sqrt(ratio));
     }
     try_again(walk, group, &retries[0]);
     try_again(walk, group, &retries[1]);

@@ -48,7 +48,7 @@ typedef struct ncell_forage {
     double centre[3], half[3];
     double radius;  // the largest of the queries'
     double longest; // radius of any pair
-    double blur;
+    double blur, gap;
     double by_type[64]; // the largest cutoff for each bit of a node's types
     ncell_lens lens;
     ncell_rule ruler; // its scale suits the group's distances
@@ -100,28 +100,35 @@ NCELL_SPECIALISE void ncell_forage_pair(const ncell_forage *forage, const ncell_
 
 // Finding leaves: leaves.c
 
-// Lists the images of the tree that come within `reach` of the group's box, and sets the blur.
-// NEARCELL_BAD_DATA means that they are too many.
-nearcell_status ncell_list_images(ncell_forage *forage, double reach,
+// At most the distance from the group's box to a slab or a wire, across its periodic axes; else 0.
+double ncell_gap_across(const ncell_forage *forage);
+
+// Lists the images of the tree that come within `reach` of the group's box, and sets the blur and
+// the gap. NEARCELL_BAD_DATA means that they are over `most`, or too many for any search.
+nearcell_status ncell_list_images(ncell_forage *forage, double reach, int64_t most,
                                   nearcell_precision precision);
 
 // Lists the leaves that may hold the group's neighbours, but stops once they have over `most`
-// points.
-nearcell_status ncell_list_leaves(ncell_forage *forage, int64_t most,
-                                  nearcell_precision precision);
+// points. Too many images count as that.
+nearcell_status ncell_list_leaves(ncell_forage *forage, int64_t most, nearcell_precision precision);
 
 // Staging: lens.c
 
 // Stages the listed leaves. Fails only for lack of memory.
 nearcell_status ncell_stage_leaves(struct ncell_walk *walk, bool for_family);
 
-// Sets the walk's candidates and windows. A row's `self` is a place after the candidates, which holds
-// the query; its slot is the query's own place among them.
+// Sets the walk's candidates and windows. A row's `self` is a place after the candidates, which
+// holds the query; its slot is the query's own place among them.
 void ncell_stage_group(struct ncell_walk *walk, const ncell_group *group);
 
 // A radius that takes in the nearest of the group's one query, or all that there are: nearest.c
-nearcell_status ncell_radius_of_nearest(ncell_forage *forage,
-                                        nearcell_precision precision, double *radius);
+nearcell_status ncell_radius_of_nearest(ncell_forage *forage, nearcell_precision precision,
+                                        double *radius);
+
+// More than the relative error of a distance, by the definition or by a descent.
+static inline double ncell_slack(nearcell_precision precision) {
+    return precision == NEARCELL_FLOAT ? 0x1p-20 : 0x1p-44;
+}
 
 // A power of two that brings a length below 1, and to at least a half unless it is minute.
 static inline double ncell_scale_for(double length) {

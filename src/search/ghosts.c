@@ -30,7 +30,9 @@ NCELL_SPECIALISE int64_t find_faces(const haunting *job, ncell_task task, bool w
         for (int a = 0; a < 3; a++) {
             double fraction = ncell_fraction(&system.box, a, position) - system.cell.start[a];
             fraction -= wrapped ? ncell_whole_below(fraction) : 0;
-            bits |= ((unsigned)(fraction < shores.below[a]) | (unsigned)(fraction > shores.above[a]) * 9) << a;
+            bits |= ((unsigned)(fraction < shores.below[a]) |
+                     (unsigned)(fraction > shores.above[a]) * 9)
+                    << a;
         }
         faces[point] = (uint8_t)bits;
         ghosts += 0x73313110 >> 4 * (bits & 7) & 7; // one for each set of its axes
@@ -97,10 +99,8 @@ nearcell_status ncell_make_ghosts(ncell_ghosts *ghosts, const nearcell_points *p
                                   const ncell_system *system, double reach, int threads) {
     const int tasks = (int)ncell_min(
         ncell_threads_for(threads, points->count, NCELL_LIGHT_GRAIN / 2), MOST_TASKS);
-    haunting job = {points,
-                    system,
-                    ncell_shores_of(&system->box, &system->cell, reach),
-ncell_reserve(&ghosts->face_memory, points->count, 1)};
+    haunting job = {points, system, ncell_shores_of(&system->box, &system->cell, reach),
+                    ncell_reserve(&ghosts->face_memory, points->count, 1)};
     NCELL_TRY(job.faces ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     ncell_parallel_for(tasks, points->count, tasks, count_task, &job);
     for (int task = 0; task < tasks; task++) {

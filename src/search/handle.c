@@ -136,7 +136,7 @@ nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *po
 nearcell_status ncell_explain_walk(const nearcell_search *search, nearcell_status status,
                                    nearcell_error *error) {
     return status == NEARCELL_BAD_DATA
-               ? NCELL_FAIL(error, status,
+               ? NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                             "a search reaches over 16 million images of the box or of its points; "
                             "check the units of the box, the radius and the queries")
                : ncell_explain(status, search->rule.points.count, error);

@@ -33,5 +33,6 @@ static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
     }
 }
 
-const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place,        stage, mark, copy_rows,
-                                                 order_row, stage_leaves, narrow, sift, sift_carefully, rank, measure};
+const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place,          stage,        mark,
+                                                 copy_rows, order_row,      stage_leaves, narrow,
+                                                 sift,      sift_carefully, rank,         measure};

@@ -30,8 +30,8 @@ typedef struct ncell_candidates {
     // Only from a tree, where `norm` holds outer radii: a rank orders a half list.
     int32_t *ranks;
     int32_t *tree_slots, *images; // by the place as first staged
-    uint32_t *marks; // for each row of a block, a bit for each candidate in its window
-    uint32_t *close; // scratch for settling a row
+    uint32_t *marks;              // for each row of a block, a bit for each candidate in its window
+    uint32_t *close;              // scratch for settling a row
 
     // The filter computes d^2 / 2 - threshold. From 0 up, a pair is out. Between -band and 0, it is
     // too close to call. Below -zero_band, the two points may coincide.
@@ -98,7 +98,8 @@ typedef struct ncell_kernels {
 
     // Sets the marks and lengths of a block, close calls included. Returns a bit for each row that
     // may have one.
-    uint32_t (*sift)(const ncell_candidates *candidates, const ncell_lens *lens, ncell_block *block);
+    uint32_t (*sift)(const ncell_candidates *candidates, const ncell_lens *lens,
+                     ncell_block *block);
 
     // Sifts one row again, and marks its close calls in `close`.
     void (*sift_carefully)(const ncell_candidates *candidates, const ncell_lens *lens,

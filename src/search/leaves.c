@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 // A row would have at least about this many entries.
-#define MOST_IMAGES 0x1p24
+enum { MOST_IMAGES = 1 << 24 };
 
 static void *grow(void *array, int64_t *capacity, int64_t count, size_t size) {
     if (count <= *capacity) {
@@ -51,21 +51,44 @@ static double find_steps(const ncell_forage *f, const ncell_cell *cell, double r
     return ncell_blur(box, cell, farthest, precision);
 }
 
-nearcell_status ncell_list_images(ncell_forage *f, double reach,
+double ncell_gap_across(const ncell_forage *f) {
+    const ncell_box *box = &f->system->box;
+    const ncell_cell *cell = &f->system->cell;
+    double gap = 0;
+    for (int a = box->periods; box->periods && a < 3; a++) {
+        const double middle = ncell_component(box, a, f->centre);
+        double room = 0x1p-44 * f->question->cells[f->system_number].farthest;
+        for (int axis = 0; axis < 3; axis++) {
+            room += fabs(box->normal[a][axis]) * f->half[axis] +
+                    0x1p-44 * (f->half[axis] + fabs(f->centre[axis]));
+        }
+        const double side = fmax(cell->across[0][a] - middle, middle - cell->across[1][a]) - room;
+        gap = side > 0 && side < INFINITY ? hypot(gap, side * (1 - 0x1p-44)) : gap;
+    }
+    return gap;
+}
+
+nearcell_status ncell_list_images(ncell_forage *f, double reach, int64_t most,
                                   nearcell_precision precision) {
     const ncell_box *box = &f->system->box;
     const ncell_cell *cell = &f->question->cells[f->system_number];
     double low[3] = {0};
     double high[3] = {0};
-    f->blur = 0;
+    f->blur = f->gap = 0;
     if (box->periods) {
         // The images that only the blur brings in are one step further out, at most.
         double beyond[3] = {0};
         for (int a = 0; a < box->periods; a++) {
             beyond[a] = 2 + reach * box->thinness[a];
         }
-        f->blur = find_steps(f, cell, reach + 2 * ncell_blur(box, cell, beyond, precision),
-                             precision, low, high);
+        reach += 2 * ncell_blur(box, cell, beyond, precision);
+        // Beside a slab or a wire, only what is left of the reach goes along it.
+        f->gap = ncell_gap_across(f);
+        if (f->gap > 0) {
+            reach *= 1 + ncell_slack(precision);
+            reach = reach > f->gap ? sqrt(reach - f->gap) * sqrt(reach + f->gap) : 0;
+        }
+        f->blur = find_steps(f, cell, reach, precision, low, high);
     }
     double count = 1;
     double shift = 0;
@@ -74,7 +97,7 @@ nearcell_status ncell_list_images(ncell_forage *f, double reach,
         shift += (high[a] - low[a]) *
                  (abs(box->recipe[a][0]) + abs(box->recipe[a][1]) + (double)abs(box->recipe[a][2]));
     }
-    if (!(count <= MOST_IMAGES && shift <= 0x1p29)) {
+    if (!(count <= (double)ncell_min(most, MOST_IMAGES) && shift <= 0x1p29)) {
         return NEARCELL_BAD_DATA;
     }
     f->images = grow(f->images, &f->image_capacity, (int64_t)count + 1, sizeof *f->images);
@@ -126,8 +149,7 @@ static nearcell_status add_visit(ncell_forage *f, const ncell_node *node, int32_
     return NEARCELL_OK;
 }
 
-nearcell_status ncell_list_leaves(ncell_forage *f, int64_t most,
-                                  nearcell_precision precision) {
+nearcell_status ncell_list_leaves(ncell_forage *f, int64_t most, nearcell_precision precision) {
     const ncell_tree *tree = f->question->targets;
     const int32_t root = tree->roots[f->system_number];
     const int32_t end = tree->roots[f->system_number + 1];
@@ -137,7 +159,11 @@ nearcell_status ncell_list_leaves(ncell_forage *f, int64_t most,
         return NEARCELL_OK;
     }
     const double longest = reach_to(f, &tree->nodes[root]);
-    NCELL_TRY(ncell_list_images(f, longest, precision));
+    const nearcell_status status = ncell_list_images(f, longest, most, precision);
+    if (status != NEARCELL_OK) {
+        f->candidate_count = most + 1;
+        return status == NEARCELL_BAD_DATA ? NEARCELL_OK : status;
+    }
     const double scale = ncell_scale_for(longest + f->blur);
     const double half[3] = {f->half[0] * (1 + 0x1p-40), f->half[1] * (1 + 0x1p-40),
                             f->half[2] * (1 + 0x1p-40)};

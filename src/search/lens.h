@@ -30,13 +30,13 @@ typedef struct ncell_lens {
     const ncell_image *images;
     const double *cutoffs; // by the candidate's type, in place of its radius; or NULL
     double scale;
-    float blur;    // the filter's absolute error
+    float blur; // the filter's absolute error
     ncell_reach reach;
     bool half_list, exclude_coincident;
 } ncell_lens;
 
-// The box about some queries, and the largest of their outer radii. An outer radius has room for the
-// filter's error, both relative and absolute.
+// The box about some queries, and the largest of their outer radii. An outer radius has room for
+// the filter's error, both relative and absolute.
 typedef struct ncell_patch {
     float low[3], high[3];
     float radius;

@@ -73,13 +73,13 @@ static double farthest_in(const ncell_node *node, const double centre[3]) {
 }
 
 // Looks within `*reach`, and if there are enough points, sets that to the distance of the last.
-static nearcell_status look(ncell_forage *f, nearcell_precision precision,
-                            descent *d, double *reach) {
+static nearcell_status look(ncell_forage *f, nearcell_precision precision, descent *d,
+                            double *reach) {
     const int32_t root = d->tree->roots[f->system_number];
     d->scale = ncell_scale_for(*reach);
-    d->bound = *reach * d->scale * (*reach * d->scale) * (1 + 0x1p-30) + 0x1p-1000;
+    d->bound = *reach * d->scale * (*reach * d->scale) * (1 + 0x1p-44) + 0x1p-1000;
     d->count = 0;
-    NCELL_TRY(ncell_list_images(f, *reach, precision));
+    NCELL_TRY(ncell_list_images(f, *reach, INT64_MAX, precision));
     for (int pass = 0; pass < 2; pass++) {
         for (const ncell_image *image = f->images; image < f->images + f->image_count; image++) {
             d->centre = image->centre;
@@ -92,8 +92,8 @@ static nearcell_status look(ncell_forage *f, nearcell_precision precision,
     return NEARCELL_OK;
 }
 
-nearcell_status ncell_radius_of_nearest(ncell_forage *f,
-                                        nearcell_precision precision, double *radius) {
+nearcell_status ncell_radius_of_nearest(ncell_forage *f, nearcell_precision precision,
+                                        double *radius) {
     const ncell_question *q = f->question;
     const ncell_box *box = &f->system->box;
     const ncell_tree *tree = q->targets;
@@ -106,8 +106,9 @@ nearcell_status ncell_radius_of_nearest(ncell_forage *f,
     d.wanted = box->periods ? d.wanted : ncell_min(d.wanted, root->count);
     d.heap = ncell_reserve(&f->heap, d.wanted, sizeof *d.heap);
     NCELL_TRY(d.heap ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
-    double reach = fmin(box->periods ? ncell_lone_image_reach(box) : farthest_in(root, f->centre),
-                        DBL_MAX / 4);
+    const double gap = ncell_gap_across(f);
+    double sideways = box->periods ? ncell_lone_image_reach(box) : farthest_in(root, f->centre);
+    double reach = fmin(gap > 0 ? hypot(gap, sideways) : sideways, DBL_MAX / 4);
     for (bool again = true; again;) {
         const double before = reach = fmin(reach, q->radius);
         NCELL_TRY(look(f, precision, &d, &reach));
@@ -115,9 +116,10 @@ nearcell_status ncell_radius_of_nearest(ncell_forage *f,
         const bool found = d.count == d.wanted;
         again = found ? reach < 0x1p-400 * before && reach > DBL_MIN
                       : box->periods && reach < q->radius;
-        reach *= found || !again ? 1 : 2;
+        sideways *= 2;
+        reach = found || !again ? reach : hypot(gap, sideways);
     }
     const double least = precision == NEARCELL_FLOAT ? FLT_MIN : DBL_MIN;
-    *radius = fmin(reach * (1 + 0x1p-20) + f->blur + least, q->radius);
+    *radius = fmin(reach * (1 + ncell_slack(precision)) + f->blur + least, q->radius);
     return NEARCELL_OK;
 }

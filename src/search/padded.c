@@ -76,10 +76,8 @@ nearcell_status nearcell_search_padded(nearcell_search *search, const nearcell_p
     sorted.distances = rows->distances;
     sorted.vectors = false;
     sorted.shifts = rows->shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
-    nearcell_padded masked = *rows;
-    masked.mask = (bool *)rows->ids; // only so that it passes for present
     NCELL_TRY(ncell_prepare(search, points, &sorted, false, error));
-    NCELL_TRY(ncell_check_padded(&masked, points->count, "rows", error));
+    NCELL_TRY(ncell_check_padded(rows, points->count, false, "rows", error));
     int64_t entries = 0;
     const nearcell_status status = ncell_store_rows(search, SIZE_MAX, rows->width, &entries);
     padding job = {search->spans.data, rows, search->workers[0].finisher.layout,

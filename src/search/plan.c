@@ -143,7 +143,7 @@ static nearcell_status pose_question(nearcell_search *search, const nearcell_poi
                           .type_count = o->type_count,
                           .nearest = o->nearest,
                           .strict = o->strict};
-    if (!o->labels.radii && !o->cutoffs && !(empty && !points->count && o->radius == 0)) {
+    if (!o->labels.radii && !o->cutoffs && (points->count || o->radius != 0)) {
         q->radius = o->radius;
         NCELL_TRY(o->nearest && o->radius == INFINITY
                       ? NEARCELL_OK

@@ -163,9 +163,8 @@ static nearcell_status finish_as_cloud(ncell_finisher *finisher, const ncell_wal
 }
 
 // `entries` has room for the row twice.
-static nearcell_status finish_unshifted(ncell_finisher *finisher, const ncell_walk *walk,
-                                              int k, int32_t *entries, bool ordered,
-                                              nearcell_row row) {
+static nearcell_status finish_unshifted(ncell_finisher *finisher, const ncell_walk *walk, int k,
+                                        int32_t *entries, bool ordered, nearcell_row row) {
     const ncell_gauge gauge = {walk->kernels, walk->rule,
                                walk->by_slot ? walk->index->positions : NULL, walk->index->ids,
                                false};
@@ -213,7 +212,9 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
         ncell_walk_rows(walk, k, k + 1, entries);
     }
     ordered |= finisher->sort == NEARCELL_SORT_NONE;
-    return walk->by_slot && (walk->forage.question || (walk->rule->box && !ncell_is_inland(walk->shifter, walk->block.first + k)))
+    return walk->by_slot &&
+                   (walk->forage.question ||
+                    (walk->rule->box && !ncell_is_inland(walk->shifter, walk->block.first + k)))
                ? finish_as_cloud(finisher, walk, k, entries, ordered, row)
                : finish_unshifted(finisher, walk, k, entries, ordered, row);
 }

@@ -81,10 +81,10 @@ static nearcell_status bound_task(void *context, ncell_task task) {
             double position[3];
             double values[3];
             ncell_position_of(&set.points, point, position);
-            if (job.measure == NCELL_FRACTIONS) {
+            if (job.measure == NCELL_COMPONENTS) {
 #pragma GCC unroll 3
                 for (int a = 0; a < 3; a++) {
-                    values[a] = ncell_fraction(&system.box, a, position);
+                    values[a] = ncell_component(&system.box, a, position);
                 }
                 ncell_enclose(&bounds, values, values);
             } else {
@@ -141,7 +141,7 @@ static nearcell_status fit_cells(const ncell_systems *systems, const ncell_set *
                                  ncell_cell *cells, nearcell_error *error) {
     ncell_bounds *fractions = ncell_allocate(systems->count, sizeof *fractions);
     nearcell_status status = ncell_explain(
-        fractions ? ncell_bound_systems(systems, set, NCELL_FRACTIONS, threads, fractions)
+        fractions ? ncell_bound_systems(systems, set, NCELL_COMPONENTS, threads, fractions)
                   : NEARCELL_OUT_OF_MEMORY,
         set->points.count, error);
     for (int32_t k = 0; k < systems->count && status == NEARCELL_OK; k++) {
@@ -151,6 +151,10 @@ static nearcell_status fit_cells(const ncell_systems *systems, const ncell_set *
              a++) {
             system->cell.start[a] = fractions[k].low[a];
             system->cell.filled[a] = fmin(fractions[k].high[a] - fractions[k].low[a], 1);
+        }
+        for (int a = system->box.periods; !cells && a < 3; a++) {
+            system->cell.across[0][a] = fractions[k].low[a];
+            system->cell.across[1][a] = fractions[k].high[a];
         }
         status = take_in(&system->box, &fractions[k], cells ? &cells[k] : &system->cell, error);
     }

@@ -70,9 +70,9 @@ nearcell_status ncell_anchor_cells(ncell_systems *systems, const ncell_set *set,
 nearcell_status ncell_cells_for(const ncell_systems *systems, const ncell_set *queries, int threads,
                                 ncell_cell *cells, nearcell_error *error);
 
-typedef enum ncell_measure { NCELL_FRACTIONS, NCELL_WRAPPED_POSITIONS } ncell_measure;
+typedef enum ncell_measure { NCELL_COMPONENTS, NCELL_WRAPPED_POSITIONS } ncell_measure;
 
-// For each system, the bounds of its points' fractions or wrapped positions. Fails only for lack
+// For each system, the bounds of its points' components or wrapped positions. Fails only for lack
 // of memory.
 nearcell_status ncell_bound_systems(const ncell_systems *systems, const ncell_set *set,
                                     ncell_measure measure, int threads, ncell_bounds *bounds);

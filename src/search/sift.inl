@@ -63,7 +63,8 @@ static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const n
             int_store(slots + k, count_from(slot));
             int_store(images + k, int_splat(v.image));
             if (l.half_list) {
-                int_store(to->ranks + k, int_sub(int_load(t.ids + slot), int_splat(-image.forward)));
+                int_store(to->ranks + k,
+                          int_sub(int_load(t.ids + slot), int_splat(-image.forward)));
             }
         }
     }

@@ -184,8 +184,9 @@ static nearcell_status add_part(building *job, part p) {
     const size_t used = (size_t)job->part_count * sizeof p;
     if (used + sizeof p > memory->capacity) {
         ncell_buffer grown = {0};
-        NCELL_TRY(ncell_reserve(&grown, 2 * job->part_count + 16, sizeof p) ? NEARCELL_OK
-                                                                            : NEARCELL_OUT_OF_MEMORY);
+        NCELL_TRY(ncell_reserve(&grown, 2 * job->part_count + 16, sizeof p)
+                      ? NEARCELL_OK
+                      : NEARCELL_OUT_OF_MEMORY);
         if (used) {
             memcpy(grown.data, memory->data, used);
         }

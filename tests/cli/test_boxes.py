@@ -210,6 +210,10 @@ def test_refusals(nearcell, text, options, message):
     assert message in nearcell.refusal("a", "-r", 1, *options)
 
 
+def test_a_radius_of_too_many_images_is_a_bad_argument(nearcell):
+    assert "16 million images" in nearcell.refusal("-", "-r", 1e6, code=2, input=dump())
+
+
 @pytest.mark.parametrize("text", [dump(), f"2\n{LATTICE}\n" + ATOMS], ids=["dump", "xyz"])
 def test_the_audit_refuses_a_box(nearcell, text):
     assert "only open boundaries" in nearcell.refusal("-", "-r", 1, command="audit", input=text)

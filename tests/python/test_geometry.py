@@ -234,6 +234,56 @@ def test_an_index_serves_threads_and_either_precision():
     assert nl.to_scipy().shape == (1, 5000)
 
 
+@pytest.mark.parametrize("periodic", [(1, 1, 0), (0, 1, 0)], ids=["slab", "wire"])
+@pytest.mark.parametrize("rotated", [False, True])
+@pytest.mark.parametrize("far", [3, 300, 100_000])
+def test_the_nearest_far_from_a_slab(periodic, rotated, far):
+    random = np.random.default_rng(4)
+    box = np.linalg.qr(random.normal(size=(3, 3)))[0] if rotated else np.eye(3)
+    # The points are level, so that the nearest are those straight across.
+    points = (random.random((20, 3)) * periodic) @ box
+    queries = (random.random((70, 3)) + np.outer(random.uniform(-far, far, 70), [0, 0, 1])) @ box
+    steps = np.array(list(itertools.product(*(range(-3 * p, 3 * p + 1) for p in periodic))))
+    vectors = (points - queries[:, None])[:, :, None] + steps @ box
+    expected = np.sort(np.linalg.norm(vectors, axis=3).reshape(70, -1))[:, :5]
+    found = nearcell.knn(points, 5, queries, box, np.array(periodic))[1]
+    np.testing.assert_allclose(found, expected, 1e-15)
+    counts = nearcell.count(
+        points, found[:, -1], queries=queries, box=box, periodic=np.array(periodic)
+    )
+    assert (counts >= 5).all()
+
+
+@pytest.mark.parametrize("box", [None, 4])
+def test_an_index_has_nothing_in_a_system_beyond_its_last(box):
+    index = nearcell.Index([0, 1], batch=[0, 1], box=box)
+    ids, distances = index.knn([0.25] * 3, 1, batch=[1, 2, 900])
+    assert (ids.tolist(), distances.tolist()) == ([[1], [2], [2]], [[0.75], [np.inf], [np.inf]])
+    nl = index.radius([0.25] * 3, 1, batch=[7, 0, 2])
+    assert (nl.counts.tolist(), nl.distances.tolist()) == ([0, 1, 0], [0.25])
+
+
+@pytest.mark.parametrize(("rule", "counts"), [("max", [1, 1, 0]), ("sum", [1, 2, 1])])
+def test_one_radius_stands_for_every_points(rule, counts):
+    points = [0.0, 1, 3]
+    assert nearcell.radius(points, 1.0, rule=rule).counts.tolist() == counts
+    assert nearcell.count(points, 1, rule=rule).tolist() == counts
+    assert nearcell.Search(1, rule=rule).update(points).counts.tolist() == counts
+    assert nearcell.jax.padded_radius(points, 1.0, 2, rule=rule)[1].sum(1).tolist() == counts
+
+
+@pytest.mark.parametrize("count", [3000, 40_000])
+def test_shifts_are_right_in_memory_that_is_reused_or_mapped(count):
+    points, r = clouds(count)["uniform"], (5 / count) ** (1 / 3)
+    kept = nearcell.radius(points, r, box=1).shifts
+    copy = kept.copy()
+    for moved in points[::-1], points + 0.5, (points + 0.5) % 1:
+        nl = nearcell.radius(moved, r, box=1)
+        i, j = nl.pairs()
+        np.testing.assert_array_equal(nl.shifts, np.rint(moved[i] - moved[j]))
+    np.testing.assert_array_equal(kept, copy)
+
+
 def test_a_search_follows_the_box_and_the_number_of_points():
     side, points = np.ones(3), clouds(400)["uniform"]
     search = nearcell.Search(0.2, skin=0.05, box=side)
