@@ -157,6 +157,21 @@ static nearcell_status check_selection(const checker *c, const nearcell_body *bo
                 : NEARCELL_OK;
 }
 
+static nearcell_status check_contact(const checker *c, const nearcell_contact *contact) {
+    if (!contact->bodies[0] || !contact->bodies[1] || contact->bodies[0] == contact->bodies[1]) {
+        return NCELL_REFUSE(c->error, c->title, " needs two different bodies");
+    }
+    for (int k = 0; k < 2; k++) {
+        NCELL_TRY(check_selection(c, contact->bodies[k]));
+        if (contact->bodies[k]->hole) {
+            return NCELL_REFUSE(
+                c->error, c->title, ": %.100s is a hole, and touches nothing",
+                ncell_body_name(c->model, (int)(contact->bodies[k] - c->model->bodies)).text);
+        }
+    }
+    return check_number(c, "resistance", NCELL_NOT_NEGATIVE, contact->resistance);
+}
+
 static bool is_given(nearcell_value value) { return value.function || value.constant != 0; }
 
 static nearcell_status check_boundary(const checker *c, const nearcell_boundary *b) {
@@ -187,6 +202,7 @@ static nearcell_status check_settings(const nearcell_heat_model *m, nearcell_err
     NCELL_TRY(ncell_check_heat_options(&m->options, error));
     NCELL_TRY(check_list(error, "materials", m->materials, m->material_count, 1));
     NCELL_TRY(check_list(error, "bodies", m->bodies, m->body_count, 1));
+    NCELL_TRY(check_list(error, "contacts", m->contacts, m->contact_count, 0));
     NCELL_TRY(check_list(error, "boundaries", m->boundaries, m->boundary_count, 0));
     NCELL_TRY(check_list(error, "sources", m->sources, m->source_count, 0));
     NCELL_TRY(check_list(error, "probes", m->probes, m->probe_count, 0));
@@ -242,6 +258,10 @@ nearcell_status ncell_check_model(const nearcell_heat_model *model, nearcell_err
     for (int axis = 0; axis < 3; axis++) {
         NCELL_TRY(model->periodic.axes[axis] ? check_periodic_axis(model, axis, error)
                                              : NEARCELL_OK);
+    }
+    for (int k = 0; k < model->contact_count; k++) {
+        c.title = ncell_title_of(model->contacts[k].label, "contact", k);
+        NCELL_TRY(check_contact(&c, &model->contacts[k]));
     }
     for (int k = 0; k < model->boundary_count; k++) {
         c.title = ncell_title_of(model->boundaries[k].label, "boundary", k);

@@ -17,6 +17,11 @@ static inline ncell_title ncell_body_title(const nearcell_heat_model *model, int
     return ncell_title_of(model->bodies[body].label, "body", body);
 }
 
+// Without its place, for the middle of a message.
+static inline ncell_title ncell_body_name(const nearcell_heat_model *model, int body) {
+    return ncell_title_of((nearcell_label){model->bodies[body].label.name, NULL}, "body", body);
+}
+
 static inline ncell_title ncell_spacing_title(const nearcell_heat_model *model) {
     return ncell_title_of((nearcell_label){NULL, model->spacing_place}, "spacing", -1);
 }

@@ -251,11 +251,13 @@ nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene 
     NCELL_TRY(scene->parts ? nearcell_search_create(&scene->search, error)
                            : NEARCELL_OUT_OF_MEMORY);
     NCELL_TRY(ncell_choose_lattice(scene));
+    NCELL_TRY(ncell_list_joints(scene));
     NCELL_TRY(build_solid(scene));
     NCELL_TRY(count_particles(scene));
     NCELL_TRY(place_particles(scene));
     NCELL_TRY(sort_particles(scene));
     NCELL_TRY(model->options.uncorrected ? NEARCELL_OK : ncell_fit_to_surfaces(scene));
+    NCELL_TRY(ncell_check_joints(scene));
     return scene->bent ? check_room(scene, scene->particles.count, 0) : NEARCELL_OK;
 }
 

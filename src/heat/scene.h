@@ -54,6 +54,11 @@ static inline double ncell_conductivity(const ncell_scene *scene, int32_t slot) 
     return scene->model->materials[scene->particles.material[slot]].conductivity;
 }
 
+// Between two bodies, over the spacing; 0 if their contact is perfect.
+static inline double ncell_contact_resistance(const ncell_scene *scene, int body, int other) {
+    return ncell_joint_resistance(&scene->solid.joints, body, other);
+}
+
 // Places and sorts the particles: scene.c. The scene must be freed even if this fails.
 nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
                                   nearcell_error *error);
@@ -88,6 +93,13 @@ int64_t ncell_fill_body(const ncell_scene *scene, int body, ncell_vector *room);
 
 // Gives the solid in cut cells to the nearest particles, and moves those to their centroids.
 nearcell_status ncell_fit_to_surfaces(ncell_scene *scene);
+
+// Contacts between bodies: joints.c
+
+nearcell_status ncell_list_joints(ncell_scene *scene);
+
+// Once the particles are sorted.
+nearcell_status ncell_check_joints(const ncell_scene *scene);
 
 // Clouds: cloud.c and outline.c
 

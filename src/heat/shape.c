@@ -121,3 +121,25 @@ ncell_interval ncell_shape_clip(const ncell_shape *shape, ncell_vector from, nce
     }
     return narrow(interval, middle - sqrt(room / speed), middle + sqrt(room / speed));
 }
+
+ncell_stretch ncell_shape_stretch(const ncell_shape *shape, ncell_segment segment, double t) {
+    const ncell_interval inside = ncell_shape_clip(shape, segment.from, segment.step, 0);
+    if (inside.low <= t && t < inside.high) {
+        return (ncell_stretch){true, inside.high};
+    }
+    return (ncell_stretch){false, t < inside.low && inside.low < inside.high ? inside.low : 1};
+}
+
+ncell_vector ncell_shape_normal(const ncell_shape *shape, ncell_segment segment, double t) {
+    ncell_face faces[NCELL_MOST_FACES];
+    const int count = ncell_shape_faces(shape, ncell_along(segment.from, t, segment.step), faces);
+    ncell_vector normal = {{0}};
+    double nearest = INFINITY; // along the segment, which rules out the faces that it runs beside
+    for (int k = 0; k < count; k++) {
+        const double way =
+            (fabs(faces[k].depth) + 0x1p-30) / fabs(ncell_dot(faces[k].normal, segment.step));
+        normal = way < nearest ? faces[k].normal : normal;
+        nearest = ncell_least(way, nearest);
+    }
+    return normal;
+}

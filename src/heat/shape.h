@@ -70,4 +70,15 @@ typedef struct ncell_interval {
 ncell_interval ncell_shape_clip(const ncell_shape *shape, ncell_vector from, ncell_vector step,
                                 double margin);
 
+typedef struct ncell_stretch {
+    bool inside;
+    double end; // may be past 1
+} ncell_stretch;
+
+// Whether a segment is in the shape just after `t`, and for how long at least that holds.
+ncell_stretch ncell_shape_stretch(const ncell_shape *shape, ncell_segment segment, double t);
+
+// Of the surface that a segment crosses at about `t`.
+ncell_vector ncell_shape_normal(const ncell_shape *shape, ncell_segment segment, double t);
+
 #endif

@@ -38,6 +38,7 @@ static void enter(ncell_solid *solid, int piece, double margin) {
 
 nearcell_status ncell_index_solid(ncell_solid *solid, double reach) {
     solid->convex = solid->count == 1;
+    solid->hair = NCELL_HAIR;
     solid->bounds = ncell_no_region();
     for (int piece = 0; piece < solid->count; piece++) {
         if (solid->pieces[piece].conductivity > 0) {
@@ -75,6 +76,7 @@ void ncell_free_solid(ncell_solid *solid) {
     free(solid->pieces);
     free(solid->bin_start);
     free(solid->members);
+    free(solid->joints.items);
     *solid = (ncell_solid){0};
 }
 
@@ -95,34 +97,6 @@ const ncell_piece *ncell_piece_at(const ncell_solid *solid, ncell_vector positio
         }
     }
     return NULL;
-}
-
-double ncell_trace(const ncell_solid *solid, ncell_vector from, ncell_vector to) {
-    const ncell_nearby near = ncell_pieces_near(solid, from);
-    const ncell_vector step = ncell_minus(to, from);
-    double resistance = 0;
-    double crossed = 0; // the share of the segment that is not void
-    for (double t = 0; t < 1;) {
-        // The top piece at t holds until it ends or a later one begins.
-        double end = 1;
-        double conductivity = 0;
-        for (const int16_t *k = near.begin; k < near.end; k++) {
-            const ncell_interval inside = ncell_shape_clip(&solid->pieces[*k].shape, from, step, 0);
-            if (inside.low <= t && t < inside.high) {
-                end = ncell_least(end, inside.high);
-                conductivity = solid->pieces[*k].conductivity;
-                break;
-            }
-            end = t < inside.low && inside.low < inside.high ? ncell_least(end, inside.low) : end;
-        }
-        if (conductivity > 0) {
-            resistance += (end - t) / conductivity;
-            crossed += end - t;
-        }
-        t = end;
-    }
-    return crossed > 0 && (1 - crossed) * ncell_length(step) <= NCELL_HAIR ? crossed / resistance
-                                                                           : 0;
 }
 
 static void add_cut(ncell_cuts *cuts, int axis, double position) {

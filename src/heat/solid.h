@@ -3,6 +3,7 @@
 #ifndef NCELL_HEAT_SOLID_H
 #define NCELL_HEAT_SOLID_H
 
+#include "heat/joints.h"
 #include "heat/periodic.h"
 #include "heat/shape.h"
 
@@ -17,6 +18,8 @@ typedef struct ncell_solid {
     int count;
     bool convex;         // it is one convex piece, so no segment within it needs tracing
     ncell_piece *pieces; // with their images, for a margin around the periodic range
+    ncell_joints joints;
+    double hair; // surfaces closer than this touch
     ncell_vector period;
     ncell_region bounds; // without the holes
     // Coarse bins, each listing the pieces that come near it, last first.
@@ -39,9 +42,27 @@ ncell_nearby ncell_pieces_near(const ncell_solid *solid, ncell_vector position);
 // NULL in the void, which takes in holes.
 const ncell_piece *ncell_piece_at(const ncell_solid *solid, ncell_vector position);
 
-// The conductivity of the materials along a segment, in series. It is 0 if the segment crosses
-// void.
+// Along segments: trace.c
+
+typedef struct ncell_leg {
+    const ncell_piece *piece; // NULL in the void
+    double end;               // at most 1
+} ncell_leg;
+
+// What a segment is in just after `t`. The next leg may be in the same piece.
+ncell_leg ncell_next_leg(const ncell_solid *solid, ncell_segment segment, double t);
+
+// The conductivity of the materials and joints along a segment, in series. It is 0 if the segment
+// crosses void.
 double ncell_trace(const ncell_solid *solid, ncell_vector from, ncell_vector to);
+
+// The shares of a segment's whole resistance that lie in the body of its start and in the body of
+// its end; `first` alone if it stays in one.
+typedef struct ncell_path_shares {
+    double first, last;
+} ncell_path_shares;
+
+ncell_path_shares ncell_trace_shares(const ncell_solid *solid, ncell_vector from, ncell_vector to);
 
 // Planes that cut a cell into bricks, each of which lies on one side of every box's faces.
 enum { NCELL_MOST_CUTS = 32 };

@@ -8,6 +8,11 @@ typedef struct ncell_vector {
     double at[3];
 } ncell_vector;
 
+// The points from + t * step, for t from 0 to 1.
+typedef struct ncell_segment {
+    ncell_vector from, step;
+} ncell_segment;
+
 // a + scale * b
 static inline ncell_vector ncell_along(ncell_vector a, double scale, ncell_vector b) {
     return (ncell_vector){

@@ -27,24 +27,39 @@ static double magnification(const ncell_shape *shape, const ncell_face *face) {
     return face->bends ? pow(ncell_most(ncell_least(ratio, most), 0), face->bends) : 1;
 }
 
-static void consider(const ncell_solid *solid, const ncell_piece *piece, const ncell_face *face,
-                     ncell_vector position, ncell_walls *walls) {
-    const ncell_shape *shape = &piece->shape;
-    const ncell_vector foot = ncell_along(position, face->depth, face->normal);
-    if (fabs(ncell_shape_depth(shape, foot)) > NCELL_HAIR) {
+// Adds the face of a piece, if anything changes there. `normal` points from the particle to it.
+static void add_face(const ncell_solid *solid, const ncell_piece *piece, ncell_vector foot,
+                     ncell_face face, double scale, ncell_walls *walls) {
+    const ncell_piece *within = ncell_piece_at(solid, ncell_along(foot, -solid->hair, face.normal));
+    const ncell_piece *beyond = ncell_piece_at(solid, ncell_along(foot, solid->hair, face.normal));
+    if (!within) {
         return;
     }
-    const ncell_vector normal = ncell_times(face->depth < 0 ? -1 : 1, face->normal);
-    const ncell_piece *within = ncell_piece_at(solid, ncell_along(foot, -NCELL_HAIR, normal));
-    const ncell_piece *beyond = ncell_piece_at(solid, ncell_along(foot, NCELL_HAIR, normal));
-    const double near = within ? within->conductivity : 0;
+    const double near = within->conductivity;
     const double far = beyond ? beyond->conductivity : 0;
-    if (within && near != far) {
-        // As in the method of images.
-        const double weight = (near - far) / (near + far) * magnification(shape, face);
-        ncell_add_wall(
-            walls, solid->dim, normal,
-            (ncell_wall){(float)fabs(face->depth), (float)weight, !beyond, (int16_t)piece->body});
+    const double joint =
+        beyond ? ncell_joint_resistance(&solid->joints, within->body, beyond->body) : 0;
+    if (near != far || joint > 0) {
+        // The image makes up what the link to its place has lost. With no joint, this is the method
+        // of images.
+        const double added = joint * near * far / ncell_most(face.depth, NCELL_HAIR);
+        const double weight = (near - far + added) / (near + far + added);
+        // Whole mirrors shift the drop across a joint by some 0.03 spacings of material, so they
+        // come in only where that is a few millionths of it.
+        const double sealed = joint * near / (joint * near + 1e4);
+        ncell_add_wall(walls, solid->dim, face.normal,
+                       (ncell_wall){(float)face.depth, (float)(weight * scale), !beyond,
+                                    (int16_t)piece->body, (float)sealed});
+    }
+}
+
+static void consider(const ncell_solid *solid, const ncell_piece *piece, const ncell_face *face,
+                     ncell_vector position, ncell_walls *walls) {
+    const ncell_vector foot = ncell_along(position, face->depth, face->normal);
+    if (fabs(ncell_shape_depth(&piece->shape, foot)) <= NCELL_HAIR) {
+        const ncell_face facing = {ncell_times(face->depth < 0 ? -1 : 1, face->normal),
+                                   fabs(face->depth), face->bends};
+        add_face(solid, piece, foot, facing, magnification(&piece->shape, face), walls);
     }
 }
 
@@ -88,7 +103,7 @@ static double sum_images(const hall *h, int first, double square) {
                  bounce++) {
                 const ncell_wall *wall = &slab->sides[(side + bounce) % 2];
                 shift += 2 * (double)wall->depth;
-                weight *= wall->weight * (wall->exposed ? 1 : level);
+                weight *= wall->weight * (wall->exposed ? 1 : level + (1 - level) * wall->sealed);
                 const double farther = square + shift * (shift - 2 * ahead);
                 if (!(farther < h->limit) || weight == 0) {
                     break;

@@ -10,6 +10,7 @@ typedef struct ncell_wall {
     float weight;  // of the image: 1 at a flat surface, and from -1 to 1 at another material
     bool exposed;  // there is void beyond it
     int16_t maker; // as for a patch
+    float sealed;  // how nearly a joint there acts as void, from 0 to 1
 } ncell_wall;
 
 // The walls ahead of a particle and behind it, along one direction.
