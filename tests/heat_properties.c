@@ -129,6 +129,7 @@ static void check_cloud(rng *random) {
     const nearcell_body body = {
         .cloud = &(nearcell_cloud){points, c.mass, c.h, c.temperature, c.material}};
     const nearcell_heat_model model = {.dim = c.dim,
+                                       .method = NEARCELL_EULER,
                                        .options = options,
                                        .materials = materials,
                                        .material_count = MATERIALS,

@@ -212,10 +212,11 @@ typedef struct nearcell_heat_model {
     double spacing;   // between particles; may be 0 if all bodies are clouds with masses
     double smoothing; // h in spacings, 0.8 to 3; the default is 1.2
     nearcell_method method;
-    double step;      // fixed steps, of at most this; by default they are chosen
-    double tolerance; // over the range of temperatures: of an RKL2 step (1e-5), or of the steady
-                      // state (1e-9)
-    bool kelvin;      // temperatures are Celsius unless this is set
+    double step; // fixed steps, of at most this; by default they are chosen
+    // The error allowed, over the range of temperatures. For an RKL2 step the default falls from
+    // 1e-5 to 1e-7 as the spacing gets finer; for the steady state it is 1e-9.
+    double tolerance;
+    bool kelvin; // temperatures are Celsius unless this is set
     nearcell_heat_options options;
 
     const nearcell_material *materials;

@@ -7,18 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Of the stable step. At that limit the finest ripple would never die down.
-#define CHOSEN_SHARE 0.5
-
-static double *padded(int32_t count) {
-    const int64_t size = (int64_t)count + (int64_t)2 * NCELL_VALUE_PADDING;
-    double *array = ncell_allocate(size, sizeof *array);
-    return array ? (double *)memset(array, 0, (size_t)size * sizeof *array) + NCELL_VALUE_PADDING
-                 : NULL;
-}
-
-static void free_padded(double *array) { free(array ? array - NCELL_VALUE_PADDING : NULL); }
-
 static nearcell_status allocate_lists(nearcell_heat *heat, const nearcell_heat_model *model) {
     const size_t exchanges = (size_t)model->boundary_count + (size_t)model->source_count + 1;
     const size_t probes = (size_t)model->probe_count + 1;
@@ -26,13 +14,13 @@ static nearcell_status allocate_lists(nearcell_heat *heat, const nearcell_heat_m
     heat->probes = calloc(probes, sizeof *heat->probes);
     heat->body_particles = calloc((size_t)model->body_count, sizeof *heat->body_particles);
     heat->body_volume = calloc((size_t)model->body_count + 2 * exchanges + probes, sizeof(double));
-    heat->conductivity = calloc((size_t)model->material_count, sizeof *heat->conductivity);
-    if (!heat->conductivity || !heat->exchanges || !heat->probes || !heat->body_particles ||
+    heat->body_titles = calloc((size_t)model->body_count, sizeof *heat->body_titles);
+    if (!heat->body_titles || !heat->exchanges || !heat->probes || !heat->body_particles ||
         !heat->body_volume) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    for (int k = 0; k < model->material_count; k++) {
-        heat->conductivity[k] = model->materials[k].conductivity;
+    for (int k = 0; k < model->body_count; k++) {
+        heat->body_titles[k] = ncell_body_title(model, k);
     }
     heat->boundary_count = model->boundary_count;
     heat->exchange_count = model->boundary_count + model->source_count;
@@ -55,8 +43,7 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
     heat->smoothing = scene->smoothing;
     heat->absolute_zero = scene->model->kelvin ? 0 : -NCELL_ZERO_CELSIUS;
     heat->link_unit = ncell_link_unit(scene);
-    heat->threads =
-        ncell_threads_for(scene->model->options.threads, p->count, (int64_t)3 * NCELL_CHUNK / 2);
+    heat->threads = ncell_threads_for_rows(scene->model->options.threads, p->count);
     heat->state.particle_count = p->count;
     heat->state.spacing = lattice->spacing;
     heat->state.reach = scene->reach * lattice->spacing;
@@ -73,23 +60,31 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
     }
 }
 
-static nearcell_status connect(nearcell_heat *heat, const ncell_surface *surface) {
+static nearcell_status connect(nearcell_heat *heat, const ncell_surface *surface, bool lit) {
     const ncell_scene *scene = surface->scene;
     for (int k = 0; k < heat->boundary_count; k++) {
         heat->exchanges[k] = ncell_boundary_exchange(scene->model, k);
+        heat->exchanges[k].lit = lit;
+        heat->exchanges[k].implicit = lit && k + 1 == heat->boundary_count;
+        heat->exchanges[k].laws = heat->conducts_alike ? NULL : heat->laws;
+        heat->exchanges[k].material = scene->particles.material;
     }
     NCELL_TRY(ncell_connect_boundaries(surface, heat->exchanges, heat->boundary_area));
     for (int k = 0; k < scene->model->source_count; k++) {
         ncell_exchange *exchange = &heat->exchanges[heat->boundary_count + k];
         *exchange = ncell_source_exchange(scene->model, k);
-        NCELL_TRY(ncell_connect_source(scene, k, exchange, &heat->source_volume[k]));
+        NCELL_TRY(scene->model->sources[k].beam
+                      ? NEARCELL_OK
+                      : ncell_connect_source(scene, k, exchange, &heat->source_volume[k]));
     }
     for (int k = 0; k < heat->exchange_count; k++) {
         NCELL_TRY(ncell_index_contacts(&heat->exchanges[k], scene->particles.count));
-        NCELL_TRY(ncell_sample_exchange(&heat->exchanges[k], &scene->lattice,
-                                        scene->particles.position, (ncell_period){0, 0}, true,
-                                        scene->error));
+        NCELL_TRY(ncell_fix_exchange(&heat->exchanges[k], &scene->lattice,
+                                     scene->particles.position, scene->error));
     }
+    NCELL_TRY(lit ? ncell_aim_beams(scene, heat->exchanges, &heat->beams) : NEARCELL_OK);
+    NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){0, 0}, scene->error));
+    ncell_blend_forcing(heat, (ncell_blend){.end = 1});
     for (int k = 0; k < heat->probe_count; k++) {
         NCELL_TRY(ncell_place_probe(surface, heat->exchanges, k, &heat->probes[k]));
     }
@@ -111,19 +106,13 @@ static nearcell_status set_temperatures(nearcell_heat *heat, const ncell_scene *
                                    ncell_formula_position(&scene->lattice, p->position[slot]),
                                    (ncell_period){0, 0}, &temperature, &title, scene->error));
         }
-        heat->temperature[slot] = given ? given[k] : temperature;
+        heat->stages[0].as[NCELL_DEGREES][slot] = given ? given[k] : temperature;
     }
     return NEARCELL_OK;
 }
 
-// With three digits, and no larger, so that it can be pasted into a case.
-static double round_down(double step) {
-    const double unit = pow(10, floor(log10(step)) - 2);
-    return floor(step / unit) * unit;
-}
-
-static nearcell_status choose_step(nearcell_heat *heat, const ncell_scene *scene) {
-    double *totals = heat->spare; // each particle's conductance to all that is around it
+static nearcell_status find_stable_step(nearcell_heat *heat, const ncell_scene *scene) {
+    double *totals = heat->now.as[NCELL_LEVEL]; // each particle's conductance to all around it
     ncell_sum_rows(&heat->matrix, totals);
     for (int32_t slot = 0; slot < scene->particles.count; slot++) {
         heat->response[slot] = totals[slot]; // kept until it is set
@@ -150,42 +139,79 @@ static nearcell_status choose_step(nearcell_heat *heat, const ncell_scene *scene
                                 ": its properties are beyond the range of doubles");
         }
     }
-    heat->state.stable_step = 1 / fastest;
-    if (model->step > heat->state.stable_step * (1 + 1e-6)) {
-        return NCELL_REFUSE(
-            scene->error, ncell_title_of((nearcell_label){NULL, model->step_place}, "step", -1),
-            " %g is unstable; the largest stable step is %.3g. Leave it out to have "
-            "one chosen",
-            model->step, round_down(heat->state.stable_step));
-    }
+    heat->stable_step = 1 / fastest;
     // A lone particle has no links to hold its step down, but still needs accuracy.
-    heat->state.step =
-        model->step > 0 ? model->step : ncell_least(CHOSEN_SHARE / fastest, 0.002 / lone);
+    heat->lone_step = 0.002 / lone;
+    memset(totals, 0, ((size_t)p->count + NCELL_BLOCK_ROWS) * sizeof *totals);
     return NEARCELL_OK;
 }
 
-static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_surface *surface) {
+static void choose_method(nearcell_heat *heat, const ncell_scene *scene) {
+    const nearcell_heat_model *model = scene->model;
+    // A run's error goes as the tolerance to the power 2/3. So it falls as that of the spacing
+    // does.
+    const ncell_vector extent = ncell_minus(scene->bounds.high, scene->bounds.low);
+    const double cells = ncell_most(ncell_most(extent.at[0], extent.at[1]), extent.at[2]);
+    heat->usual_tolerance = ncell_least(ncell_most(1 / ncell_cube(cells, 3), 1e-7), 1e-5);
+    heat->method = model->method != NEARCELL_DEFAULT_METHOD ? model->method
+                   : model->step > 0                        ? NEARCELL_EULER
+                                                            : NEARCELL_RKL2;
+    heat->given_step = model->step;
+    heat->tolerance = model->tolerance;
+    heat->step_title = ncell_title_of((nearcell_label){NULL, model->step_place}, "step", -1);
+}
+
+// The solver borrows the scene's particles until it is whole.
+static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_surface *surface,
+                                bool lit) {
+    const nearcell_heat_model *model = scene->model;
     const int32_t count = scene->particles.count;
+    NCELL_TRY(allocate_lists(heat, model));
+    heat->particles = scene->particles;
     describe(heat, scene);
+    choose_method(heat, scene);
     NCELL_TRY(ncell_survey_surface(scene, surface));
-    NCELL_TRY(connect(heat, surface));
+    NCELL_TRY(connect(heat, surface, lit));
     nearcell_cells_free(&scene->cells);
 
-    heat->temperature = padded(count);
-    NCELL_TRY(heat->temperature ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
-    for (int body = 0; body < scene->model->body_count; body++) {
+    NCELL_TRY(ncell_allocate_values(heat, &heat->stages[0]));
+    for (int body = 0; body < model->body_count; body++) {
         NCELL_TRY(set_temperatures(heat, scene, body));
     }
     NCELL_TRY(ncell_link_particles(scene, &heat->matrix));
+    if (!heat->conducts_alike && (model->material_count > 1 || model->contact_count > 0)) {
+        NCELL_TRY(ncell_find_bridges(scene, &heat->matrix, heat->laws, &heat->bridges));
+    }
 
-    heat->spare = padded(count);
+    NCELL_TRY(ncell_allocate_values(heat, &heat->now));
     heat->response = ncell_allocate(count, sizeof *heat->response);
     heat->tallies = ncell_allocate(ncell_chunks(count), sizeof *heat->tallies);
-    NCELL_TRY(heat->spare && heat->response && heat->tallies ? choose_step(heat, scene)
-                                                             : NEARCELL_OUT_OF_MEMORY);
-    heat->particles = scene->particles;
-    scene->particles = (ncell_particles){0};
-    return ncell_observe(heat, scene->error);
+    NCELL_TRY(heat->response && heat->tallies ? find_stable_step(heat, scene)
+                                              : NEARCELL_OUT_OF_MEMORY);
+    NCELL_TRY(ncell_take_up(heat, NCELL_DEGREES,
+                            (nearcell_heat_clock){.lowest = INFINITY, .highest = -INFINITY},
+                            scene->error));
+    return ncell_check_euler_step(heat, scene->error);
+}
+
+static nearcell_status build(nearcell_heat *heat, const ncell_prepared *prepared,
+                             nearcell_error *error) {
+    nearcell_error cause = {""};
+    ncell_scene scene;
+    ncell_surface surface = {0};
+    nearcell_status status = ncell_build_scene(&prepared->model, &scene, &cause);
+    const int32_t count = scene.particles.count;
+    if (status == NEARCELL_OK) {
+        status = assemble(heat, &scene, &surface, prepared->boundaries != NULL);
+        heat->particles = scene.particles;
+        scene.particles = (ncell_particles){0};
+    }
+    ncell_free_surface(&surface);
+    ncell_free_scene(&scene);
+    if (status != NEARCELL_OK) {
+        ncell_describe(error, "%s", cause.message);
+    }
+    return scene.too_large ? status : ncell_explain(status, count, error);
 }
 
 nearcell_status nearcell_heat_create(const nearcell_heat_model *model, nearcell_heat **heat,
@@ -193,28 +219,21 @@ nearcell_status nearcell_heat_create(const nearcell_heat_model *model, nearcell_
     if (!model || !heat) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "model or heat is NULL");
     }
-    *heat = NULL;
-    NCELL_TRY(ncell_check_model(model, error));
-    nearcell_error cause = {""};
-    ncell_scene scene;
-    ncell_surface surface = {0};
-    nearcell_status status = ncell_build_scene(model, &scene, &cause);
-    const int32_t count = scene.particles.count;
+    *heat = calloc(1, sizeof **heat);
+    ncell_prepared prepared = {0};
+    nearcell_status status = ncell_explain(
+        *heat ? ncell_prepare_model(model, *heat, &prepared, error) : NEARCELL_OUT_OF_MEMORY, 0,
+        error);
     if (status == NEARCELL_OK) {
-        *heat = calloc(1, sizeof **heat);
-        status = *heat ? allocate_lists(*heat, model) : NEARCELL_OUT_OF_MEMORY;
+        status = build(*heat, &prepared, error);
     }
-    if (status == NEARCELL_OK) {
-        status = assemble(*heat, &scene, &surface);
-    }
-    ncell_free_surface(&surface);
-    ncell_free_scene(&scene);
+    free(prepared.materials);
+    free(prepared.boundaries);
     if (status != NEARCELL_OK) {
         nearcell_heat_destroy(*heat);
         *heat = NULL;
-        ncell_describe(error, "%s", cause.message);
     }
-    return scene.too_large ? status : ncell_explain(status, count, error);
+    return status;
 }
 
 void nearcell_heat_destroy(nearcell_heat *heat) {
@@ -229,11 +248,19 @@ void nearcell_heat_destroy(nearcell_heat *heat) {
     }
     ncell_free_particles(&heat->particles);
     ncell_free_matrix(&heat->matrix);
-    free_padded(heat->temperature);
-    free_padded(heat->spare);
+    ncell_free_bridges(&heat->bridges);
+    ncell_free_beams(&heat->beams);
+    ncell_free_values(&heat->now);
+    ncell_free_values(&heat->stages[0]);
+    ncell_free_values(&heat->stages[1]);
+    ncell_delete_values(heat->rates);
+    for (int k = 0; k < heat->law_count; k++) {
+        free(heat->laws[k].bands);
+    }
+    free(heat->laws);
     free(heat->response);
     free(heat->tallies);
-    free(heat->conductivity);
+    free(heat->body_titles);
     free(heat->exchanges);
     free(heat->probes);
     free(heat->body_particles);

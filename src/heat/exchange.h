@@ -3,6 +3,7 @@
 #define NCELL_HEAT_EXCHANGE_H
 
 #include "heat/field.h"
+#include "heat/law.h"
 #include "heat/matrix.h"
 
 enum {
@@ -32,6 +33,10 @@ typedef struct ncell_exchange {
     ncell_vector *normal; // outward, and shorter where the surface bends; only with beams
     int32_t *chunk_start; // the first contact of each chunk of particles, and then the count
     double *chunk_watts;
+    double *light;           // W/m^2 from beams; only if it is lit
+    double beamed;           // for the source of a beam, which has no contacts: its watts
+    const ncell_law *laws;   // NULL if no conductivity changes
+    const int16_t *material; // of each slot
 } ncell_exchange;
 
 ncell_exchange ncell_boundary_exchange(const nearcell_heat_model *model, int boundary);
@@ -47,11 +52,15 @@ void ncell_free_exchange(ncell_exchange *exchange);
 // The first contact with this slot or a later one.
 int32_t ncell_first_contact(const ncell_exchange *exchange, int32_t slot);
 
-// Sets the fields to their means over a period. Those that ignore time are set only if `all`, and
-// a pattern of flux or power was set with the contacts.
+// Sets the fields that ignore time. A pattern of flux or power was set with the contacts.
+nearcell_status ncell_fix_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
+                                   const ncell_vector *positions, nearcell_error *error);
+
+// Sets the courses of the other fields, with a grain as in ncell_follow, and then their values.
 nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
-                                      const ncell_vector *positions, ncell_period period, bool all,
-                                      nearcell_error *error);
+                                      const ncell_vector *positions, ncell_period period,
+                                      double grain, nearcell_error *error);
+void ncell_blend_exchange(ncell_exchange *exchange, ncell_blend blend);
 
 // W/m^2 or W/m^3, inward, when the contact's particle has this temperature.
 double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature);
@@ -59,9 +68,13 @@ double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temp
 double ncell_surface_temperature(const ncell_exchange *exchange, int32_t contact,
                                  double temperature);
 
-// Adds a chunk's watts, times `scale`, to `flow`, which starts at that chunk. Notes their sum.
+// Adds a chunk's watts, times `scale`, to `flow`, which starts at that chunk. Notes their sum,
+// less the light.
 void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const double *temperatures,
                           double scale, double *flow);
+
+// The W/K by which a boundary's contact takes in less as its particle's potential rises.
+double ncell_contact_slope(const ncell_exchange *exchange, int32_t contact, double temperature);
 
 // Adds to each particle's total the most W/K that its contacts can ever have, times `scale`.
 void ncell_add_conductances(const ncell_exchange *exchange, double scale, double *totals);

@@ -48,30 +48,10 @@ static double mean_over(integral *job, ncell_period period, double first, double
     return (before + mean_over(job, (ncell_period){time, period.end}, middle, last, depth + 1)) / 2;
 }
 
-nearcell_status ncell_sample(ncell_field *field, ncell_vector world, ncell_period period,
-                             double *mean, const ncell_title *owner, nearcell_error *error) {
-    integral job = {.field = field, .world = world};
-    double first = call(&job, period.start);
-    *mean = first;
-    if (period.end > period.start) {
-        const double wanted = field->value.resolution > 0
-                                  ? (period.end - period.start) / field->value.resolution / 2
-                                  : 0;
-        const int panels = (int)ncell_least(
-            ceil(ncell_most(wanted, field->value.ignores_position ? UNIFORM_PANELS : 1)), 1e9);
-        const double width = (period.end - period.start) / panels;
-        double sum = 0;
-        for (int k = 1; k <= panels; k++) {
-            const double end = period.end - (panels - k) * width;
-            const double last = call(&job, end);
-            job.calls = 0;
-            sum += mean_over(&job, (ncell_period){ncell_most(end - width, period.start), end},
-                             first, last, 0);
-            first = last;
-        }
-        *mean = sum / panels;
-    }
-    if (!job.objection) {
+static nearcell_status judge(const integral *job, const ncell_title *owner, nearcell_error *error) {
+    const ncell_field *field = job->field;
+    const ncell_vector world = job->world;
+    if (!job->objection) {
         return NEARCELL_OK;
     }
     char where[100] = "";
@@ -80,8 +60,47 @@ nearcell_status ncell_sample(ncell_field *field, ncell_vector world, ncell_perio
         snprintf(where, sizeof where, " at (%g, %g, %g)", world.at[0], world.at[1], world.at[2]);
     }
     if (!field->value.ignores_time) {
-        snprintf(when, sizeof when, " when t = %g", job.wrong_time);
+        snprintf(when, sizeof when, " when t = %g", job->wrong_time);
     }
     return NCELL_REFUSE(error, *owner, ": %s is %g%s%s; it must be %s", field->name,
-                        isnan(job.wrong_value) ? NAN : job.wrong_value, where, when, job.objection);
+                        isnan(job->wrong_value) ? NAN : job->wrong_value, where, when,
+                        job->objection);
+}
+
+nearcell_status ncell_follow(ncell_field *field, ncell_vector world, ncell_period period,
+                             double grain, ncell_course *course, const ncell_title *owner,
+                             nearcell_error *error) {
+    integral job = {.field = field, .world = world};
+    const double span = period.end - period.start;
+    const double wanted =
+        span / (field->value.resolution > 0 ? 2 * field->value.resolution : grain);
+    const int panels = (int)ncell_least(
+        ceil(ncell_most(wanted, field->value.ignores_position ? UNIFORM_PANELS : 1)), 1e9);
+    const double width = span / panels;
+    double first = course->at[NCELL_START];
+    double sum = 0;
+    for (int k = 1; k <= panels; k++) {
+        const double end = period.end - (panels - k) * width;
+        const double last = call(&job, end);
+        job.calls = 0;
+        sum += mean_over(&job, (ncell_period){ncell_most(end - width, period.start), end}, first,
+                         last, 0);
+        first = last;
+    }
+    course->at[NCELL_END] = first;
+    course->at[NCELL_MEAN] = sum / panels;
+    return judge(&job, owner, error);
+}
+
+nearcell_status ncell_sample(ncell_field *field, ncell_vector world, ncell_period period,
+                             double *mean, const ncell_title *owner, nearcell_error *error) {
+    integral job = {.field = field, .world = world};
+    const double first = call(&job, period.start);
+    ncell_course course = {{first, first, first}};
+    NCELL_TRY(judge(&job, owner, error));
+    if (period.end > period.start && !field->value.ignores_time) {
+        NCELL_TRY(ncell_follow(field, world, period, INFINITY, &course, owner, error));
+    }
+    *mean = course.at[NCELL_MEAN];
+    return NEARCELL_OK;
 }

@@ -5,20 +5,37 @@
 #include "heat/check.h"
 #include "heat/particles.h"
 
+// A value over a period. Over an instant, only the end is set.
+enum { NCELL_START, NCELL_END, NCELL_MEAN };
+typedef struct ncell_course {
+    double at[3];
+} ncell_course;
+
+// Weights for a course. The start has what these leave of 1.
+typedef struct ncell_blend {
+    double end, mean;
+} ncell_blend;
+
+static inline double ncell_blended(const ncell_course *course, ncell_blend blend) {
+    return (1 - blend.end - blend.mean) * course->at[NCELL_START] +
+           blend.end * course->at[NCELL_END] + blend.mean * course->at[NCELL_MEAN];
+}
+
 typedef struct ncell_field {
     nearcell_value value;
     const char *name;
     ncell_quantity kind;
-    double *each;   // for each point; NULL if all are alike
-    double uniform; // in its place
-    double peak;    // the largest magnitude so far
+    double *each;          // for each point; NULL if all are alike
+    double uniform;        // in its place
+    double peak;           // the largest magnitude in the period in hand
+    ncell_course *courses; // of each, or of the uniform value; NULL if it ignores time
 } ncell_field;
 
 static inline ncell_field ncell_field_of(nearcell_value value, const char *name,
                                          ncell_quantity kind) {
     value.ignores_position |= !value.function;
     value.ignores_time |= !value.function;
-    return (ncell_field){value, name, kind, NULL, 0, 0};
+    return (ncell_field){value, name, kind, NULL, 0, 0, NULL};
 }
 
 static inline double ncell_field_at(const ncell_field *field, int32_t point) {
@@ -53,5 +70,11 @@ typedef struct ncell_period {
 // The mean at one point over a period. A value that the field may not have is refused.
 nearcell_status ncell_sample(ncell_field *field, ncell_vector world, ncell_period period,
                              double *mean, const ncell_title *owner, nearcell_error *error);
+
+// Completes a course whose start is set. The value is looked at twice in each `grain` of time, or
+// more, unless it has a resolution.
+nearcell_status ncell_follow(ncell_field *field, ncell_vector world, ncell_period period,
+                             double grain, ncell_course *course, const ncell_title *owner,
+                             nearcell_error *error);
 
 #endif

@@ -9,17 +9,9 @@
 
 #include "base/arena.h"
 #include "base/cpu.h"
+#include "heat/chunks.h"
 
-enum {
-    NCELL_BLOCK_ROWS = 8,
-    // The rows that a thread takes at a time. Sums over particles go chunk by chunk, so that they
-    // do not depend on the threads.
-    NCELL_CHUNK = 1024
-};
-
-static inline int32_t ncell_chunks(int32_t rows) {
-    return (int32_t)(((int64_t)rows + NCELL_CHUNK - 1) / NCELL_CHUNK);
-}
+enum { NCELL_BLOCK_ROWS = 8 };
 
 typedef struct ncell_link {
     int32_t offset; // to the other particle's slot
@@ -75,9 +67,6 @@ typedef struct ncell_chunk {
     const ncell_run *runs;
     int run_count;
 } ncell_chunk;
-
-// An array of values has this many finite numbers before and after it.
-enum { NCELL_VALUE_PADDING = 6 * NCELL_BLOCK_ROWS };
 
 // Sets flow[k] to the sum of weight * (values[other] - values[k]) for a chunk's rows, in whole
 // blocks. `values` starts at its first row.

@@ -24,10 +24,6 @@ typedef struct ncell_probe {
 nearcell_status ncell_place_probe(const ncell_surface *surface, const ncell_exchange *exchanges,
                                   int index, ncell_probe *probe);
 
-// The exchanges must have been sampled at this time: reading.c
-double ncell_probe_reading(const ncell_probe *probe, const ncell_exchange *exchanges,
-                           const double *temperatures, double time);
-
 // Replaces the taps' weights with those of a quadratic fitted by weighted least squares, and read
 // at offset 0: fit.c
 nearcell_status ncell_fit_taps(ncell_tap *taps, int count);

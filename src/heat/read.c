@@ -42,20 +42,38 @@ static void add_images(flux_fit *fit, int32_t other, ncell_vector path, double a
     }
 }
 
+static void add_between(flux_fit *fit, int32_t other, double area_per_length, double watts) {
+    const ncell_particles *p = &fit->heat->particles;
+    const ncell_vector path = ncell_minus(p->position[other], p->position[fit->slot]);
+    if (ncell_repeats(fit->heat->lattice.period)) {
+        add_images(fit, other, path, area_per_length, watts);
+    } else {
+        add_path(fit, path, area_per_length, watts);
+    }
+}
+
 static void add_link(void *context, int32_t other, double weight) {
     flux_fit *fit = context;
     const nearcell_heat *heat = fit->heat;
     const ncell_particles *p = &heat->particles;
+    const double *potential = heat->now.as[NCELL_POTENTIAL];
     const double conductance = weight * heat->link_unit;
-    const double conductivity = ncell_harmonic_mean(heat->conductivity[p->material[fit->slot]],
-                                                    heat->conductivity[p->material[other]]);
-    const ncell_vector path = ncell_minus(p->position[other], p->position[fit->slot]);
-    const double area_per_length = conductance / conductivity * heat->lattice.spacing;
-    const double watts = conductance * (heat->temperature[fit->slot] - heat->temperature[other]);
-    if (ncell_repeats(heat->lattice.period)) {
-        add_images(fit, other, path, area_per_length, watts);
-    } else {
-        add_path(fit, path, area_per_length, watts);
+    const double conductivity = ncell_harmonic_mean(heat->laws[p->material[fit->slot]].conductivity,
+                                                    heat->laws[p->material[other]].conductivity);
+    add_between(fit, other, conductance / conductivity * heat->lattice.spacing,
+                conductance * (potential[fit->slot] - potential[other]));
+}
+
+static void add_bridges(flux_fit *fit) {
+    const nearcell_heat *heat = fit->heat;
+    const ncell_bridges *bridges = &heat->bridges;
+    ncell_bridge_reader reader = {
+        heat->laws, heat->particles.material, heat->now.as[NCELL_DEGREES], {0}};
+    for (int64_t k = ncell_first_bridge(bridges, fit->slot);
+         k < bridges->count && bridges->all[k].slot == fit->slot; k++) {
+        add_between(fit, bridges->all[k].other, 0,
+                    -heat->link_unit * ncell_bridge_correction(&reader, &bridges->all[k],
+                                                               heat->now.as[NCELL_POTENTIAL]));
     }
 }
 
@@ -81,12 +99,13 @@ static ncell_vector solve(flux_fit *fit) {
 static ncell_vector flux_at(const nearcell_heat *heat, int32_t slot) {
     flux_fit fit = {.heat = heat, .slot = slot};
     ncell_visit_links(&heat->matrix, slot, add_link, &fit);
+    add_bridges(&fit);
     for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->boundary_count;
          e++) {
         for (int32_t k = ncell_first_contact(e, slot); k < e->count && e->slot[k] == slot; k++) {
             const ncell_vector path = ncell_minus(e->foot[k], heat->particles.position[slot]);
             add_path(&fit, path, e->measure[k] / ncell_most(ncell_length(path), NCELL_HAIR),
-                     -e->measure[k] * ncell_intake(e, k, heat->temperature[slot]));
+                     -e->measure[k] * ncell_intake(e, k, heat->now.as[NCELL_DEGREES][slot]));
         }
     }
     return solve(&fit);
@@ -95,7 +114,7 @@ static ncell_vector flux_at(const nearcell_heat *heat, int32_t slot) {
 nearcell_status nearcell_heat_read(const nearcell_heat *heat, nearcell_heat_field field,
                                    int64_t first, int64_t count, void *values,
                                    nearcell_error *error) {
-    if (!heat || !values || field < NEARCELL_POSITION || field > NEARCELL_MATERIAL) {
+    if (!heat || !values || field < NEARCELL_POSITION || field > NEARCELL_ENTHALPY) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "heat or values is NULL, or there is no such field");
     }
@@ -113,13 +132,21 @@ nearcell_status nearcell_heat_read(const nearcell_heat *heat, nearcell_heat_fiel
             ((ncell_vector *)values)[k] = ncell_to_world(&heat->lattice, p->position[slot]);
             break;
         case NEARCELL_TEMPERATURE:
-            ((double *)values)[k] = heat->temperature[slot];
+            ((double *)values)[k] = heat->now.as[NCELL_DEGREES][slot];
             break;
         case NEARCELL_VOLUME:
             ((double *)values)[k] = p->volume[slot] * unit;
             break;
         case NEARCELL_HEAT_FLUX:
             ((ncell_vector *)values)[k] = flux_at(heat, slot);
+            break;
+        case NEARCELL_LIQUID_FRACTION:
+            ((double *)values)[k] = ncell_liquid_fraction(&heat->laws[p->material[slot]],
+                                                          heat->now.as[NCELL_LEVEL][slot],
+                                                          heat->now.as[NCELL_DEGREES][slot]);
+            break;
+        case NEARCELL_ENTHALPY:
+            ((double *)values)[k] = heat->now.as[NCELL_LEVEL][slot];
             break;
         default:
             ((int32_t *)values)[k] = p->material[slot];

@@ -1,18 +1,36 @@
 // Reads probes.
-#include "heat/probe.h"
+#include "heat/solver.h"
 
-double ncell_probe_reading(const ncell_probe *probe, const ncell_exchange *exchanges,
-                           const double *temperatures, double time) {
+// As conductivities change, so does the share of a link's drop that comes before its interface.
+static double share_of(const nearcell_heat *heat, const ncell_tap *tap) {
+    const ncell_bridges *bridges = &heat->bridges;
+    ncell_bridge_reader reader = {
+        heat->laws, heat->particles.material, heat->now.as[NCELL_DEGREES], {0}};
+    for (int64_t k = ncell_first_bridge(bridges, tap->slot);
+         k < bridges->count && bridges->all[k].slot == tap->slot; k++) {
+        if (bridges->all[k].other == tap->other) {
+            return tap->share * ncell_bridge_conduction(&reader, &bridges->all[k]) /
+                   ncell_end_conduction(&reader, &bridges->all[k], 0);
+        }
+    }
+    return tap->share;
+}
+
+double ncell_probe_reading(const nearcell_heat *heat, const ncell_probe *probe) {
+    const ncell_exchange *exchanges = heat->exchanges;
+    const double *temperatures = heat->now.as[NCELL_DEGREES];
     if (probe->fixed >= 0) {
         return ncell_evaluate(&exchanges[probe->fixed].fields[NCELL_AMBIENT].value, probe->world,
-                              time);
+                              heat->clock.time);
     }
     double sum = 0;
     double low = INFINITY;
     double high = -INFINITY;
     for (const ncell_tap *tap = probe->taps; tap < probe->taps + probe->count; tap++) {
         double temperature = temperatures[tap->slot];
-        temperature += tap->share * (temperatures[tap->other] - temperature);
+        if (tap->share != 0) {
+            temperature += share_of(heat, tap) * (temperatures[tap->other] - temperature);
+        }
         if (tap->boundary >= 0) {
             temperature =
                 ncell_surface_temperature(&exchanges[tap->boundary], tap->contact, temperature);

@@ -2,46 +2,74 @@
 #ifndef NCELL_HEAT_SOLVER_H
 #define NCELL_HEAT_SOLVER_H
 
+#include "base/util.h"
+#include "heat/beam.h"
+#include "heat/bridges.h"
 #include "heat/probe.h"
 
-// A sum that carries its own rounding error.
-typedef struct ncell_sum {
-    double value, error;
-} ncell_sum;
-
-static inline void ncell_add(ncell_sum *sum, double term) {
-    const double total = sum->value + term;
-    const double taken = total - sum->value;
-    sum->error += (sum->value - (total - taken)) + (term - taken);
-    sum->value = total;
+// A sum, and its own rounding error.
+static inline void ncell_add(double sum[2], double term) {
+    const double total = sum[0] + term;
+    const double taken = total - sum[0];
+    sum[1] += (sum[0] - (total - taken)) + (term - taken);
+    sum[0] = total;
 }
 
-static inline double ncell_total(ncell_sum sum) { return sum.value + sum.error; }
+// How hot all the particles are, in each measure of law.h. The arrays are padded for the product.
+// If every material is constant, they are one array.
+typedef struct ncell_values {
+    double *as[NCELL_MEASURES];
+} ncell_values;
+
+// Of some particles' materials, at their temperatures.
+typedef struct ncell_extremes {
+    double ease, conduction; // the most, and at least 1
+    int32_t stray;           // a slot whose formulas do not hold there, or -1
+} ncell_extremes;
 
 // Of one chunk of particles.
 typedef struct ncell_tally {
-    double stored, capacity, coldest, hottest;
+    ncell_extremes extremes;
+    double stored, warmth, capacity, molten;
+    double lowest, highest, error;
 } ncell_tally;
 
 struct nearcell_heat {
     nearcell_heat_state state;
+    nearcell_heat_clock clock;
     ncell_lattice lattice;
     ncell_particles particles;
     ncell_matrix matrix;
     ncell_kernel kernel;
     double smoothing; // of particles that have none of their own
     double link_unit;
-    double *conductivity; // of each material
     double absolute_zero;
     int threads;
+    ncell_title *body_titles, step_title;
 
-    double *temperature, *spare; // padded for the product
-    double *response;            // link_unit over each particle's heat capacity
+    ncell_law *laws; // of each material
+    int law_count;
+    bool varies;         // some material is not constant
+    bool conducts_alike; // no conductivity changes
+    ncell_bridges bridges;
+
+    nearcell_method method;
+    double given_step, tolerance; // may be 0
+    double usual_tolerance;       // of a step
+    double stable_step;           // with the properties that the materials start with
+    double lone_step;             // short enough for particles that have no links
+
+    ncell_values now, stages[2];
+    ncell_extremes extremes; // of `now`
+    double *response;        // link_unit over each particle's first heat capacity
+    double *rates;           // of the levels `now`, with `watts_now` coming in, if `has_rates`
+    double watts_now;
+    bool has_rates;
     ncell_tally *tallies;
-    ncell_sum supplied;
 
     ncell_exchange *exchanges; // the boundaries, and then the sources
     int boundary_count, exchange_count;
+    ncell_beams beams;
     ncell_probe *probes;
     int probe_count;
 
@@ -50,7 +78,101 @@ struct nearcell_heat {
     double *body_volume, *boundary_area, *source_volume, *watts, *readings;
 };
 
-// Brings the state up to date.
+// The model as the scene needs it: prepare.c
+
+// Its materials are constant, and with beams its boundaries cover the whole surface.
+typedef struct ncell_prepared {
+    nearcell_heat_model model;
+    nearcell_material *materials;
+    nearcell_boundary *boundaries; // NULL if they are the caller's
+} ncell_prepared;
+
+// Checks the model, and sets the solver's laws. The arrays must be freed even if this fails.
+nearcell_status ncell_prepare_model(const nearcell_heat_model *model, nearcell_heat *heat,
+                                    ncell_prepared *prepared, nearcell_error *error);
+
+// What every method is made of: flow.c
+
+static inline void ncell_sweep(const nearcell_heat *heat, ncell_chunk_function *function,
+                               void *context) {
+    ncell_for_chunks(heat->threads, heat->particles.count, function, context);
+}
+
+// If this fails, they are all NULL.
+nearcell_status ncell_allocate_values(const nearcell_heat *heat, ncell_values *values);
+void ncell_free_values(ncell_values *values);
+
+// Makes `values` the present ones, and leaves the former there.
+static inline void ncell_swap_in(nearcell_heat *heat, ncell_values *values,
+                                 ncell_extremes extremes) {
+    const ncell_values before = heat->now;
+    heat->now = *values;
+    *values = before;
+    heat->extremes = extremes;
+}
+
+// Works out the other measures from one, and notes the chunk's extremes.
+void ncell_complete(const nearcell_heat *heat, const ncell_values *values, int measure,
+                    ncell_rows rows);
+ncell_extremes ncell_find_extremes(const nearcell_heat *heat);
+
+// Refuses values that lie where a formula does not hold.
+nearcell_status ncell_check_extremes(const nearcell_heat *heat, const ncell_values *values,
+                                     ncell_extremes extremes, nearcell_error *error);
+
+static inline double ncell_stable_step(const nearcell_heat *heat, ncell_extremes extremes) {
+    return heat->stable_step / (extremes.ease * extremes.conduction);
+}
+
+// Sets `flow` to the watts into each of a chunk's particles, over link_unit. `soon` is as for the
+// product.
+void ncell_flow(const nearcell_heat *heat, const ncell_values *values, ncell_rows rows,
+                double *flow, const double *const soon[2]);
+
+// After a sweep of flows: sets the state's watts, and returns their sum.
+double ncell_sum_watts(nearcell_heat *heat);
+
+// Looks at the boundaries and sources over a period, and then takes them at some blend of that.
+nearcell_status ncell_sample_forcing(nearcell_heat *heat, ncell_period period,
+                                     nearcell_error *error);
+void ncell_blend_forcing(nearcell_heat *heat, ncell_blend blend);
+
+// Time steps: step.c and rkl2.c
+
+// A call that advances, and how far it has come.
+typedef struct ncell_march {
+    nearcell_heat *heat;
+    double start, end;
+    const nearcell_progress *progress;
+    int64_t unreported; // particles swept since the last report
+    nearcell_error *error;
+} ncell_march;
+
+// Counts a sweep, and now and then reports progress.
+nearcell_status ncell_pace(ncell_march *march);
+
+// The next of the equal steps, as few as will do, that reach the end.
+ncell_period ncell_next_period(const ncell_march *march, double longest);
+
+void ncell_finish_step(nearcell_heat *heat, ncell_values *values, ncell_extremes extremes,
+                       double time, double joules, int64_t sweeps);
+
+double ncell_longest_step(const nearcell_heat *heat);
+double ncell_least_rkl2_step(const nearcell_heat *heat, ncell_extremes extremes);
+nearcell_status ncell_step_rkl2(ncell_march *march);
+nearcell_status ncell_check_euler_step(const nearcell_heat *heat, nearcell_error *error);
+
+// The state: observe.c and reading.c
+
 nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error);
+
+nearcell_status ncell_refuse_overflow(double time, nearcell_error *error);
+
+// Goes on from one measure of stages[0]. If that is refused, the solver stays as it was.
+nearcell_status ncell_take_up(nearcell_heat *heat, int measure, nearcell_heat_clock clock,
+                              nearcell_error *error);
+
+// The forcing must be that of the present time.
+double ncell_probe_reading(const nearcell_heat *heat, const ncell_probe *probe);
 
 #endif

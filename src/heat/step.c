@@ -1,176 +1,129 @@
-// Time stepping, and the state that is reported after it.
-#include "base/parallel.h"
-#include "base/util.h"
+// Advancing in time, and Euler's steps.
 #include "heat/solver.h"
 
-#include <string.h>
+// More sweeps than this in one call would not end in a user's lifetime.
+#define MOST_SWEEPS 1e14
 
-// More steps than this in one call would not end in a user's lifetime.
-#define MOST_STEPS 1e14
+// Of the stable step. At that limit the finest ripple would never die down.
+#define EULER_SHARE 0.5
 
-typedef struct sweep {
-    nearcell_heat *heat;
+nearcell_status ncell_pace(ncell_march *march) {
+    march->unreported += march->heat->particles.count;
+    if (march->unreported < 1 << 16) {
+        return NEARCELL_OK;
+    }
+    march->unreported = 0;
+    return ncell_report(march->progress,
+                        (march->heat->clock.time - march->start) / (march->end - march->start));
+}
+
+// This hangs on the present time alone, so a march that is taken up again takes the same steps.
+ncell_period ncell_next_period(const ncell_march *march, double longest) {
+    const double time = march->heat->clock.time;
+    const double steps = ceil((march->end - time) / longest - 1e-6);
+    const double end = steps > 1 ? time + (march->end - time) / steps : march->end;
+    return (ncell_period){time, ncell_most(end, nextafter(time, INFINITY))};
+}
+
+void ncell_finish_step(nearcell_heat *heat, ncell_values *values, ncell_extremes extremes,
+                       double time, double joules, int64_t sweeps) {
+    ncell_swap_in(heat, values, extremes);
+    heat->clock.time = time;
+    heat->clock.steps++;
+    heat->clock.sweeps += sweeps;
+    ncell_add(heat->clock.supplied, joules);
+}
+
+double ncell_longest_step(const nearcell_heat *heat) {
+    return heat->given_step > 0 ? heat->given_step
+           : heat->method == NEARCELL_EULER
+               ? ncell_least(EULER_SHARE * ncell_stable_step(heat, heat->extremes), heat->lone_step)
+               : ncell_most(heat->clock.next_step, ncell_least_rkl2_step(heat, heat->extremes));
+}
+
+// With three digits, and no larger, so that it can be pasted into a case.
+static double round_down(double step) {
+    const double unit = pow(10, floor(log10(step)) - 2);
+    return floor(step / unit) * unit;
+}
+
+nearcell_status ncell_check_euler_step(const nearcell_heat *heat, nearcell_error *error) {
+    const double stable = ncell_stable_step(heat, heat->extremes);
+    if (heat->method != NEARCELL_EULER || heat->given_step <= stable * (1 + 1e-6)) {
+        return NEARCELL_OK;
+    }
+    char when[60] = "";
+    if (heat->clock.time > 0) {
+        snprintf(when, sizeof when, " at the temperatures of t = %g", heat->clock.time);
+    }
+    return NCELL_REFUSE(error, heat->step_title,
+                        " %g is unstable%s; the largest stable step is %.3g. Leave it out to have "
+                        "one chosen",
+                        heat->given_step, when, round_down(stable));
+}
+
+typedef struct euler {
+    const nearcell_heat *heat;
     double step;
-} sweep;
+} euler;
 
-static void for_chunks(nearcell_heat *heat, ncell_task_function *function, double step) {
-    const int32_t chunks = ncell_chunks(heat->particles.count);
-    // In a small model each thread keeps the same chunks, and so their data in its cache.
-    const int tasks = heat->threads * (chunks > 256 * heat->threads ? 8 : 1);
-    ncell_parallel_for(heat->threads, chunks, tasks, function, &(sweep){heat, step});
-}
-
-static int rows_in(const nearcell_heat *heat, int64_t chunk) {
-    return (int)ncell_min(heat->particles.count - chunk * NCELL_CHUNK, NCELL_CHUNK);
-}
-
-static void add_exchanges(const nearcell_heat *heat, int32_t chunk, double *flow) {
-    for (int k = 0; k < heat->exchange_count; k++) {
-        ncell_exchange_chunk(&heat->exchanges[k], chunk, heat->temperature, 1 / heat->link_unit,
-                             flow);
-    }
-}
-
-static nearcell_status step_chunks(void *context, ncell_task task) {
-    const nearcell_heat *heat = ((const sweep *)context)->heat;
-    const double step = ((const sweep *)context)->step;
+static void step_chunk(void *context, ncell_rows rows) {
+    const nearcell_heat *heat = ((const euler *)context)->heat;
+    const double step = ((const euler *)context)->step;
+    const double *restrict now = heat->now.as[NCELL_LEVEL] + rows.first;
+    const double *restrict response = heat->response + rows.first;
+    double *next = heat->stages[0].as[NCELL_LEVEL] + rows.first;
     _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
-    for (int64_t chunk = task.begin; chunk < task.end; chunk++) {
-        const double *restrict now = heat->temperature + chunk * NCELL_CHUNK;
-        const double *restrict response = heat->response + chunk * NCELL_CHUNK;
-        double *restrict next = heat->spare + chunk * NCELL_CHUNK;
-        heat->matrix.product(heat->matrix.chunks[chunk], now, flow,
-                             (const double *[]){response, next});
-        add_exchanges(heat, (int32_t)chunk, flow);
-        for (int k = 0, rows = rows_in(heat, chunk); k < rows; k++) {
-            next[k] = now[k] + step * response[k] * flow[k];
-        }
+    ncell_flow(heat, &heat->now, rows, flow, (const double *[]){response, next});
+    for (int k = 0; k < rows.count; k++) {
+        next[k] = now[k] + step * response[k] * flow[k];
     }
+    ncell_complete(heat, &heat->stages[0], NCELL_LEVEL, rows);
+}
+
+static nearcell_status step_euler(ncell_march *march) {
+    nearcell_heat *heat = march->heat;
+    const ncell_period period = ncell_next_period(march, ncell_longest_step(heat));
+    const double step = period.end - period.start;
+    NCELL_TRY(ncell_check_euler_step(heat, march->error));
+    NCELL_TRY(ncell_sample_forcing(heat, period, march->error));
+    ncell_blend_forcing(heat, (ncell_blend){.mean = 1});
+    ncell_sweep(heat, step_chunk, &(euler){heat, step});
+    const ncell_extremes extremes = ncell_find_extremes(heat);
+    NCELL_TRY(ncell_check_extremes(heat, &heat->stages[0], extremes, march->error));
+    ncell_finish_step(heat, &heat->stages[0], extremes, period.end, step * ncell_sum_watts(heat),
+                      1);
     return NEARCELL_OK;
 }
 
-static nearcell_status tally_chunks(void *context, ncell_task task) {
-    const nearcell_heat *heat = ((const sweep *)context)->heat;
-    double unused[NCELL_CHUNK] = {0};
-    for (int64_t chunk = task.begin; chunk < task.end; chunk++) {
-        ncell_tally tally = {0, 0, INFINITY, -INFINITY};
-        const int64_t first = chunk * NCELL_CHUNK;
-        for (int64_t slot = first; slot < first + rows_in(heat, chunk); slot++) {
-            const double capacity = heat->link_unit / heat->response[slot];
-            tally.stored += capacity * heat->temperature[slot];
-            tally.capacity += capacity;
-            tally.coldest = ncell_least(tally.coldest, heat->temperature[slot]);
-            tally.hottest = ncell_most(tally.hottest, heat->temperature[slot]);
-        }
-        heat->tallies[chunk] = tally;
-        add_exchanges(heat, (int32_t)chunk, unused);
+static nearcell_status march_on(ncell_march *march) {
+    const nearcell_heat *heat = march->heat;
+    const bool by_euler = heat->method == NEARCELL_EULER;
+    const double step = by_euler || heat->given_step > 0 ? ncell_longest_step(heat) : INFINITY;
+    const double span = march->end - march->start;
+    if (ncell_most(span / step, span / heat->stable_step / 250) > MOST_SWEEPS) {
+        const double shorter = isinf(step) ? heat->stable_step : step;
+        return NCELL_FAIL(march->error, NEARCELL_BAD_DATA,
+                          "reaching t = %g would take %.3g steps of %.3g s", march->end,
+                          span / shorter, shorter);
     }
-    return NEARCELL_OK;
-}
-
-static double sum_watts(nearcell_heat *heat) {
-    const int32_t chunks = ncell_chunks(heat->particles.count);
-    double total = 0;
-    for (int k = 0; k < heat->exchange_count; k++) {
-        double watts = 0;
-        for (int32_t chunk = 0; chunk < chunks; chunk++) {
-            watts += heat->exchanges[k].chunk_watts[chunk];
-        }
-        heat->watts[k] = watts;
-        total += watts;
-    }
-    return total;
-}
-
-static nearcell_status sample_exchanges(nearcell_heat *heat, ncell_period period,
-                                        nearcell_error *error) {
-    for (int k = 0; k < heat->exchange_count; k++) {
-        NCELL_TRY(ncell_sample_exchange(&heat->exchanges[k], &heat->lattice,
-                                        heat->particles.position, period, false, error));
-    }
-    return NEARCELL_OK;
-}
-
-nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
-    nearcell_heat_state *state = &heat->state;
-    NCELL_TRY(sample_exchanges(heat, (ncell_period){state->time, state->time}, error));
-    for_chunks(heat, tally_chunks, 0);
-    sum_watts(heat);
-    ncell_sum stored = {0};
-    double capacity = 0;
-    state->coldest = INFINITY;
-    state->hottest = -INFINITY;
-    for (int32_t chunk = 0; chunk < ncell_chunks(heat->particles.count); chunk++) {
-        ncell_add(&stored, heat->tallies[chunk].stored);
-        capacity += heat->tallies[chunk].capacity;
-        state->coldest = ncell_least(state->coldest, heat->tallies[chunk].coldest);
-        state->hottest = ncell_most(state->hottest, heat->tallies[chunk].hottest);
-    }
-    state->stored = ncell_total(stored);
-    state->mean = state->stored / capacity;
-    state->supplied = ncell_total(heat->supplied);
-    for (int k = 0; k < heat->probe_count; k++) {
-        heat->readings[k] =
-            ncell_probe_reading(&heat->probes[k], heat->exchanges, heat->temperature, state->time);
-    }
-    if (state->coldest < heat->absolute_zero - 1e-9 * fabs(state->hottest)) {
-        return NCELL_FAIL(error, NEARCELL_BAD_DATA,
-                          "the temperature is below absolute zero by t = %g; more heat is taken "
-                          "out than there is",
-                          state->time);
-    }
-    return isfinite(state->stored)
-               ? NEARCELL_OK
-               : NCELL_FAIL(error, NEARCELL_BAD_DATA,
-                            "the temperatures have left the range of doubles by t = %g",
-                            state->time);
-}
-
-static nearcell_status take_step(nearcell_heat *heat, double end, double step,
-                                 nearcell_error *error) {
-    NCELL_TRY(sample_exchanges(heat, (ncell_period){heat->state.time, end}, error));
-    for_chunks(heat, step_chunks, step);
-    ncell_add(&heat->supplied, step * sum_watts(heat));
-    double *before = heat->temperature;
-    heat->temperature = heat->spare;
-    heat->spare = before;
-    heat->state.time = end;
-    heat->state.steps++;
-    return NEARCELL_OK;
-}
-
-// Equal steps, as few as will do.
-static nearcell_status march(nearcell_heat *heat, double time, const nearcell_progress *progress,
-                             nearcell_error *error) {
-    const double span = time - heat->state.time;
-    const double steps = ncell_most(ceil(span / heat->state.step * (1 - 1e-9)), span > 0);
-    if (steps > MOST_STEPS) {
-        return NCELL_FAIL(error, NEARCELL_BAD_DATA,
-                          "reaching t = %g would take %.3g steps of %.3g s", time, steps,
-                          heat->state.step);
-    }
-    const int64_t report_every = 1 + (1 << 16) / heat->particles.count;
-    for (int64_t left = (int64_t)steps - 1; left >= 0; left--) {
-        NCELL_TRY(take_step(heat, time - (double)left * (span / steps), span / steps, error));
-        if (left % report_every == 0) {
-            NCELL_TRY(ncell_explain(ncell_report(progress, 1 - (double)left / steps), 0, error));
-        }
+    while (heat->clock.time < march->end) {
+        NCELL_TRY(by_euler ? step_euler(march) : ncell_step_rkl2(march));
+        march->unreported = heat->clock.time < march->end ? march->unreported : INT32_MAX;
+        NCELL_TRY(ncell_pace(march));
     }
     return NEARCELL_OK;
 }
 
 nearcell_status nearcell_heat_advance(nearcell_heat *heat, double time,
                                       const nearcell_progress *progress, nearcell_error *error) {
-    if (!heat || !(time >= heat->state.time && isfinite(time))) {
+    if (!heat || !(time >= heat->clock.time && isfinite(time))) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "%s",
                           heat ? "the time must be finite, and not before the solver's own"
                                : "heat is NULL");
     }
-    const nearcell_status status = march(heat, time, progress, error);
+    ncell_march march = {heat, heat->clock.time, time, progress, 0, error};
+    const nearcell_status status = ncell_explain(march_on(&march), heat->particles.count, error);
     const nearcell_status observed = ncell_observe(heat, status == NEARCELL_OK ? error : NULL);
     return status == NEARCELL_OK ? observed : status;
-}
-
-const nearcell_heat_state *nearcell_heat_now(const nearcell_heat *heat) {
-    return heat ? &heat->state : NULL;
 }

@@ -1,0 +1,143 @@
+// The heat that flows into each particle at given temperatures.
+#include "heat/solver.h"
+
+nearcell_status ncell_allocate_values(const nearcell_heat *heat, ncell_values *values) {
+    for (int k = 0; k < NCELL_MEASURES; k++) {
+        values->as[k] =
+            k == 0 || heat->varies ? ncell_new_values(heat->particles.count) : values->as[0];
+        if (!values->as[k]) {
+            ncell_free_values(values);
+            return NEARCELL_OUT_OF_MEMORY;
+        }
+    }
+    return NEARCELL_OK;
+}
+
+void ncell_free_values(ncell_values *values) {
+    for (int k = NCELL_MEASURES - 1; k >= 0; k--) {
+        ncell_delete_values(k == 0 || values->as[k] != values->as[0] ? values->as[k] : NULL);
+        values->as[k] = NULL;
+    }
+}
+
+// Takes the particles in runs that stay within one band of one law.
+NCELL_SPECIALISE ncell_extremes complete(const nearcell_heat *heat, ncell_values values,
+                                         int measure, ncell_rows rows) {
+    const int16_t *material = heat->particles.material;
+    const double *given = values.as[measure];
+    ncell_extremes extremes = {1, 1, -1};
+    int hint = 0;
+    for (int32_t slot = rows.first, end = slot + rows.count; slot < end;) {
+        const int16_t own = material[slot];
+        const ncell_law *law = &heat->laws[own];
+        const ncell_band *found = ncell_band_of(law, measure, given[slot], &hint);
+        const ncell_band band = *found;
+        const double low = hint > 0 ? band.start.as[measure] : -INFINITY;
+        const double high = hint + 1 < law->count ? found[1].start.as[measure] : INFINITY;
+        extremes.ease = ncell_most(extremes.ease, band.most_ease);
+        extremes.conduction = ncell_most(extremes.conduction, band.most_conduction);
+        const bool outer = hint == 0 || band.start.as[NCELL_DEGREES] < law->low ||
+                           band.start.as[NCELL_DEGREES] >= law->high;
+        do {
+            const ncell_warmth warmth = ncell_warmth_in(&band, measure, given[slot]);
+            for (int k = 0; k < NCELL_MEASURES; k++) {
+                if (k != measure) {
+                    values.as[k][slot] = warmth.as[k];
+                }
+            }
+            if (outer && ncell_is_astray(law, warmth.as[NCELL_DEGREES])) {
+                extremes.stray = slot;
+            }
+        } while (++slot < end && material[slot] == own && given[slot] > low && given[slot] <= high);
+    }
+    return extremes;
+}
+
+void ncell_complete(const nearcell_heat *heat, const ncell_values *values, int measure,
+                    ncell_rows rows) {
+    heat->tallies[rows.chunk].extremes = !heat->varies ? (ncell_extremes){1, 1, -1}
+                                         : measure == NCELL_LEVEL
+                                             ? complete(heat, *values, NCELL_LEVEL, rows)
+                                             : complete(heat, *values, measure, rows);
+}
+
+ncell_extremes ncell_find_extremes(const nearcell_heat *heat) {
+    ncell_extremes all = {1, 1, -1};
+    for (int32_t chunk = 0; heat->varies && chunk < ncell_chunks(heat->particles.count); chunk++) {
+        const ncell_extremes own = heat->tallies[chunk].extremes;
+        all = (ncell_extremes){ncell_most(all.ease, own.ease),
+                               ncell_most(all.conduction, own.conduction),
+                               (int32_t)ncell_max(all.stray, own.stray)};
+    }
+    return all;
+}
+
+nearcell_status ncell_check_extremes(const nearcell_heat *heat, const ncell_values *values,
+                                     ncell_extremes extremes, nearcell_error *error) {
+    if (extremes.stray < 0) {
+        return NEARCELL_OK;
+    }
+    const ncell_law *law = &heat->laws[heat->particles.material[extremes.stray]];
+    const bool hot = values->as[NCELL_DEGREES][extremes.stray] > law->high;
+    const ncell_vector at =
+        ncell_formula_position(&heat->lattice, heat->particles.position[extremes.stray]);
+    return NCELL_REFUSE(error, law->title,
+                        ": the temperature at (%g, %g, %g) goes %s %.6g, where its %s stops being "
+                        "positive and within a factor of 1e9 of its first value",
+                        at.at[0], at.at[1], at.at[2], hot ? "above" : "below",
+                        hot ? law->high : law->low, hot ? law->high_cause : law->low_cause);
+}
+
+void ncell_flow(const nearcell_heat *heat, const ncell_values *values, ncell_rows rows,
+                double *flow, const double *const soon[2]) {
+    const double *temperature = values->as[NCELL_DEGREES];
+    const double *potential = values->as[NCELL_POTENTIAL];
+    heat->matrix.product(heat->matrix.chunks[rows.chunk], potential + rows.first, flow, soon);
+    if (heat->bridges.count) {
+        const int64_t *start = &heat->bridges.chunk_start[rows.chunk];
+        ncell_bridge_reader reader = {heat->laws, heat->particles.material, temperature, {0}};
+        for (const ncell_bridge *bridge = heat->bridges.all + start[0];
+             bridge < heat->bridges.all + start[1]; bridge++) {
+            flow[bridge->slot - rows.first] += ncell_bridge_correction(&reader, bridge, potential);
+        }
+    }
+    for (int k = 0; k < heat->exchange_count; k++) {
+        ncell_exchange_chunk(&heat->exchanges[k], rows.chunk, temperature, 1 / heat->link_unit,
+                             flow);
+    }
+}
+
+double ncell_sum_watts(nearcell_heat *heat) {
+    const int32_t chunks = ncell_chunks(heat->particles.count);
+    double total = 0;
+    double *reported = heat->watts;
+    for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->exchange_count;
+         e++) {
+        double watts = e->beamed;
+        for (int32_t chunk = 0; e->count && chunk < chunks; chunk++) {
+            watts += e->chunk_watts[chunk];
+        }
+        if (!e->implicit) {
+            *reported++ = watts;
+        }
+        total += watts;
+    }
+    return total;
+}
+
+nearcell_status ncell_sample_forcing(nearcell_heat *heat, ncell_period period,
+                                     nearcell_error *error) {
+    for (int k = 0; k < heat->exchange_count; k++) {
+        NCELL_TRY(ncell_sample_exchange(&heat->exchanges[k], &heat->lattice,
+                                        heat->particles.position, period, heat->stable_step,
+                                        error));
+    }
+    return ncell_sample_beams(&heat->beams, period, heat->stable_step, error);
+}
+
+void ncell_blend_forcing(nearcell_heat *heat, ncell_blend blend) {
+    for (int k = 0; k < heat->exchange_count; k++) {
+        ncell_blend_exchange(&heat->exchanges[k], blend);
+    }
+    ncell_blend_beams(&heat->beams, blend);
+}

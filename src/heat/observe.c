@@ -1,0 +1,141 @@
+// The state that a solver reports, and putting it back.
+#include "heat/solver.h"
+
+static void tally_chunk(void *context, ncell_rows rows) {
+    const nearcell_heat *heat = context;
+    const double *level = heat->now.as[NCELL_LEVEL];
+    const double *temperature = heat->now.as[NCELL_DEGREES];
+    ncell_tally tally = {.lowest = INFINITY, .highest = -INFINITY};
+    for (int32_t slot = rows.first; slot < rows.first + rows.count; slot++) {
+        const double capacity = heat->link_unit / heat->response[slot];
+        tally.stored += capacity * level[slot];
+        tally.warmth += capacity * temperature[slot];
+        tally.capacity += capacity;
+        tally.lowest = ncell_least(tally.lowest, temperature[slot]);
+        tally.highest = ncell_most(tally.highest, temperature[slot]);
+    }
+    for (int32_t slot = rows.first; heat->varies && slot < rows.first + rows.count; slot++) {
+        tally.molten += heat->particles.volume[slot] *
+                        ncell_liquid_fraction(&heat->laws[heat->particles.material[slot]],
+                                              level[slot], temperature[slot]);
+    }
+    heat->tallies[rows.chunk] = tally;
+    double unused[NCELL_CHUNK] = {0};
+    for (int k = 0; k < heat->exchange_count; k++) {
+        ncell_exchange_chunk(&heat->exchanges[k], rows.chunk, temperature, 0, unused);
+    }
+}
+
+nearcell_status ncell_refuse_overflow(double time, nearcell_error *error) {
+    return NCELL_FAIL(error, NEARCELL_BAD_DATA,
+                      "the temperatures have left the range of doubles by t = %g", time);
+}
+
+nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
+    nearcell_heat_state *state = &heat->state;
+    state->time = heat->clock.time;
+    state->steps = heat->clock.steps;
+    state->sweeps = heat->clock.sweeps;
+    state->supplied = heat->clock.supplied[0] + heat->clock.supplied[1];
+    state->step = ncell_longest_step(heat);
+    state->stable_step = ncell_stable_step(heat, heat->extremes);
+    NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){state->time, state->time}, error));
+    ncell_blend_forcing(heat, (ncell_blend){.end = 1});
+    ncell_sweep(heat, tally_chunk, heat);
+    ncell_sum_watts(heat);
+
+    double stored[2] = {0};
+    double warmth[2] = {0};
+    double capacity = 0;
+    double molten = 0;
+    state->coldest = INFINITY;
+    state->hottest = -INFINITY;
+    for (const ncell_tally *tally = heat->tallies;
+         tally < heat->tallies + ncell_chunks(heat->particles.count); tally++) {
+        ncell_add(stored, tally->stored);
+        ncell_add(warmth, tally->warmth);
+        capacity += tally->capacity;
+        molten += tally->molten;
+        state->coldest = ncell_least(state->coldest, tally->lowest);
+        state->hottest = ncell_most(state->hottest, tally->highest);
+    }
+    state->stored = stored[0] + stored[1];
+    state->mean = (warmth[0] + warmth[1]) / capacity;
+    state->molten = molten * ncell_spacing_power(&heat->lattice, 0);
+    for (int k = 0; k < heat->probe_count; k++) {
+        heat->readings[k] = ncell_probe_reading(heat, &heat->probes[k]);
+    }
+    // A controlled step may undershoot by about its tolerance.
+    const double slack = heat->method == NEARCELL_EULER ? 1e-9 : 1e-4;
+    if (state->coldest < heat->absolute_zero - slack * (state->hottest - heat->absolute_zero)) {
+        return NCELL_FAIL(error, NEARCELL_BAD_DATA,
+                          "the temperature is below absolute zero by t = %g; more heat is taken "
+                          "out than there is",
+                          state->time);
+    }
+    return isfinite(state->stored) ? NEARCELL_OK : ncell_refuse_overflow(state->time, error);
+}
+
+const nearcell_heat_state *nearcell_heat_now(const nearcell_heat *heat) {
+    return heat ? &heat->state : NULL;
+}
+
+typedef struct completion {
+    const nearcell_heat *heat;
+    int measure;
+} completion;
+
+static void complete_chunk(void *context, ncell_rows rows) {
+    const completion *c = context;
+    ncell_complete(c->heat, &c->heat->stages[0], c->measure, rows);
+}
+
+nearcell_status ncell_take_up(nearcell_heat *heat, int measure, nearcell_heat_clock clock,
+                              nearcell_error *error) {
+    // The levels come last, as they are all that a checkpoint has.
+    ncell_sweep(heat, complete_chunk, &(completion){heat, measure});
+    ncell_sweep(heat, complete_chunk, &(completion){heat, NCELL_LEVEL});
+    const ncell_extremes extremes = ncell_find_extremes(heat);
+    NCELL_TRY(ncell_check_extremes(heat, &heat->stages[0], extremes, error));
+    for (int32_t slot = 0; slot < heat->particles.count; slot++) {
+        clock.lowest = ncell_least(clock.lowest, heat->stages[0].as[NCELL_LEVEL][slot]);
+        clock.highest = ncell_most(clock.highest, heat->stages[0].as[NCELL_LEVEL][slot]);
+    }
+    const nearcell_heat_clock old_clock = heat->clock;
+    const ncell_extremes old_extremes = heat->extremes;
+    ncell_swap_in(heat, &heat->stages[0], extremes);
+    heat->clock = clock;
+    heat->has_rates = false;
+    const nearcell_status status = ncell_observe(heat, error);
+    if (status != NEARCELL_OK) {
+        ncell_swap_in(heat, &heat->stages[0], old_extremes);
+        heat->clock = old_clock;
+        ncell_observe(heat, NULL);
+    }
+    return status;
+}
+
+nearcell_heat_clock nearcell_heat_clock_of(const nearcell_heat *heat) {
+    return heat ? heat->clock : (nearcell_heat_clock){0};
+}
+
+nearcell_status nearcell_heat_restore(nearcell_heat *heat, const nearcell_heat_clock *clock,
+                                      const double *enthalpy, nearcell_error *error) {
+    if (!heat || !clock || !enthalpy) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "heat, clock or enthalpy is NULL");
+    }
+    if (!(clock->time >= 0 && clock->steps >= 0 && clock->sweeps >= 0 && clock->next_step >= 0 &&
+          isfinite(clock->time + clock->next_step + clock->supplied[0] + clock->supplied[1] +
+                   clock->lowest + clock->highest))) {
+        return NCELL_FAIL(error, NEARCELL_BAD_DATA, "the clock is not one that a solver gave");
+    }
+    for (int32_t k = 0; k < heat->particles.count; k++) {
+        if (!isfinite(enthalpy[k])) {
+            return NCELL_FAIL(error, NEARCELL_BAD_DATA,
+                              "the enthalpy of particle %d is %g; it must be finite", k,
+                              enthalpy[k]);
+        }
+        heat->stages[0].as[NCELL_LEVEL][heat->particles.slot[k]] = enthalpy[k];
+    }
+    return ncell_take_up(heat, NCELL_LEVEL, *clock, error);
+}

@@ -1,0 +1,128 @@
+// Checks what concerns the solver alone, and hides it from the scene.
+#include "base/points.h"
+#include "heat/curve.h"
+#include "heat/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static nearcell_status check_method(const nearcell_heat_model *model, nearcell_error *error) {
+    if (model->method < NEARCELL_DEFAULT_METHOD || model->method > NEARCELL_RKL2) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "method is %d, which names none",
+                          (int)model->method);
+    }
+    return model->tolerance == 0 || (model->tolerance >= 1e-12 && model->tolerance <= 0.1)
+               ? NEARCELL_OK
+               : NCELL_REFUSE(error, ncell_title_of((nearcell_label){0}, "tolerance", -1),
+                              " is %g; it must be from 1e-12 to 0.1", model->tolerance);
+}
+
+// A point of a body that has no cloud.
+static ncell_vector point_of(const nearcell_shape *shape, int dim) {
+    ncell_vector point = {{0}};
+    for (int axis = 0; axis < dim; axis++) {
+        point.at[axis] = shape->kind == NEARCELL_MESH ? shape->mesh.corners[axis]
+                         : shape->kind == NEARCELL_SPHERE
+                             ? shape->start[axis]
+                             : (shape->start[axis] + shape->end[axis]) / 2;
+    }
+    return point;
+}
+
+// Sets the first temperature of each material, and leaves NaN for one that no particle has.
+static void find_starts(const nearcell_heat_model *model, double *starts) {
+    for (int k = 0; k < model->material_count; k++) {
+        starts[k] = NAN;
+    }
+    for (const nearcell_body *b = model->bodies; b < model->bodies + model->body_count; b++) {
+        const nearcell_cloud *cloud = b->cloud;
+        const int64_t count = b->hole ? 0 : cloud && cloud->material ? cloud->points.count : 1;
+        for (int64_t point = 0; point < count; point++) {
+            double *start =
+                &starts[cloud && cloud->material ? cloud->material[point] : b->material];
+            if (isnan(*start)) {
+                ncell_vector at = cloud ? (ncell_vector){{0}} : point_of(&b->shape, model->dim);
+                for (int axis = 0; cloud && axis < model->dim; axis++) {
+                    at.at[axis] = ncell_coordinate(&cloud->points, axis, point);
+                }
+                *start = cloud && cloud->temperature ? cloud->temperature[point]
+                                                     : ncell_evaluate(&b->temperature, at, 0);
+                // If particles have such a temperature too, they are refused later.
+                const double room = 20 + (model->kelvin ? NCELL_ZERO_CELSIUS : 0);
+                *start = ncell_objection(ncell_temperature_kind(model), *start) ? room : *start;
+            }
+        }
+    }
+}
+
+static nearcell_status make_laws(const nearcell_heat_model *model, nearcell_heat *heat,
+                                 ncell_prepared *prepared, double *starts, nearcell_error *error) {
+    find_starts(model, starts);
+    heat->conducts_alike = true;
+    for (int k = 0; k < model->material_count; k++) {
+        nearcell_material *material = &prepared->materials[k];
+        const bool used = !isnan(starts[k]);
+        if (!used) { // there is no temperature at which its formulas must hold
+            material->specific_heat_curve.function = material->conductivity_curve.function = NULL;
+        }
+        ncell_law *law = &heat->laws[heat->law_count++];
+        NCELL_TRY(ncell_make_law(&prepared->model, k, used ? starts[k] : 0, law, error));
+        material->specific_heat = law->specific_heat;
+        material->conductivity = law->conductivity;
+        heat->conducts_alike &= !used || law->conducts_alike;
+        heat->varies |= used && (!law->conducts_alike || material->latent_heat > 0 ||
+                                 ncell_has_curve(&material->specific_heat_curve));
+    }
+    // The conductivities are known only now.
+    return heat->conducts_alike ? NEARCELL_OK : ncell_check_model(&prepared->model, error);
+}
+
+// A beam needs contacts wherever it may land.
+static nearcell_status cover_surface(ncell_prepared *prepared, nearcell_error *error) {
+    nearcell_heat_model *model = &prepared->model;
+    bool beams = false;
+    for (int k = 0; k < model->source_count; k++) {
+        beams |= model->sources[k].beam != NULL;
+        NCELL_TRY(model->sources[k].beam ? ncell_check_beam(model, k, error) : NEARCELL_OK);
+    }
+    if (!beams) {
+        return NEARCELL_OK;
+    }
+    prepared->boundaries = calloc((size_t)model->boundary_count + 1, sizeof *prepared->boundaries);
+    if (!prepared->boundaries) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    for (int k = 0; k < model->boundary_count; k++) {
+        prepared->boundaries[k] = model->boundaries[k];
+    }
+    prepared->boundaries[model->boundary_count++].label.name = "the rest of the surface";
+    model->boundaries = prepared->boundaries;
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_prepare_model(const nearcell_heat_model *model, nearcell_heat *heat,
+                                    ncell_prepared *prepared, nearcell_error *error) {
+    *prepared = (ncell_prepared){.model = *model};
+    const int count = model->material_count;
+    if (!model->materials || count < 1 || count > NEARCELL_MAX_ITEMS) {
+        return ncell_check_model(model, error);
+    }
+    prepared->model.materials = prepared->materials =
+        malloc((size_t)count * sizeof *model->materials);
+    heat->laws = calloc((size_t)count, sizeof *heat->laws);
+    if (!prepared->materials || !heat->laws) {
+        return NEARCELL_OUT_OF_MEMORY;
+    }
+    for (int k = 0; k < count; k++) {
+        nearcell_material *m = memcpy(&prepared->materials[k], &model->materials[k], sizeof *m);
+        m->specific_heat = ncell_has_curve(&m->specific_heat_curve) ? 1 : m->specific_heat;
+        m->conductivity = ncell_has_curve(&m->conductivity_curve) ? 1 : m->conductivity;
+    }
+    NCELL_TRY(ncell_check_model(&prepared->model, error));
+    NCELL_TRY(check_method(model, error));
+    double *starts = malloc((size_t)count * sizeof *starts);
+    const nearcell_status status =
+        starts ? make_laws(model, heat, prepared, starts, error) : NEARCELL_OUT_OF_MEMORY;
+    free(starts);
+    return status == NEARCELL_OK ? cover_surface(prepared, error) : status;
+}
