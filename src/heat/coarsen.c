@@ -197,7 +197,7 @@ typedef struct merger {
     _Alignas(NCELL_CACHE_LINE) const int32_t *group;
     double *sums; // for each group; 0 unless it is met
     int32_t *met;
-    int32_t count;
+    int32_t own, count;
     ncell_arena arena;
 } merger;
 
@@ -211,6 +211,9 @@ typedef struct merging {
 static void merge_link(void *context, int32_t other, double weight) {
     merger *m = context;
     const int32_t group = m->group[other];
+    if (group == m->own) {
+ return;
+}
     if (m->sums[group] == 0) {
         m->met[m->count++] = group;
     }
@@ -233,7 +236,8 @@ static nearcell_status merge_groups(void *context, ncell_task task) {
     }
     NCELL_TRY(m->sums && m->met ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     for (int32_t group = (int32_t)task.begin; group < task.end; group++) {
-        m->count = 0;
+        m->own = group;
+ m->count = 0;
         for (int32_t k = level->first_member[group]; k < level->first_member[group + 1]; k++) {
             ncell_visit_network(&level->network, level->members[k], merge_link, m);
         }
@@ -244,8 +248,7 @@ static nearcell_status merge_groups(void *context, ncell_task task) {
         links->count = 0;
         for (const int32_t *other = m->met; other < m->met + m->count; other++) {
             const float weight = (float)ncell_most(m->sums[*other], FLT_MIN);
-            links->items[links->count] = (ncell_link){*other - group, weight};
-            links->count += *other != group;
+            links->items[links->count++] = (ncell_link){*other - group, weight};
             m->sums[*other] = 0;
         }
         job->rows[group] = links;
