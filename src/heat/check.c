@@ -2,6 +2,7 @@
 #include "heat/check.h"
 #include "base/parallel.h"
 #include "base/points.h"
+#include "heat/mesh.h"
 
 #include <math.h>
 
@@ -63,10 +64,33 @@ static nearcell_status check_material(const checker *c, const nearcell_material 
                               "material's");
 }
 
+static nearcell_status check_mesh(const checker *c, const nearcell_mesh *mesh) {
+    if (c->model->dim < 3) {
+        return NCELL_REFUSE(c->error, c->title, ": a mesh needs three dimensions");
+    }
+    if (!mesh->corners || mesh->count < 1 || mesh->count > NCELL_MOST_TRIANGLES) {
+        return NCELL_REFUSE(c->error, c->title, ": the mesh has %lld triangles; it needs 1 to %d",
+                            mesh->corners ? (long long)mesh->count : 0, NCELL_MOST_TRIANGLES);
+    }
+    for (int64_t k = 0; k < 9 * mesh->count; k++) {
+        if (!(fabs(mesh->corners[k]) < 1e100)) {
+            return NCELL_REFUSE(
+                c->error, c->title,
+                ": triangle %lld has a coordinate of %g; it must be finite, and below 1e100",
+                (long long)(k / 9), mesh->corners[k]);
+        }
+    }
+    return NEARCELL_OK;
+}
+
 static nearcell_status check_shape(const checker *c, const nearcell_shape *shape) {
+    if (shape->kind == NEARCELL_MESH) {
+        return check_mesh(c, &shape->mesh);
+    }
     const int dim = c->model->dim;
     if (shape->kind < NEARCELL_BOX || shape->kind > NEARCELL_CYLINDER) {
-        return NCELL_REFUSE(c->error, c->title, " needs a box, a sphere, a cylinder or points");
+        return NCELL_REFUSE(c->error, c->title,
+                            " needs a box, a sphere, a cylinder, a mesh or points");
     }
     bool has_length = shape->kind == NEARCELL_SPHERE;
     for (int axis = 0; axis < dim; axis++) {

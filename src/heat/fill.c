@@ -1,5 +1,6 @@
 // Fills shapes with particles: one at the centre of each cell of the lattice that is inside.
 #include "base/memory.h"
+#include "heat/mesh.h"
 #include "heat/scene.h"
 
 #include <stdlib.h>
@@ -16,9 +17,36 @@ static cell_span in_range(double period, double first, double last) {
                : (cell_span){(int64_t)first, (int64_t)last};
 }
 
-// Visits the cells whose centres are in a shape that has grown by `margin`, and a few more.
+// The next cells of a row, from `centre` on, that may hold some of a shape. False if there are
+// none.
+static bool next_run(const ncell_shape *shape, ncell_vector centre, double margin, cell_span *run) {
+    if (shape->mesh) {
+        const ncell_vector own = ncell_minus(centre, shape->start);
+        const int64_t cell[3] = {(int64_t)floor(own.at[0]), (int64_t)floor(own.at[1]),
+                                 (int64_t)floor(own.at[2])};
+        if (!ncell_mesh_run(shape->mesh, cell, &run->first, &run->last)) {
+            return false;
+        }
+        run->first += (int64_t)shape->start.at[0];
+        run->last += (int64_t)shape->start.at[0];
+        return true;
+    }
+    const double from = floor(centre.at[0]);
+    centre.at[0] = 0.5;
+    const ncell_interval line =
+        ncell_shape_clip(shape, centre, ncell_axis_vector(0, 1), margin + NCELL_HAIR);
+    if (!(line.low < line.high) || floor(line.high) < from) {
+        return false;
+    }
+    *run = (cell_span){(int64_t)ceil(line.low), (int64_t)floor(line.high)};
+    return true;
+}
+
+// Visits the cells whose centres are in a shape that has grown by `margin`, and a few more. For a
+// mesh, these are all the cells that it reaches into.
 static void visit_cells(const ncell_shape *shape, ncell_vector period, double margin,
                         cell_visitor *visitor, void *context) {
+    const double start = floor(shape->bounds.low.at[0] - margin) - 2;
     cell_span spans[3] = {0};
     for (int axis = 1; axis < shape->dim; axis++) {
         spans[axis] = in_range(period.at[axis], floor(shape->bounds.low.at[axis] - margin),
@@ -26,11 +54,11 @@ static void visit_cells(const ncell_shape *shape, ncell_vector period, double ma
     }
     for (int64_t z = spans[2].first; z <= spans[2].last; z++) {
         for (int64_t y = spans[1].first; y <= spans[1].last; y++) {
-            ncell_vector centre = ncell_site(shape->dim, (ncell_vector){{0, (double)y, (double)z}});
-            const ncell_interval line =
-                ncell_shape_clip(shape, centre, ncell_axis_vector(0, 1), margin + NCELL_HAIR);
-            if (line.low < line.high) {
-                spans[0] = in_range(period.at[0], ceil(line.low), floor(line.high));
+            ncell_vector centre =
+                ncell_site(shape->dim, (ncell_vector){{start, (double)y, (double)z}});
+            for (cell_span run; next_run(shape, centre, margin, &run);
+                 centre.at[0] = (double)run.last + 1.5) {
+                spans[0] = in_range(period.at[0], (double)run.first, (double)run.last);
                 for (int64_t x = spans[0].first; x <= spans[0].last; x++) {
                     centre.at[0] = (double)x + 0.5;
                     visitor(context, centre);
@@ -99,17 +127,25 @@ static bool bequeath(fitting *f, const heirs *h, ncell_vector position, double v
     const ncell_particles *particles = h->particles;
     const ncell_solid *solid = &f->scene->solid;
     double squares[MOST_HEIRS];
-    double least = INFINITY;
-    int ties = 0;
     for (int k = 0; k < h->count; k++) {
         const ncell_vector offset = ncell_minus(position, h->positions[k]);
         squares[k] = ncell_dot(offset, offset);
-        if (squares[k] <= least && !solid->convex &&
-            ncell_trace(solid, position, h->positions[k]) == 0) {
-            squares[k] = NAN;
+    }
+    double least = 0;
+    int ties = 0;
+    while (!ties && least < INFINITY) { // the nearest first, since tracing is dear
+        least = INFINITY;
+        for (int k = 0; k < h->count; k++) {
+            least = ncell_least(squares[k], least);
         }
-        ties = squares[k] < least ? 1 : ties + (squares[k] == least);
-        least = ncell_least(squares[k], least);
+        for (int k = 0; k < h->count; k++) {
+            if (squares[k] == least) {
+                const bool seen =
+                    solid->convex || ncell_trace(solid, position, h->positions[k]) > 0;
+                squares[k] = seen ? least : NAN;
+                ties += seen;
+            }
+        }
     }
     for (int k = 0; k < h->count; k++) {
         if (squares[k] == least) {
@@ -127,6 +163,55 @@ static void widen(const fitting *f, ncell_vector centre, heirs *h) {
     ncell_visit_near(f->scene, centre, ++h->reach, add_heir, h);
 }
 
+static void hand_over(fitting *f, ncell_vector centre, heirs *h, ncell_vector middle,
+                      double volume) {
+    bool left = !bequeath(f, h, middle, volume);
+    while (left && h->reach < HEIR_REACH) {
+        widen(f, centre, h);
+        left = !bequeath(f, h, middle, volume);
+    }
+    f->lost += left ? volume : 0;
+}
+
+// Sets the middle of a brick, and returns its volume.
+static double brick_at(const ncell_cuts *cuts, int brick, ncell_vector *middle) {
+    double volume = 1;
+    for (int axis = 0; axis < 3; brick /= cuts->bricks[axis++]) {
+        const double *at = &cuts->at[axis][brick % cuts->bricks[axis]];
+        middle->at[axis] = (at[0] + at[1]) / 2;
+        volume *= at[1] - at[0];
+    }
+    return volume;
+}
+
+// The errors of whole bricks would add up along a flat, slanted face. So each column of bricks is
+// measured along its middle line, which is exact for a plane.
+static void fit_columns(fitting *f, ncell_vector centre, const ncell_cuts *cuts, heirs *h) {
+    const int axis = cuts->across;
+    const double *at = cuts->at[axis];
+    ncell_cuts columns = *cuts;
+    columns.bricks[axis] = 1;
+    columns.at[axis][1] = at[0] + 1;
+    for (int column = 0; column < columns.bricks[0] * columns.bricks[1] * columns.bricks[2];
+         column++) {
+        ncell_segment line = {.step = ncell_axis_vector(axis, 1)};
+        const double area = brick_at(&columns, column, &line.from);
+        line.from.at[axis] = at[0];
+        for (double t = 0; t < 1;) {
+            const ncell_leg leg = ncell_next_leg(&f->scene->solid, line, t);
+            for (int k = 0; leg.piece == f->piece && k < cuts->bricks[axis]; k++) {
+                const double low = ncell_most(t, at[k] - at[0]);
+                const double high = ncell_least(leg.end, at[k + 1] - at[0]);
+                if (low < high) {
+                    hand_over(f, centre, h, ncell_along(line.from, (low + high) / 2, line.step),
+                              area * (high - low));
+                }
+            }
+            t = leg.end;
+        }
+    }
+}
+
 static void fit_cell(void *context, ncell_vector centre) {
     fitting *f = context;
     const ncell_solid *solid = &f->scene->solid;
@@ -140,20 +225,16 @@ static void fit_cell(void *context, ncell_vector centre) {
         f->scene->particles.volume[h.slots[0]] -= 1;
     }
     h.reach = 0;
+    if (cuts.across >= 0) {
+        fit_columns(f, centre, &cuts, &h);
+        return;
+    }
     for (int brick = 0; brick < cuts.bricks[0] * cuts.bricks[1] * cuts.bricks[2]; brick++) {
         ncell_vector middle;
-        double volume = 1;
-        for (int axis = 0, rest = brick; axis < 3; rest /= cuts.bricks[axis++]) {
-            const double *at = &cuts.at[axis][rest % cuts.bricks[axis]];
-            middle.at[axis] = (at[0] + at[1]) / 2;
-            volume *= at[1] - at[0];
+        const double volume = brick_at(&cuts, brick, &middle);
+        if (ncell_piece_at(solid, middle) == f->piece) {
+            hand_over(f, centre, &h, middle, volume);
         }
-        bool left = ncell_piece_at(solid, middle) == f->piece && !bequeath(f, &h, middle, volume);
-        while (left && h.reach < HEIR_REACH) {
-            widen(f, centre, &h);
-            left = !bequeath(f, &h, middle, volume);
-        }
-        f->lost += left ? volume : 0;
     }
 }
 

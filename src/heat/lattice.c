@@ -1,5 +1,6 @@
 // Lays the lattice over a model.
 #include "base/points.h"
+#include "heat/mesh.h"
 #include "heat/scene.h"
 
 // Cell ids must fit 63 bits, and snapped lengths must add without rounding.
@@ -26,7 +27,12 @@ static double mean_width(const nearcell_heat_model *model) {
     return ncell_side(volume, model->dim);
 }
 
-ncell_shape ncell_shape_on_lattice(const ncell_lattice *lattice, const nearcell_shape *shape) {
+ncell_shape ncell_body_shape(const ncell_scene *scene, int body) {
+    const ncell_lattice *lattice = &scene->lattice;
+    const nearcell_shape *shape = &scene->model->bodies[body].shape;
+    if (shape->kind == NEARCELL_MESH) {
+        return ncell_shape_of_mesh(scene->parts[body].mesh);
+    }
     ncell_vector start = ncell_to_lattice(lattice, shape->start);
     ncell_vector end = ncell_to_lattice(lattice, shape->end);
     for (int axis = 0; axis < lattice->dim; axis++) {
@@ -39,6 +45,9 @@ ncell_shape ncell_shape_on_lattice(const ncell_lattice *lattice, const nearcell_
 
 // In the model's unit. A cloud's takes in the cells about its points.
 static ncell_region region_of(const ncell_lattice *lattice, const nearcell_body *body) {
+    if (body->shape.kind == NEARCELL_MESH) {
+        return ncell_soup_bounds(&body->shape.mesh);
+    }
     ncell_region region = {0};
     if (body->shape.kind != NEARCELL_NO_SHAPE) {
         const ncell_lattice plain = {.dim = lattice->dim, .spacing = 1};
@@ -56,12 +65,13 @@ static ncell_region region_of(const ncell_lattice *lattice, const nearcell_body 
     return region;
 }
 
-// The first filled box, or failing that the first body that is not a hole.
+// The first filled box or mesh, or failing that the first body that is not a hole.
 static int anchor_of(const nearcell_heat_model *model) {
     int anchor = -1;
     for (int k = 0; k < model->body_count; k++) {
         const nearcell_body *body = &model->bodies[k];
-        if (!body->hole && !body->cloud && body->shape.kind == NEARCELL_BOX) {
+        if (!body->hole && !body->cloud &&
+            (body->shape.kind == NEARCELL_BOX || body->shape.kind == NEARCELL_MESH)) {
             return k;
         }
         anchor = anchor < 0 && !body->hole ? k : anchor;
@@ -157,6 +167,11 @@ nearcell_status ncell_choose_lattice(ncell_scene *scene) {
             ncell_snap((region.high.at[axis] - region.low.at[axis]) / lattice->spacing);
         lattice->origin.at[axis] =
             region.low.at[axis] + (cells - ncell_most(round(cells), 1)) / 2 * lattice->spacing;
+    }
+    const nearcell_body *body = &model->bodies[anchor];
+    if (body->shape.kind == NEARCELL_MESH) {
+        NCELL_TRY(check_extent(scene, all));
+        NCELL_TRY(ncell_align_with_soup(&body->shape.mesh, spacing, &lattice->origin));
     }
     return set_periods(scene, all);
 }

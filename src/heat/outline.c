@@ -114,7 +114,7 @@ static nearcell_status choose_outline(ncell_scene *scene, int body, const ncell_
         ncell_enclose(&scene->bounds, s->position[point]);
     }
     if (given->kind != NEARCELL_NO_SHAPE) {
-        const ncell_shape shape = ncell_shape_on_lattice(&scene->lattice, given);
+        const ncell_shape shape = ncell_body_shape(scene, body);
         const double share = volume / ncell_shape_volume(&shape);
         return share > 0.8 && share < 1.25
                    ? adopt_shape(scene, body, s, shape, outline)

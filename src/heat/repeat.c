@@ -44,9 +44,7 @@ nearcell_status ncell_lay_piece(const ncell_scene *scene, ncell_solid *solid, nc
     }
     solid->pieces = grown;
     for (int k = 0; k < shifts.count; k++) {
-        const ncell_vector shift = ncell_shift_at(&shifts, k);
-        piece.shape = ncell_make_shape(shape.kind, shape.dim, ncell_plus(shape.start, shift),
-                                       ncell_plus(shape.end, shift), shape.radius);
+        piece.shape = ncell_move_shape(shape, ncell_shift_at(&shifts, k));
         solid->pieces[solid->count++] = piece;
     }
     return NEARCELL_OK;

@@ -1,6 +1,7 @@
 // From a model's bodies to sorted particles.
 #include "heat/scene.h"
 #include "base/memory.h"
+#include "heat/mesh.h"
 
 #include <stdlib.h>
 
@@ -8,7 +9,7 @@
 #define FILLED_BYTES 150.0
 #define DISORDERED_BYTES 1050.0
 
-static nearcell_status check_room(ncell_scene *scene, double filled, double imported) {
+nearcell_status ncell_check_room(ncell_scene *scene, double filled, double imported) {
     const double links = pow(scene->smoothing / NCELL_DEFAULT_SMOOTHING, scene->lattice.dim);
     const double disordered = ncell_least(imported + 3.0 * scene->bent, imported + filled);
     const double bytes = filled * FILLED_BYTES + disordered * DISORDERED_BYTES * links;
@@ -30,8 +31,8 @@ static nearcell_status check_room(ncell_scene *scene, double filled, double impo
 static nearcell_status check_thickness(const ncell_scene *scene, const ncell_piece *piece) {
     const double least = 0.9;
     const ncell_shape *shape = &piece->shape;
-    double thickness = shape->kind == NEARCELL_BOX      ? INFINITY
-                       : shape->kind == NEARCELL_SPHERE ? shape->radius
+    double thickness = shape->kind == NEARCELL_BOX || shape->mesh ? INFINITY
+                       : shape->kind == NEARCELL_SPHERE           ? shape->radius
                                                         : ncell_least(shape->radius, shape->length);
     for (int axis = 0; shape->kind == NEARCELL_BOX && axis < shape->dim; axis++) {
         thickness = ncell_least(thickness, shape->end.at[axis] - shape->start.at[axis]);
@@ -73,11 +74,12 @@ static nearcell_status build_solid(ncell_scene *scene) {
     for (int k = 0; k < model->body_count; k++) {
         const nearcell_body *body = &model->bodies[k];
         scene->parts[k] = (ncell_part){.size = 1, .smoothing = scene->smoothing, .packing = 1};
+        NCELL_TRY(body->shape.kind == NEARCELL_MESH ? ncell_import_mesh(scene, k) : NEARCELL_OK);
         if (body->cloud) {
             scene->has_clouds = true;
             continue;
         }
-        ncell_piece piece = {ncell_shape_on_lattice(&scene->lattice, &body->shape), k,
+        ncell_piece piece = {ncell_body_shape(scene, k), k,
                              body->hole ? 0 : model->materials[body->material].conductivity};
         NCELL_TRY(body->hole ? trim_hole(scene, &piece) : check_thickness(scene, &piece));
         scene->parts[k].first_piece = solid->count;
@@ -143,8 +145,8 @@ static nearcell_status check_volumes(ncell_scene *scene) {
         kept = piece->conductivity > 0 ? ncell_most(kept, volume) : kept - volume;
         largest = piece->conductivity > 0 ? ncell_most(largest, volume) : largest;
     }
-    return check_room(scene, largest > 2.0 * NEARCELL_MAX_POINTS ? largest : ncell_most(kept, 0),
-                      0);
+    return ncell_check_room(scene,
+                            largest > 2.0 * NEARCELL_MAX_POINTS ? largest : ncell_most(kept, 0), 0);
 }
 
 static nearcell_status count_particles(ncell_scene *scene) {
@@ -166,7 +168,7 @@ static nearcell_status count_particles(ncell_scene *scene) {
                                 scene->lattice.spacing);
         }
         totals[body->cloud != NULL] += count;
-        NCELL_TRY(check_room(scene, (double)totals[0], (double)totals[1]));
+        NCELL_TRY(ncell_check_room(scene, (double)totals[0], (double)totals[1]));
         scene->parts[k].first = scene->particles.count;
         scene->parts[k].count = (int32_t)count;
         scene->particles.count += (int32_t)count;
@@ -258,7 +260,7 @@ nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene 
     NCELL_TRY(sort_particles(scene));
     NCELL_TRY(model->options.uncorrected ? NEARCELL_OK : ncell_fit_to_surfaces(scene));
     NCELL_TRY(ncell_check_joints(scene));
-    return scene->bent ? check_room(scene, scene->particles.count, 0) : NEARCELL_OK;
+    return scene->bent ? ncell_check_room(scene, scene->particles.count, 0) : NEARCELL_OK;
 }
 
 void ncell_free_particles(ncell_particles *particles) {
@@ -275,6 +277,7 @@ void ncell_free_scene(ncell_scene *scene) {
     for (int k = 0; scene->parts && k < scene->model->body_count; k++) {
         ncell_free_solid(&scene->parts[k].own_solid);
         free(scene->parts[k].exposed);
+        ncell_free_mesh(scene->parts[k].mesh);
     }
     free(scene->parts);
     nearcell_search_destroy(scene->search);

@@ -22,7 +22,8 @@ typedef struct ncell_part {
     double packing;           // their density, over their material's
     const ncell_solid *solid; // the scene's or its own; NULL for a cloud that has no shape
     ncell_solid own_solid;
-    ncell_exposed *exposed; // in place of a solid
+    struct ncell_mesh *mesh; // if its shape is one
+    ncell_exposed *exposed;  // in place of a solid
     int32_t exposed_count;
 } ncell_part;
 
@@ -65,10 +66,18 @@ nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene 
 void ncell_free_scene(ncell_scene *scene);
 void ncell_free_particles(ncell_particles *particles);
 
+// Refuses so many particles if memory is short.
+nearcell_status ncell_check_room(ncell_scene *scene, double filled, double imported);
+
 // Choosing the lattice: lattice.c
 
 nearcell_status ncell_choose_lattice(ncell_scene *scene);
-ncell_shape ncell_shape_on_lattice(const ncell_lattice *lattice, const nearcell_shape *shape);
+
+// On the lattice.
+ncell_shape ncell_body_shape(const ncell_scene *scene, int body);
+
+// Sets the part's mesh: shells.c
+nearcell_status ncell_import_mesh(ncell_scene *scene, int body);
 
 // The volume of a cloud's point, in the model's unit.
 double ncell_point_volume(const nearcell_heat_model *model, const nearcell_body *body,

@@ -1,5 +1,6 @@
 // The geometry of single shapes.
 #include "heat/shape.h"
+#include "heat/mesh.h"
 
 ncell_shape ncell_make_shape(nearcell_shape_kind kind, int dim, ncell_vector start,
                              ncell_vector end, double radius) {
@@ -24,7 +25,24 @@ ncell_shape ncell_make_shape(nearcell_shape_kind kind, int dim, ncell_vector sta
                : shape;
 }
 
+ncell_shape ncell_shape_of_mesh(const ncell_mesh *mesh) {
+    return (ncell_shape){.kind = NEARCELL_MESH, .dim = 3, .bounds = mesh->bounds, .mesh = mesh};
+}
+
+ncell_shape ncell_move_shape(ncell_shape shape, ncell_vector shift) {
+    shape.start = ncell_plus(shape.start, shift);
+    shape.end = ncell_plus(shape.end, shift);
+    shape.bounds =
+        (ncell_region){ncell_plus(shape.bounds.low, shift), ncell_plus(shape.bounds.high, shift)};
+    return shape.mesh
+               ? shape
+               : ncell_make_shape(shape.kind, shape.dim, shape.start, shape.end, shape.radius);
+}
+
 double ncell_shape_volume(const ncell_shape *shape) {
+    if (shape->mesh) {
+        return shape->mesh->volume;
+    }
     if (shape->kind == NEARCELL_BOX) {
         double volume = 1;
         for (int axis = 0; axis < shape->dim; axis++) {
@@ -68,7 +86,15 @@ int ncell_shape_faces(const ncell_shape *shape, ncell_vector position,
     return count;
 }
 
+bool ncell_shape_holds(const ncell_shape *shape, ncell_vector position) {
+    return shape->mesh ? ncell_winding_at(shape->mesh, ncell_minus(position, shape->start)) != 0
+                       : ncell_shape_depth(shape, position) >= 0;
+}
+
 double ncell_shape_depth(const ncell_shape *shape, ncell_vector position) {
+    if (shape->mesh) {
+        return ncell_mesh_depth(shape->mesh, ncell_minus(position, shape->start));
+    }
     ncell_face faces[NCELL_MOST_FACES];
     double depth = INFINITY;
     for (int k = ncell_shape_faces(shape, position, faces) - 1; k >= 0; k--) {
@@ -123,6 +149,10 @@ ncell_interval ncell_shape_clip(const ncell_shape *shape, ncell_vector from, nce
 }
 
 ncell_stretch ncell_shape_stretch(const ncell_shape *shape, ncell_segment segment, double t) {
+    if (shape->mesh) {
+        segment.from = ncell_minus(segment.from, shape->start);
+        return ncell_mesh_stretch(shape->mesh, segment, t);
+    }
     const ncell_interval inside = ncell_shape_clip(shape, segment.from, segment.step, 0);
     if (inside.low <= t && t < inside.high) {
         return (ncell_stretch){true, inside.high};
@@ -131,6 +161,10 @@ ncell_stretch ncell_shape_stretch(const ncell_shape *shape, ncell_segment segmen
 }
 
 ncell_vector ncell_shape_normal(const ncell_shape *shape, ncell_segment segment, double t) {
+    if (shape->mesh) {
+        segment.from = ncell_minus(segment.from, shape->start);
+        return ncell_mesh_hit(shape->mesh, segment, t).normal;
+    }
     ncell_face faces[NCELL_MOST_FACES];
     const int count = ncell_shape_faces(shape, ncell_along(segment.from, t, segment.step), faces);
     ncell_vector normal = {{0}};

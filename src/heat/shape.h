@@ -1,4 +1,4 @@
-// Boxes, spheres and cylinders, measured in spacings. All are convex.
+// Boxes, spheres, cylinders and meshes, measured in spacings. All but meshes are convex.
 #ifndef NCELL_HEAT_SHAPE_H
 #define NCELL_HEAT_SHAPE_H
 
@@ -32,6 +32,20 @@ static inline void ncell_enclose_region(ncell_region *region, ncell_region other
     ncell_enclose(region, other.high);
 }
 
+static inline ncell_region ncell_region_about(ncell_vector centre, double radius) {
+    const ncell_vector corner = {{radius, radius, radius}};
+    return (ncell_region){ncell_minus(centre, corner), ncell_plus(centre, corner)};
+}
+
+static inline double ncell_distance_to(ncell_region region, ncell_vector point) {
+    for (int axis = 0; axis < 3; axis++) {
+        const double at = point.at[axis];
+        point.at[axis] =
+            ncell_most(ncell_most(region.low.at[axis] - at, at - region.high.at[axis]), 0);
+    }
+    return ncell_length(point);
+}
+
 typedef struct ncell_shape {
     nearcell_shape_kind kind;
     int dim;
@@ -40,12 +54,17 @@ typedef struct ncell_shape {
     ncell_vector axis; // a cylinder's, of unit length
     double length;
     ncell_region bounds;
+    const struct ncell_mesh *mesh; // moved by `start`
 } ncell_shape;
 
 ncell_shape ncell_make_shape(nearcell_shape_kind kind, int dim, ncell_vector start,
                              ncell_vector end, double radius);
 
+ncell_shape ncell_shape_of_mesh(const struct ncell_mesh *mesh);
+ncell_shape ncell_move_shape(ncell_shape shape, ncell_vector shift);
+
 double ncell_shape_volume(const ncell_shape *shape);
+bool ncell_shape_holds(const ncell_shape *shape, ncell_vector position);
 
 // The tangent plane of one face, at the point of it that is nearest to some position.
 typedef struct ncell_face {
@@ -56,17 +75,18 @@ typedef struct ncell_face {
 
 enum { NCELL_MOST_FACES = 6 };
 
+// Of a convex shape.
 int ncell_shape_faces(const ncell_shape *shape, ncell_vector position,
                       ncell_face faces[NCELL_MOST_FACES]);
 
-// The least depth below any face.
+// The least depth below any face. A mesh's is rough, as ncell_mesh_depth says.
 double ncell_shape_depth(const ncell_shape *shape, ncell_vector position);
 
 typedef struct ncell_interval {
     double low, high; // empty unless low < high
 } ncell_interval;
 
-// The values of t for which from + t * step is in the shape, after it has grown by `margin`.
+// The values of t for which from + t * step is in a convex shape, after it has grown by `margin`.
 ncell_interval ncell_shape_clip(const ncell_shape *shape, ncell_vector from, ncell_vector step,
                                 double margin);
 

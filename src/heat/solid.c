@@ -1,6 +1,7 @@
 // What lies at a point of a solid, along a segment, and within a cell.
 #include "heat/solid.h"
 #include "base/util.h"
+#include "heat/mesh.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,10 +38,12 @@ static void enter(ncell_solid *solid, int piece, double margin) {
 }
 
 nearcell_status ncell_index_solid(ncell_solid *solid, double reach) {
-    solid->convex = solid->count == 1;
+    solid->convex = solid->count == 1 && !solid->pieces->shape.mesh;
     solid->hair = NCELL_HAIR;
     solid->bounds = ncell_no_region();
     for (int piece = 0; piece < solid->count; piece++) {
+        const ncell_mesh *mesh = solid->pieces[piece].shape.mesh;
+        solid->hair = mesh ? ncell_most(solid->hair, ncell_mesh_hair(mesh)) : solid->hair;
         if (solid->pieces[piece].conductivity > 0) {
             ncell_enclose_region(&solid->bounds, solid->pieces[piece].shape.bounds);
         }
@@ -92,7 +95,7 @@ ncell_nearby ncell_pieces_near(const ncell_solid *solid, ncell_vector position) 
 const ncell_piece *ncell_piece_at(const ncell_solid *solid, ncell_vector position) {
     for (ncell_nearby near = ncell_pieces_near(solid, position); near.begin < near.end;) {
         const ncell_piece *piece = &solid->pieces[*near.begin++];
-        if (ncell_shape_depth(&piece->shape, position) >= 0) {
+        if (ncell_shape_holds(&piece->shape, position)) {
             return piece->conductivity > 0 ? piece : NULL;
         }
     }
@@ -130,6 +133,40 @@ static void cut_by(const ncell_shape *shape, ncell_cuts *cuts, int parts[3]) {
     }
 }
 
+typedef struct cutter {
+    const ncell_shape *shape;
+    ncell_cuts *cuts;
+    bool met;
+    double largest; // area of a slanted facet
+} cutter;
+
+static void cut_by_facet(void *context, const ncell_facet *facet) {
+    const double sliver = 0x1p-14;
+    cutter *c = context;
+    const int axis = ncell_main_axis(facet->normal);
+    c->met = true;
+    if (facet->upright) {
+        const double plane = (facet->bounds.low.at[axis] + facet->bounds.high.at[axis]) / 2;
+        add_cut(c->cuts, axis, plane + c->shape->start.at[axis]);
+    } else if (facet->area > ncell_most(c->largest, sliver)) {
+        c->largest = facet->area;
+        c->cuts->across = axis;
+    }
+}
+
+// Returns whether the mesh fills the cell.
+static bool cut_by_mesh(const ncell_shape *shape, ncell_vector centre, ncell_cuts *cuts,
+                        int parts[3]) {
+    cutter c = {shape, cuts};
+    const ncell_region cell =
+        ncell_region_about(ncell_minus(centre, shape->start), 0.5 - NCELL_QUANTUM);
+    ncell_visit_facets(shape->mesh, cell, cut_by_facet, &c);
+    for (int axis = 0; c.largest > 0 && axis < 3; axis++) {
+        parts[axis] = (int)ncell_max(parts[axis], CURVED_PARTS);
+    }
+    return !c.met && ncell_shape_holds(shape, centre);
+}
+
 bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, ncell_cuts *cuts) {
     int even[3] = {parts, parts, parts};
     for (int axis = 0; axis < 3; axis++) {
@@ -137,11 +174,12 @@ bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, nc
         cuts->at[axis][0] = centre.at[axis] - 0.5;
         cuts->at[axis][1] = centre.at[axis] + 0.5;
     }
+    cuts->across = -1;
     const double half_diagonal = 0.87;
     for (ncell_nearby near = ncell_pieces_near(solid, centre); near.begin < near.end;) {
         const ncell_shape *shape = &solid->pieces[*near.begin++].shape;
-        const double depth = ncell_shape_depth(shape, centre);
-        if (depth >= half_diagonal) {
+        const double depth = shape->mesh ? -INFINITY : ncell_shape_depth(shape, centre);
+        if (shape->mesh ? cut_by_mesh(shape, centre, cuts, even) : depth >= half_diagonal) {
             break; // it hides all that came before
         }
         if (depth > -half_diagonal) {

@@ -64,10 +64,11 @@ typedef struct ncell_path_shares {
 
 ncell_path_shares ncell_trace_shares(const ncell_solid *solid, ncell_vector from, ncell_vector to);
 
-// Planes that cut a cell into bricks, each of which lies on one side of every box's faces.
+// Planes that cut a cell into bricks, each of which lies on one side of every upright face.
 enum { NCELL_MOST_CUTS = 32 };
 typedef struct ncell_cuts {
     int bricks[3];
+    int across; // the axis that best crosses the slanted faces of a mesh; -1 if there are none
     double at[3][NCELL_MOST_CUTS]; // from the cell's low side to its high side
 } ncell_cuts;
 

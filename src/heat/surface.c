@@ -108,7 +108,8 @@ static bool is_on_faces(const ncell_surface *surface, const nearcell_boundary *b
         &surface->extents[boundary->body ? patch->body : scene->model->body_count];
     // A cloud's surface is known only roughly.
     const ncell_part *part = &scene->parts[patch->body];
-    const double slack = scene->has_clouds ? part->size * (part->solid ? 0.5 : 1) : NCELL_HAIR;
+    const double slack =
+        scene->has_clouds ? part->size * (part->solid ? 0.5 : 1) : scene->solid.hair;
     const double cosine = part->solid ? 1 - 1e-12 : 0.5;
     for (int axis = 0; axis < 3; axis++) {
         const bool high = patch->normal.at[axis] > 0;

@@ -49,6 +49,12 @@ static inline ncell_vector ncell_axis_vector(int axis, double length) {
     return result;
 }
 
+// The axis that a vector is most nearly along.
+static inline int ncell_main_axis(ncell_vector a) {
+    const int axis = fabs(a.at[1]) > fabs(a.at[0]);
+    return fabs(a.at[2]) > fabs(a.at[axis]) ? 2 : axis;
+}
+
 // Unlike fmin and fmax, these compile to one instruction.
 static inline double ncell_least(double a, double b) { return a < b ? a : b; }
 static inline double ncell_most(double a, double b) { return a > b ? a : b; }

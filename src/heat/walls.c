@@ -1,5 +1,6 @@
 // Finding walls, and summing the kernel over mirror images.
 #include "heat/walls.h"
+#include "heat/mesh.h"
 
 // Normals with a larger cosine count as one direction.
 #define ALIGNED 0.7
@@ -27,13 +28,13 @@ static double magnification(const ncell_shape *shape, const ncell_face *face) {
     return face->bends ? pow(ncell_most(ncell_least(ratio, most), 0), face->bends) : 1;
 }
 
-// Adds the face of a piece, if anything changes there. `normal` points from the particle to it.
-static void add_face(const ncell_solid *solid, const ncell_piece *piece, ncell_vector foot,
+// Adds the face of a piece, if anything changes there. Its normal points away from the particle.
+static bool add_face(const ncell_solid *solid, const ncell_piece *piece, ncell_vector foot,
                      ncell_face face, double scale, ncell_walls *walls) {
     const ncell_piece *within = ncell_piece_at(solid, ncell_along(foot, -solid->hair, face.normal));
     const ncell_piece *beyond = ncell_piece_at(solid, ncell_along(foot, solid->hair, face.normal));
     if (!within) {
-        return;
+        return false;
     }
     const double near = within->conductivity;
     const double far = beyond ? beyond->conductivity : 0;
@@ -51,6 +52,7 @@ static void add_face(const ncell_solid *solid, const ncell_piece *piece, ncell_v
                        (ncell_wall){(float)face.depth, (float)(weight * scale), !beyond,
                                     (int16_t)piece->body, (float)sealed});
     }
+    return near != far || joint > 0;
 }
 
 static void consider(const ncell_solid *solid, const ncell_piece *piece, const ncell_face *face,
@@ -63,10 +65,100 @@ static void consider(const ncell_solid *solid, const ncell_piece *piece, const n
     }
 }
 
+enum { MOST_PROSPECTS = 32 };
+
+// The facets of a mesh that a position lies squarely beneath, from the nearest on.
+typedef struct prospects {
+    ncell_vector position;
+    double reach;
+    bool close; // some link may cross the surface nearer to this end than to its other
+    int count;
+    struct prospect {
+        ncell_face face;
+        double rank;
+    } items[MOST_PROSPECTS + 1];
+} prospects;
+
+static void add_prospect(void *context, const ncell_facet *facet) {
+    const double sliver = 0x1p-10;
+    prospects *p = context;
+    p->close = p->close || ncell_distance_to(facet->bounds, p->position) < 0.51 * p->reach;
+    const double height = ncell_dot(ncell_minus(facet->centroid, p->position), facet->normal);
+    if (facet->area < sliver || fabs(height) >= p->reach) {
+        return;
+    }
+    // Outside a bend, the nearest point may lie between the facets.
+    const double miss =
+        ncell_distance_to(facet->bounds, ncell_along(p->position, height, facet->normal));
+    if (miss > 0.02 + (facet->upright ? 0 : 0.25 * fabs(height))) {
+        return;
+    }
+    const struct prospect item = {{ncell_times(height < 0 ? -1 : 1, facet->normal), fabs(height)},
+                                  fabs(height) + miss};
+    int place = p->count;
+    for (; place > 0 && p->items[place - 1].rank > item.rank; place--) {
+        p->items[place] = p->items[place - 1];
+    }
+    p->items[place] = item;
+    p->count += p->count < MOST_PROSPECTS;
+}
+
+static bool has_nearer_wall(const ncell_walls *walls, ncell_face face) {
+    for (int k = 0; k < walls->count; k++) {
+        const double cosine = ncell_dot(face.normal, ncell_wall_normal(&walls->slabs[k], 0));
+        if (fabs(cosine) > ALIGNED) {
+            return walls->slabs[k].sides[cosine < 0].depth < face.depth + 0.25;
+        }
+    }
+    return false;
+}
+
+// Returns whether links must be traced from here, even if there is no wall.
+static bool consider_mesh(const ncell_solid *solid, const ncell_piece *piece, ncell_vector position,
+                          double reach, ncell_walls *walls) {
+    const double leeway = 0.3; // between a facet's plane and its triangles
+    const ncell_shape *shape = &piece->shape;
+    prospects p;
+    p.position = ncell_minus(position, shape->start);
+    p.reach = reach;
+    p.close = false;
+    p.count = 0;
+    ncell_visit_facets(shape->mesh, ncell_region_about(p.position, reach), add_prospect, &p);
+    ncell_walls own = {0}; // the directions that this mesh has walled off
+    for (int k = 0; k < p.count; k++) {
+        ncell_face face = p.items[k].face;
+        const ncell_segment probe = {ncell_along(p.position, face.depth - leeway, face.normal),
+                                     ncell_times(2 * leeway, face.normal)};
+        const ncell_hit hit = has_nearer_wall(&own, face) ? (ncell_hit){INFINITY}
+                                                          : ncell_mesh_hit(shape->mesh, probe, 0.5);
+        if (hit.t <= 1) {
+            const ncell_vector foot =
+                ncell_plus(ncell_along(probe.from, hit.t, probe.step), shape->start);
+            const double height = ncell_dot(ncell_minus(foot, position), hit.normal);
+            // From the surface itself, the wall is on the side of the void.
+            const bool back =
+                fabs(height) > solid->hair
+                    ? height < 0
+                    : !ncell_piece_at(solid, ncell_along(foot, -solid->hair, hit.normal));
+            face =
+                (ncell_face){ncell_times(back ? -1 : 1, hit.normal), ncell_quantise(fabs(height))};
+            if (add_face(solid, piece, foot, face, 1, walls)) {
+                ncell_add_wall(&own, 3, face.normal, (ncell_wall){.depth = (float)face.depth});
+            }
+        }
+    }
+    return p.close;
+}
+
 ncell_walls ncell_find_walls(const ncell_solid *solid, ncell_vector position, double reach) {
     ncell_walls walls = {0};
+    bool close = false;
     for (ncell_nearby near = ncell_pieces_near(solid, position); near.begin < near.end;) {
         const ncell_piece *piece = &solid->pieces[*near.begin++];
+        if (piece->shape.mesh) {
+            close = consider_mesh(solid, piece, position, reach, &walls) || close;
+            continue;
+        }
         ncell_face faces[NCELL_MOST_FACES];
         const int count = ncell_shape_faces(&piece->shape, position, faces);
         for (int k = 0; k < count; k++) {
@@ -74,6 +166,9 @@ ncell_walls ncell_find_walls(const ncell_solid *solid, ncell_vector position, do
                 consider(solid, piece, &faces[k], position, &walls);
             }
         }
+    }
+    if (close && !walls.count) {
+        ncell_add_wall(&walls, 1, ncell_axis_vector(0, 1), (ncell_wall){.depth = INFINITY});
     }
     return walls;
 }
