@@ -118,6 +118,8 @@ double seconds_now(void);
 typedef struct progress_bar {
     const char *label;
     double start, stage_start, last_drawn;
+    double first_fraction; // at the start of the stage
+    bool resumed;          // the next report gives that
     bool terminal, visible;
 } progress_bar;
 

@@ -10,6 +10,9 @@ static const char help[] =
     "\n"
     "  -o, --output DIR   gets report.html, probes.csv, energy.csv, and frames.pvd for\n"
     "                     ParaView. An earlier run's results there are replaced.\n"
+    "      --resume       go on from the checkpoint in DIR, or start if there is none. A run\n"
+    "                     writes one every 30 s, on Ctrl-C and SIGTERM, and at its end.\n"
+    "      --restart      start again, even if DIR has the checkpoint of an unfinished run\n"
     "  -t, --threads N    the most threads to use (default: all, or OMP_NUM_THREADS)\n"
     "      --json         print the summary as one JSON object\n"
     "  -h, --help         show this help\n"
@@ -29,12 +32,17 @@ static const char help[] =
     "  time: {end: 32}\n"
     "  probes: {target: [0.08, 0.005, 0.005]}\n"
     "\n"
+    "A body may also be `stl: {file: part.stl, scale: 0.001}`, and `time: steady` finds the\n"
+    "steady state. docs/heat.md has contacts, properties that vary, melting and beams.\n"
+    "\n"
     "Exit status: 0 done, 1 a file is bad or cannot be used, 2 bad arguments, 3 out of memory.\n";
+
+enum { JSON = FIRST_LONG_OPTION, RESUME, RESTART };
 
 typedef struct job {
     const char *input, *output;
     int threads;
-    bool json, help;
+    bool json, resume, restart, help;
     progress_bar bar;
     nearcell_case heat_case;
     nearcell_heat *heat;
@@ -45,12 +53,16 @@ typedef struct job {
 static int parse(int argc, char **argv, job *j) {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                             {"threads", required_argument, NULL, 't'},
-                                            {"json", no_argument, NULL, FIRST_LONG_OPTION},
+                                            {"json", no_argument, NULL, JSON},
+                                            {"resume", no_argument, NULL, RESUME},
+                                            {"restart", no_argument, NULL, RESTART},
                                             {"help", no_argument, NULL, 'h'},
                                             {NULL, 0, NULL, 0}};
     for (int option = 0; (option = getopt_long(argc, argv, ":o:t:h", options, NULL)) != -1;) {
         j->output = option == 'o' ? optarg : j->output;
-        j->json |= option == FIRST_LONG_OPTION;
+        j->json |= option == JSON;
+        j->resume |= option == RESUME;
+        j->restart |= option == RESTART;
         j->help = option == 'h';
         const int code = option == 't' ? parse_integer("threads", NEARCELL_MAX_THREADS, &j->threads)
                          : option == ':' || option == '?'
@@ -67,7 +79,8 @@ static int parse(int argc, char **argv, job *j) {
                                             : "--output is missing");
     }
     j->input = argv[optind];
-    return 0;
+    return j->resume && j->restart ? complain(EXIT_USAGE, "give --resume or --restart, not both")
+                                   : 0;
 }
 
 static nearcell_status work(job *j) {
@@ -82,6 +95,10 @@ static nearcell_status work(job *j) {
     j->setup_seconds = seconds_now() - start;
     if (status == NEARCELL_OK) {
         const nearcell_progress progress = start_stage(&j->bar, "Solving");
+        j->bar.resumed = j->resume;
+        j->heat_case.start = j->resume    ? NEARCELL_RESUME
+                             : j->restart ? NEARCELL_RESTART
+                                          : NEARCELL_START;
         defer_signals();
         status = nearcell_case_run(&j->heat_case, j->heat, j->output, &progress, &j->error);
     }
@@ -114,10 +131,20 @@ static void print_values(const char *key, const void *items, size_t size, int co
     printf("}, ");
 }
 
+static double net_watts(const nearcell_heat_model *m, const nearcell_heat_state *s) {
+    double sum = 0;
+    for (int k = 0; k < m->boundary_count + m->source_count; k++) {
+        sum += s->watts[k];
+    }
+    return sum;
+}
+
 static void print_json(const job *j, const nearcell_heat_state *s) {
     const nearcell_heat_model *m = &j->heat_case.model;
     printf("{\"particles\": %lld, \"dim\": %d, \"time\": %s, \"steps\": %lld, ",
            (long long)s->particle_count, m->dim, exactly(s->time).text, (long long)s->steps);
+    printf("\"steady\": %s, \"iterations\": %lld, \"molten\": %s, ",
+           j->heat_case.steady ? "true" : "false", (long long)s->sweeps, exactly(s->molten).text);
     printf("\"coldest\": %s, \"mean\": %s, \"hottest\": %s, ", exactly(s->coldest).text,
            exactly(s->mean).text, exactly(s->hottest).text);
     print_values("probes", m->probes, sizeof *m->probes, m->probe_count, s->probes);
@@ -125,42 +152,76 @@ static void print_json(const job *j, const nearcell_heat_state *s) {
     print_values("areas", m->boundaries, sizeof *m->boundaries, m->boundary_count,
                  s->boundary_area);
     print_values("watts", m->boundaries, sizeof *m->boundaries, m->boundary_count, s->watts);
+    print_values("source_watts", m->sources, sizeof *m->sources, m->source_count,
+                 s->watts + m->boundary_count);
+    printf("\"net_watts\": %s, ", exactly(net_watts(m, s)).text);
     printf("\"setup_seconds\": %.6f, \"run_seconds\": %.6f}\n", j->setup_seconds, j->run_seconds);
 }
 
-// A column under a name that was not recognised shows by its absence here.
-static void print_cloud(const nearcell_body *body) {
+static void start_line(const char *kind, nearcell_label label) {
+    printf("%-13s", kind);
+    print_name(label.name, false);
+    printf(": ");
+}
+
+static void print_body(const nearcell_body *body, int64_t particles, double volume) {
     const nearcell_cloud *cloud = body->cloud;
-    printf("Points       ");
-    print_name(body->label.name, false);
-    printf(": %lld, with their positions%s%s%s%s from the file\n", (long long)cloud->points.count,
-           cloud->mass ? ", mass" : "", cloud->smoothing_length ? ", h" : "",
-           cloud->material ? ", material" : "", cloud->temperature ? ", temperature" : "");
+    if (cloud) {
+        // A column under a name that was not recognised shows by its absence here.
+        start_line("Points", body->label);
+        printf("%lld, with their positions%s%s%s%s from the file\n", (long long)cloud->points.count,
+               cloud->mass ? ", mass" : "", cloud->smoothing_length ? ", h" : "",
+               cloud->material ? ", material" : "", cloud->temperature ? ", temperature" : "");
+    } else if (body->shape.kind == NEARCELL_MESH && !body->hole) {
+        start_line("Mesh", body->label);
+        printf("%lld triangles, filled with %lld particles, %.6g m^3\n",
+               (long long)body->shape.mesh.count, (long long)particles, volume);
+    }
+}
+
+static void print_watts(const job *j, const nearcell_heat_state *s, const char *per) {
+    const nearcell_heat_model *m = &j->heat_case.model;
+    for (int k = 0; k < m->boundary_count; k++) {
+        start_line("Boundary", m->boundaries[k].label);
+        printf("%.6g W%s in\n", s->watts[k], per);
+    }
+    for (int k = 0; k < m->source_count; k++) {
+        start_line(m->sources[k].beam ? "Beam" : "Source", m->sources[k].label);
+        printf("%.6g W%s in\n", s->watts[m->boundary_count + k], per);
+    }
+    if (j->heat_case.steady) {
+        printf("Balance      %.2g W%s left over\n", net_watts(m, s), per);
+    }
 }
 
 static void print_text(const job *j, const nearcell_heat_state *s) {
     const nearcell_heat_model *m = &j->heat_case.model;
     const char *degrees = m->kelvin ? "K" : "C";
+    const char *per = m->dim == 3 ? "" : m->dim == 2 ? "/m" : "/m^2";
     printf("Particles    %lld (%dD, %.6g m apart)\n", (long long)s->particle_count, m->dim,
            s->spacing);
     for (int k = 0; k < m->body_count; k++) {
-        if (m->bodies[k].cloud) {
-            print_cloud(&m->bodies[k]);
-        }
+        print_body(&m->bodies[k], s->body_particles[k], s->body_volume[k]);
     }
-    printf("Steps        %lld, to %.6g s\n", (long long)s->steps, s->time);
+    if (j->heat_case.steady) {
+        printf("Steady       after %lld iterations\n", (long long)s->sweeps);
+    } else {
+        printf("Steps        %lld, to %.6g s\n", (long long)s->steps, s->time);
+    }
     printf("Temperature  min %.7g, mean %.7g, max %.7g %s\n", s->coldest, s->mean, s->hottest,
            degrees);
+    bool melts = false;
+    for (int k = 0; k < m->material_count; k++) {
+        melts |= m->materials[k].latent_heat > 0;
+    }
+    if (melts) {
+        printf("Molten       %.6g m^3%s\n", s->molten, per);
+    }
     for (int k = 0; k < m->probe_count; k++) {
-        printf("Probe        ");
-        print_name(m->probes[k].label.name, false);
-        printf(": %.7g %s\n", s->probes[k], degrees);
+        start_line("Probe", m->probes[k].label);
+        printf("%.7g %s\n", s->probes[k], degrees);
     }
-    for (int k = 0; k < m->boundary_count; k++) {
-        printf("Boundary     ");
-        print_name(m->boundaries[k].label.name, false);
-        printf(": %.6g W in\n", s->watts[k]);
-    }
+    print_watts(j, s, per);
     printf("Took         %.3g s\n", j->setup_seconds + j->run_seconds);
     printf("Report       ");
     print_name(j->output, false);
@@ -176,11 +237,17 @@ int run_heat(int argc, char **argv) {
     }
     const nearcell_status status = work(&j);
     clear_bar(&j.bar);
+    if (status == NEARCELL_CANCELLED && !j.heat_case.steady) {
+        complain(0, "stopped at %.6g s of %.6g s; to go on: nearcell heat %s --output %s --resume",
+                 nearcell_heat_now(j.heat)->time, j.heat_case.end, j.input, j.output);
+    } else if (status != NEARCELL_OK && status != NEARCELL_CANCELLED) {
+        complain(0, "%s", j.error.message);
+    }
     obey_signals();
     if (status == NEARCELL_OK) {
         (j.json ? print_json : print_text)(&j, nearcell_heat_now(j.heat));
     }
     nearcell_heat_destroy(j.heat);
     nearcell_case_free(&j.heat_case);
-    return status == NEARCELL_OK ? 0 : complain(exit_code(status), "%s", j.error.message);
+    return status == NEARCELL_OK ? 0 : exit_code(status);
 }

@@ -19,10 +19,10 @@ double seconds_now(void) {
 }
 
 // It assumes that the stage keeps its pace.
-static void draw_time_left(double elapsed, double fraction) {
-    const double left = fraction > 0 ? elapsed * (1 - fraction) / fraction : 0;
+static void draw_time_left(double elapsed, double done, double undone) {
+    const double left = done > 0 ? elapsed * undone / done : 0;
     char text[TIME_WIDTH + 1] = "";
-    if (fraction > 0 && elapsed > quiet_seconds / 2) {
+    if (done > 0 && elapsed > quiet_seconds / 2) {
         const bool minutes = left >= 100;
         const bool hours = left >= 6000;
         snprintf(text, sizeof text,
@@ -39,11 +39,16 @@ static void draw_time_left(double elapsed, double fraction) {
 static bool draw(void *context, double fraction) {
     progress_bar *bar = context;
     const double now = seconds_now();
+    if (bar->resumed) {
+        bar->resumed = false;
+        bar->first_fraction = fraction;
+        bar->stage_start = now;
+    }
     if (bar->terminal && now - bar->start > quiet_seconds &&
         now - bar->last_drawn > redraw_seconds) {
         fprintf(stderr, "\r%-9s [%-*.*s] %3.0f%%", bar->label, WIDTH, (int)(fraction * WIDTH),
                 "##############################", 100 * fraction);
-        draw_time_left(now - bar->stage_start, fraction);
+        draw_time_left(now - bar->stage_start, fraction - bar->first_fraction, 1 - fraction);
         bar->last_drawn = now;
         bar->visible = true;
     }
@@ -57,6 +62,7 @@ nearcell_progress start_stage(progress_bar *bar, const char *label) {
     }
     bar->label = label;
     bar->stage_start = seconds_now();
+    bar->first_fraction = 0;
     return (nearcell_progress){draw, bar};
 }
 

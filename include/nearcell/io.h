@@ -74,13 +74,21 @@ NEARCELL_API nearcell_status nearcell_write_counts(const char *path, const nearc
                                                    const nearcell_progress *progress,
                                                    nearcell_error *error);
 
-// Writes a checkpoint: all that a solver needs to go on, bit for bit.
+// Writes a checkpoint: all that a solver needs to go on, bit for bit. See docs/checkpoints.md.
 NEARCELL_API nearcell_status nearcell_heat_save(const nearcell_heat *heat, const char *path,
                                                 nearcell_error *error);
 
-// `heat` must have been made from the same model. If this fails, it stays as it was.
+// `heat` must have been made from the same model. A checkpoint is refused if it is damaged, or if
+// the particles, heat capacities or heat flows differ. If this fails, `heat` stays as it was.
 NEARCELL_API nearcell_status nearcell_heat_load(nearcell_heat *heat, const char *path,
                                                 nearcell_error *error);
+
+// What a run does about an earlier one in its directory.
+typedef enum nearcell_start {
+    NEARCELL_START = 0, // replace it, but refuse if it has a checkpoint and did not finish
+    NEARCELL_RESUME,    // go on from its checkpoint; with none, start at time 0
+    NEARCELL_RESTART    // replace it in any case
+} nearcell_start;
 
 // A heat model, and what to record of it. A program may also fill one in itself.
 typedef struct nearcell_case {
@@ -92,6 +100,7 @@ typedef struct nearcell_case {
     double row_every;        // s between rows of the CSV files; each frame also gets one
     double checkpoint_every; // s of the wall clock between checkpoints; 0 takes the default
     bool heat_flux;          // add it to the frames
+    nearcell_start start;    // not from the file
     void *memory;            // owned; nearcell_case_free releases it
 } nearcell_case;
 
@@ -102,7 +111,8 @@ NEARCELL_API void nearcell_case_free(nearcell_case *heat_case);
 
 // Takes a new solver, made from the case's model, to the end. It writes the frames, the CSV files
 // and the report to `directory`, where it replaces the results of an earlier run and nothing else.
-// A run that is cancelled leaves what it has done so far, whole. `progress` may be NULL.
+// A run that is cancelled leaves what it has done so far, whole, and a checkpoint; a steady one
+// leaves nothing. `progress` may be NULL.
 NEARCELL_API nearcell_status nearcell_case_run(const nearcell_case *heat_case, nearcell_heat *heat,
                                                const char *directory,
                                                const nearcell_progress *progress,

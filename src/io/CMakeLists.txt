@@ -7,6 +7,8 @@ nearcell_objects(nearcell_io_objects
   read.c read_padded.c reader.c stl.c table.c vtk.c vtp.c write_counts.c write_pairs.c xyz.c
   case/bodies.c case/case.c case/conditions.c case/document.c case/formula.c case/nodes.c
   case/beams.c case/materials.c case/schedule.c
+  checkpoint/fingerprint.c checkpoint/format.c checkpoint/save.c results/resume.c
+  results/gallery.c results/inventory.c results/view.c
   results/chart.c results/folder.c results/frames.c results/journal.c results/picture.c
   results/report.c results/run.c results/slice.c results/tables.c)
 target_include_directories(nearcell_io_objects SYSTEM PRIVATE ${NEARCELL_IO_NEEDS_INCLUDE_DIRS})

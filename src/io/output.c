@@ -2,10 +2,13 @@
 #include "io/output.h"
 #include "base/status.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,10 +46,58 @@ void ncell_put_long(ncell_output *output, const void *bytes, size_t size, double
     }
 }
 
+// With its last slash; 0 for a bare name.
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+static int open_folder_of(const char *path) {
+    char folder[PATH_MAX + 1];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
+    return open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+// Some file systems cannot do this, and have nothing to gain by it.
+int ncell_sync(int descriptor) {
+    return fsync(descriptor) && errno != EINVAL && errno != ENOTSUP ? errno : 0;
+}
+
+int ncell_sync_folder_of(const char *path) {
+    const int descriptor = open_folder_of(path);
+    if (descriptor < 0) {
+        return errno;
+    }
+    const int failure = ncell_sync(descriptor);
+    close(descriptor);
+    return failure;
+}
+
+void ncell_sweep_beside(const char *path) {
+    const int folder = open_folder_of(path);
+    DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+    if (!listing) {
+        close(folder);
+        return;
+    }
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        const int file =
+            fnmatch(".nearcell-[0-9]*-[0-9]*.part", entry->d_name, 0)
+                ? -1
+                : openat(folder, entry->d_name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (file >= 0) {
+            if (!flock(file, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK) {
+                unlinkat(folder, entry->d_name, 0);
+            }
+            close(file);
+        }
+    }
+    closedir(listing);
+}
+
 // Unlike mkstemp, this leaves the permissions to the umask. Returns a descriptor, or -1.
 static int create_beside(const char *target, char temporary[PATH_MAX]) {
-    const char *slash = strrchr(target, '/');
-    const int directory = slash ? (int)(slash + 1 - target) : 0;
+    const int directory = folder_length(target);
     int descriptor = -1;
     errno = EEXIST;
     for (int attempt = 0; descriptor < 0 && errno == EEXIST && attempt < 1000; attempt++) {
@@ -58,6 +109,27 @@ static int create_beside(const char *target, char temporary[PATH_MAX]) {
         descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
     return descriptor;
+}
+
+// Closes the temporary file, and gives it its name or removes it.
+static void finish(ncell_output *output, const char *temporary, const char *target) {
+    if (!output->failure && output->durable) {
+        output->failure = ncell_sync(output->descriptor);
+    }
+    // Closing may be what reports a full disk, yet the lock must last until the file has its name.
+    const int lock = fcntl(output->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (close(output->descriptor) && !output->failure) {
+        output->failure = errno;
+    }
+    if (!output->failure && rename(temporary, target)) {
+        output->failure = errno;
+    }
+    if (output->failure) {
+        unlink(temporary);
+    } else if (output->durable) {
+        output->failure = ncell_sync_folder_of(target);
+    }
+    close(lock);
 }
 
 // Returns 0, or an errno.
@@ -81,30 +153,37 @@ static int write_through(ncell_output *output, const char *path, ncell_writer *w
     if (exists && !in_place) {
         fchmod(output->descriptor, old.st_mode & 0777);
     }
+    if (!in_place) {
+        flock(output->descriptor, LOCK_EX | LOCK_NB); // tells a sweep that the writer is alive
+    }
     writer(output, context);
     ncell_output_flush(output, 1);
-    if (close(output->descriptor) && !output->failure) {
+    if (!in_place) {
+        finish(output, temporary, target);
+    } else if (close(output->descriptor) && !output->failure) {
         output->failure = errno;
-    }
-    if (!in_place && !output->failure && rename(temporary, target)) {
-        output->failure = errno;
-    }
-    if (!in_place && output->failure) {
-        unlink(temporary);
     }
     return output->failure;
 }
 
-nearcell_status ncell_write_file(const char *path, ncell_writer *writer, const void *context,
-                                 const nearcell_progress *progress, nearcell_error *error) {
+static nearcell_status write_file(ncell_output output, const char *path, ncell_writer *writer,
+                                  const void *context, nearcell_error *error) {
     char *buffer = malloc(NCELL_OUTPUT_BUFFER + NCELL_LONGEST_RECORD);
-    ncell_output output = {buffer, buffer, -1, 0, progress};
+    output.at = output.buffer = buffer;
     const int failure = buffer ? write_through(&output, path, writer, context) : ENOMEM;
     free(buffer);
     if (failure == ECANCELED) {
         return ncell_explain(NEARCELL_CANCELLED, 0, error);
     }
-    return failure ? NCELL_FAIL(error, NEARCELL_FILE_ERROR, "%.400s: cannot write: %s", path,
-                                strerror(failure))
-                   : NEARCELL_OK;
+    return failure ? ncell_cannot("write", path, failure, error) : NEARCELL_OK;
+}
+
+nearcell_status ncell_write_file(const char *path, ncell_writer *writer, const void *context,
+                                 const nearcell_progress *progress, nearcell_error *error) {
+    return write_file((ncell_output){.progress = progress}, path, writer, context, error);
+}
+
+nearcell_status ncell_write_durably(const char *path, ncell_writer *writer, const void *context,
+                                    nearcell_error *error) {
+    return write_file((ncell_output){.durable = true}, path, writer, context, error);
 }

@@ -2,6 +2,7 @@
 #ifndef NCELL_IO_OUTPUT_H
 #define NCELL_IO_OUTPUT_H
 
+#include "base/status.h"
 #include "nearcell/io.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ typedef struct ncell_output {
     int descriptor;
     int failure; // an errno, or ECANCELED; once set, nothing more is written
     const nearcell_progress *progress;
+    bool durable;
 } ncell_output;
 
 // Adds the file's contents through `at`, and calls ncell_output_check after each record.
@@ -25,6 +27,24 @@ typedef void ncell_writer(ncell_output *output, const void *context);
 // Runs the writer on a temporary file beside `path`, and renames that if all went well.
 nearcell_status ncell_write_file(const char *path, ncell_writer *writer, const void *context,
                                  const nearcell_progress *progress, nearcell_error *error);
+
+// The same, and the file outlasts a power cut once this returns.
+nearcell_status ncell_write_durably(const char *path, ncell_writer *writer, const void *context,
+                                    nearcell_error *error);
+
+// These wait for the disk, and return 0 or an errno.
+int ncell_sync(int descriptor);
+int ncell_sync_folder_of(const char *path);
+
+// Removes the temporary files that killed writers left in the folder of `path`.
+void ncell_sweep_beside(const char *path);
+
+// `failure` is an errno.
+static inline nearcell_status ncell_cannot(const char *verb, const char *path, int failure,
+                                           nearcell_error *error) {
+    return NCELL_FAIL(error, NEARCELL_FILE_ERROR, "%.400s: cannot %s: %s", path, verb,
+                      strerror(failure));
+}
 
 void ncell_output_flush(ncell_output *output, double fraction);
 

@@ -13,10 +13,33 @@ void ncell_put_text(ncell_output *output, const char *text);
 
 // picture.c
 
-// An <img> of a slice, with its colours running from `low` to `high`, and this width in the page.
-void ncell_put_slice(ncell_output *output, const ncell_slice *slice, double low, double high,
-                     const double size[2]);
+// An <img>, with its colours running from `low` to `high`, and this size in the page.
+void ncell_put_picture(ncell_output *output, const ncell_picture *picture, double low, double high,
+                       const double size[2]);
 void ncell_put_colour_bar(ncell_output *output, double low, double high, const char *unit);
+
+// gallery.c
+
+// A snapshot's pictures, with their captions and scale.
+void ncell_put_snapshot(ncell_output *output, const ncell_recording *recording,
+                        const ncell_snapshot *snapshot);
+
+static inline const char *ncell_degrees(const nearcell_heat_model *model) {
+    return model->kelvin ? "K" : "&deg;C";
+}
+
+// What amounts are per, in fewer than three dimensions.
+static inline const char *ncell_per(const nearcell_heat_model *model) {
+    return model->dim == 3 ? "" : model->dim == 2 ? " per m" : " per m&sup2;";
+}
+
+// inventory.c
+
+// The tables of bodies, materials and contacts, and those of boundaries and sources.
+void ncell_put_solids(ncell_output *output, const ncell_recording *recording);
+void ncell_put_exchanges(ncell_output *output, const ncell_recording *recording);
+
+void ncell_start_table_row(ncell_output *output, const char *name);
 
 // chart.c
 

@@ -2,10 +2,10 @@
 #include "io/results/folder.h"
 #include "base/status.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -18,26 +18,51 @@ ncell_path ncell_path_in(const char *folder, const char *name) {
     return path;
 }
 
-static nearcell_status refuse(const char *path, const char *verb, nearcell_error *error) {
-    return NCELL_FAIL(error, NEARCELL_FILE_ERROR, "%.400s: cannot %s: %s", path, verb,
-                      strerror(errno));
-}
-
-static nearcell_status make_folder(const char *folder, nearcell_error *error) {
-    ncell_path path = ncell_path_in(folder, "");
+static nearcell_status make_folder(ncell_folder *folder, nearcell_error *error) {
+    ncell_path path = ncell_path_in(folder->path, "");
     for (char *slash = strchr(path.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = 0;
-        if (mkdir(path.text, 0777) && errno != EEXIST) {
-            return refuse(path.text, "make the folder", error);
+        folder->made = !mkdir(path.text, 0777);
+        if (!folder->made && errno != EEXIST) {
+            return ncell_cannot("make the folder", path.text, errno, error);
         }
         *slash = '/';
     }
-    return access(path.text, W_OK) ? refuse(folder, "write", error) : NEARCELL_OK;
+    return access(path.text, W_OK) ? ncell_cannot("write", folder->path, errno, error)
+                                   : NEARCELL_OK;
 }
+
+// The lock ends with the process, however that ends. A file system without locks goes without.
+nearcell_status ncell_open_folder(ncell_folder *folder, nearcell_error *error) {
+    NCELL_TRY(make_folder(folder, error));
+    folder->listing = opendir(folder->path);
+    if (!folder->listing) {
+        return ncell_cannot("read", folder->path, errno, error);
+    }
+    if (flock(dirfd(folder->listing), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+        folder->made = false;
+        return NCELL_FAIL(error, NEARCELL_FILE_ERROR,
+                          "%.400s is in use by another run; let that end, or choose another folder",
+                          folder->path);
+    }
+    ncell_sweep_beside(ncell_path_in(folder->path, "").text);
+    return NEARCELL_OK;
+}
+
+void ncell_close_folder(const ncell_folder *folder) {
+    if (folder->made) {
+        rmdir(folder->path);
+    }
+    if (folder->listing) {
+        closedir(folder->listing);
+    }
+}
+
+enum { OPENING = 399 };
 
 typedef struct opening {
     int64_t size; // of the file; -1 if it is not a plain one
-    char text[400];
+    char text[OPENING + 1];
 } opening;
 
 static opening read_opening(const char *folder, const char *name) {
@@ -47,18 +72,18 @@ static opening read_opening(const char *folder, const char *name) {
         open(ncell_path_in(folder, name).text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (descriptor >= 0) {
         const bool plain = !fstat(descriptor, &status) && S_ISREG(status.st_mode) &&
-                           read(descriptor, o.text, sizeof o.text - 1) > 0;
+                           read(descriptor, o.text, OPENING) >= 0;
         o.size = plain ? status.st_size : -1;
         close(descriptor);
     }
     return o;
 }
 
-ncell_voucher ncell_vouch_for(const char *folder, const char *table) {
-    const opening o = read_opening(folder, table);
+ncell_voucher ncell_vouch_for(const char *table, const char *header) {
+    const size_t line = strcspn(header, "\n");
     ncell_voucher voucher;
     snprintf(voucher.text, sizeof voucher.text, "<!-- %s %08lx -->\n", table,
-             crc32(0, (const Bytef *)o.text, (uInt)strcspn(o.text, "\n")));
+             crc32_z(0, (const Bytef *)header, line < OPENING ? line : OPENING));
     return voucher;
 }
 
@@ -76,7 +101,7 @@ static bool is_table(const char *name) {
 
 static bool has_fixed_name(const char *name) {
     return is_table(name) || !strcmp(name, NCELL_SERIES_NAME) || !strcmp(name, NCELL_GRID_NAME) ||
-           !strcmp(name, NCELL_REPORT_NAME);
+           !strcmp(name, NCELL_REPORT_NAME) || !strcmp(name, NCELL_CHECKPOINT_NAME);
 }
 
 static int64_t size_if_ours(const char *folder, const char *name) {
@@ -85,59 +110,65 @@ static int64_t size_if_ours(const char *folder, const char *name) {
     }
     const opening o = read_opening(folder, name);
     const bool ours = is_table(name) ? strstr(read_opening(folder, NCELL_SERIES_NAME).text,
-                                              ncell_vouch_for(folder, name).text) != NULL
+                                              ncell_vouch_for(name, o.text).text) != NULL
                                      : strstr(o.text, NCELL_SIGNATURE) != NULL;
-    return ours ? o.size : -1;
+    // A checkpoint goes by its name, so that a restart can replace a damaged one.
+    return ours || !strcmp(name, NCELL_CHECKPOINT_NAME) ? o.size : -1;
 }
 
-static nearcell_status check_folder(DIR *listing, const char *folder, int64_t frames, double bytes,
-                                    nearcell_error *error) {
+// Even a new run keeps the series, to vouch for the tables, until it replaces it.
+static bool is_kept(const char *name, ncell_demand demand) {
+    const int64_t frame = frame_number(name);
+    return frame >= 0       ? frame < demand.first
+           : demand.resumed ? strcmp(name, NCELL_REPORT_NAME) != 0
+                            : !strcmp(name, NCELL_SERIES_NAME);
+}
+
+nearcell_status ncell_check_folder(const ncell_folder *folder, ncell_demand demand,
+                                   nearcell_error *error) {
+    DIR *listing = folder->listing;
     struct statvfs disk;
     double room = fstatvfs(dirfd(listing), &disk) || !disk.f_blocks
-                      ? bytes
+                      ? demand.bytes
                       : (double)disk.f_bavail * (double)disk.f_frsize;
+    rewinddir(listing);
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        const int64_t size = size_if_ours(folder, entry->d_name);
+        const int64_t size = size_if_ours(folder->path, entry->d_name);
         const int64_t frame = frame_number(entry->d_name);
-        if (size < 0 && (has_fixed_name(entry->d_name) || (frame >= 0 && frame < frames))) {
+        if (size < 0 && (has_fixed_name(entry->d_name) || (frame >= 0 && frame < demand.end))) {
             return NCELL_FAIL(error, NEARCELL_FILE_ERROR,
                               "%.400s is in the way, and is not from an earlier run; move it, or "
                               "choose another folder",
-                              ncell_path_in(folder, entry->d_name).text);
+                              ncell_path_in(folder->path, entry->d_name).text);
         }
-        room += size > 0 ? (double)size : 0;
+        room += size > 0 && !is_kept(entry->d_name, demand) ? (double)size : 0;
     }
-    return bytes <= room ? NEARCELL_OK
-                         : NCELL_FAIL(error, NEARCELL_FILE_ERROR,
-                                      "%.400s: %lld frames need %.3g GB, and the disk has %.3g GB "
-                                      "free; ask for fewer with `output: {every: ...}`",
-                                      folder, (long long)frames, bytes / 1e9, room / 1e9);
+    return demand.bytes <= room
+               ? NEARCELL_OK
+               : NCELL_FAIL(error, NEARCELL_FILE_ERROR,
+                            "%.400s: %lld frames need %.3g GB, and the disk has %.3g GB free; %s",
+                            folder->path, (long long)(demand.end - demand.first),
+                            demand.bytes / 1e9, room / 1e9,
+                            demand.resumed ? "make room, and resume again"
+                                           : "ask for fewer with `output: {every: ...}`");
 }
 
-// The series stays, to vouch for the tables, until the new run replaces it.
-static nearcell_status clear_folder(DIR *listing, const char *folder, nearcell_error *error) {
+static nearcell_status clear_file(const ncell_folder *folder, const char *name, ncell_demand demand,
+                                  nearcell_error *error) {
+    return !is_kept(name, demand) && size_if_ours(folder->path, name) >= 0 &&
+                   unlinkat(dirfd(folder->listing), name, 0)
+               ? ncell_cannot("replace", ncell_path_in(folder->path, name).text, errno, error)
+               : NEARCELL_OK;
+}
+
+// The checkpoint goes first, so that a kill cannot leave it without the files that it counts on.
+nearcell_status ncell_clear_folder(const ncell_folder *folder, ncell_demand demand,
+                                   nearcell_error *error) {
+    DIR *listing = folder->listing;
+    NCELL_TRY(clear_file(folder, NCELL_CHECKPOINT_NAME, demand, error));
     rewinddir(listing);
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        if (strcmp(entry->d_name, NCELL_SERIES_NAME) != 0 &&
-            size_if_ours(folder, entry->d_name) >= 0 &&
-            unlinkat(dirfd(listing), entry->d_name, 0)) {
-            return refuse(ncell_path_in(folder, entry->d_name).text, "replace", error);
-        }
+        NCELL_TRY(clear_file(folder, entry->d_name, demand, error));
     }
     return NEARCELL_OK;
-}
-
-nearcell_status ncell_prepare_folder(const char *folder, int64_t frames, double bytes,
-                                     nearcell_error *error) {
-    NCELL_TRY(make_folder(folder, error));
-    DIR *listing = opendir(folder);
-    if (!listing) {
-        return refuse(folder, "read", error);
-    }
-    nearcell_status status = check_folder(listing, folder, frames, bytes, error);
-    if (status == NEARCELL_OK) {
-        status = clear_folder(listing, folder, error);
-    }
-    closedir(listing);
-    return status;
 }

@@ -1,6 +1,12 @@
 // The frames, the series that gives their times, and the grid that gives their cell ids.
 #include "io/results/results.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static const char series_footer[] = "</Collection>\n</VTKFile>\n";
+
 static void read_field(const void *context, nearcell_heat_field field, int64_t first, int count,
                        void *values) {
     nearcell_heat_read(((const ncell_frames *)context)->recording->heat, field, first, count,
@@ -21,6 +27,10 @@ static void fill_materials(const void *context, int64_t first, int count, void *
 
 static void fill_fluxes(const void *context, int64_t first, int count, void *values) {
     read_field(context, NEARCELL_HEAT_FLUX, first, count, values);
+}
+
+static void fill_liquid_fractions(const void *context, int64_t first, int count, void *values) {
+    read_field(context, NEARCELL_LIQUID_FRACTION, first, count, values);
 }
 
 static void fill_cell_ids(const void *context, int64_t first, int count, void *values) {
@@ -45,26 +55,23 @@ nearcell_status ncell_plan_frames(const ncell_recording *recording, ncell_frames
     nearcell_points box = nearcell_points_double(corners, 2, 3);
     box.dim = recording->heat_case->model.dim;
     frames->recording = recording;
-    frames->vtp = (ncell_vtp){
-        state->particle_count,
-        {"position", "Float", 8, 3, fill_positions, true},
-        {{"temperature", "Float", 8, 1, fill_temperatures, false},
-         {"material", "Int", 4, 1, fill_materials, true},
-         {"cell_id", "Int", 8, 1, fill_cell_ids, true},
-         {recording->heat_case->heat_flux ? "heat_flux" : NULL, "Float", 8, 3, fill_fluxes, false}},
-        .context = frames};
+    frames->vtp = (ncell_vtp){state->particle_count,
+                              {"position", "Float", 8, 3, fill_positions, true},
+                              {{"temperature", "Float", 8, 1, fill_temperatures, false},
+                               {"material", "Int", 4, 1, fill_materials, true},
+                               {"cell_id", "Int", 8, 1, fill_cell_ids, true}},
+                              .context = frames};
+    ncell_vtp_array *more = frames->vtp.arrays + 3;
+    if (recording->heat_case->heat_flux) {
+        *more++ = (ncell_vtp_array){"heat_flux", "Float", 8, 3, fill_fluxes, false};
+    }
+    if (ncell_can_melt(&recording->heat_case->model)) {
+        *more = (ncell_vtp_array){"liquid_fraction", "Float", 8, 1, fill_liquid_fractions, false};
+    }
+    frames->series =
+        ncell_journal_at(ncell_path_in(recording->folder, NCELL_SERIES_NAME), series_footer);
     NCELL_TRY(nearcell_grid_cover(&box, state->reach, &frames->grid, recording->error));
     return pack_frame(frames);
-}
-
-static const char series_footer[] = "</Collection>\n</VTKFile>\n";
-
-static void write_series(ncell_output *output, const void *context) {
-    (void)context;
-    ncell_print(output,
-                "<?xml version=\"1.0\"?>\n" NCELL_SIGNATURE "\n"
-                "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n%s",
-                series_footer);
 }
 
 // An image with no data, whose cells are numbered as the grid's are. ParaView draws its box.
@@ -85,25 +92,48 @@ static void write_grid(ncell_output *output, const void *context) {
                 grid->cell_size, grid->cell_size, extent);
 }
 
-nearcell_status ncell_start_frames(ncell_frames *frames) {
+nearcell_status ncell_start_frames(ncell_frames *frames, const ncell_voucher vouchers[2]) {
     const ncell_recording *recording = frames->recording;
-    NCELL_TRY(ncell_open_journal(&frames->series,
-                                 ncell_path_in(recording->folder, NCELL_SERIES_NAME), series_footer,
-                                 write_series, NULL, recording->error));
+    char header[200 + 2 * sizeof *vouchers];
+    snprintf(header, sizeof header,
+             "<?xml version=\"1.0\"?>\n" NCELL_SIGNATURE "\n"
+             "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n%s%s",
+             vouchers[0].text, vouchers[1].text);
+    NCELL_TRY(ncell_start_journal(&frames->series, header, recording->error));
     return ncell_write_file(ncell_path_in(recording->folder, NCELL_GRID_NAME).text, write_grid,
                             frames, NULL, recording->error);
 }
 
 // The series names a frame only once that is whole.
-nearcell_status ncell_add_frame(ncell_frames *frames, const nearcell_progress *progress) {
+nearcell_status ncell_add_frame(ncell_frames *frames) {
     const ncell_recording *recording = frames->recording;
-    NCELL_TRY(frames->count ? pack_frame(frames) : NEARCELL_OK);
+    NCELL_TRY(pack_frame(frames));
     char name[40];
     snprintf(name, sizeof name, NCELL_FRAME_NAME, (long long)frames->count++);
     NCELL_TRY(ncell_write_file(ncell_path_in(recording->folder, name).text, ncell_write_vtp,
-                               &frames->vtp, progress, recording->error));
+                               &frames->vtp, NULL, recording->error));
     char record[120 + sizeof series_footer];
     const int size = snprintf(record, sizeof record, "<DataSet timestep=\"%.15g\" file=\"%s\"/>\n",
                               recording->state->time, name);
     return ncell_append(&frames->series, record, (size_t)size, recording->error);
+}
+
+// A user may have moved some away, to make room.
+nearcell_status ncell_sync_frames(ncell_frames *frames) {
+    for (; frames->synced <= frames->count; frames->synced++) {
+        char name[40] = NCELL_GRID_NAME;
+        if (frames->synced) {
+            snprintf(name, sizeof name, NCELL_FRAME_NAME, (long long)frames->synced - 1);
+        }
+        const ncell_path path = ncell_path_in(frames->recording->folder, name);
+        const int descriptor = open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        const int failure = descriptor < 0 ? errno : ncell_sync(descriptor);
+        if (descriptor >= 0) {
+            close(descriptor);
+        }
+        if (failure && failure != ENOENT) {
+            return ncell_cannot("write", path.text, failure, frames->recording->error);
+        }
+    }
+    return NEARCELL_OK;
 }

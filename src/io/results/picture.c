@@ -1,4 +1,4 @@
-// Slices as embedded PNG images, and their colour bar.
+// Pictures as embedded PNG images, and their colour bar.
 #include "io/results/figures.h"
 
 #include <errno.h>
@@ -7,22 +7,38 @@
 #include <stdlib.h>
 
 // From cold to hot. They grow steadily lighter, so they can be read in grey too.
-enum { STOPS = 7, SHADES = 255, CLEAR = SHADES };
+enum { STOPS = 7, SHADES = 255 };
 static const unsigned char stops[STOPS][3] = {{16, 14, 70},   {72, 24, 130},  {140, 38, 130},
                                               {204, 62, 96},  {242, 116, 50}, {250, 184, 44},
                                               {250, 246, 150}};
 
-static void make_palette(unsigned char palette[SHADES + 1][4]) {
-    memset(palette[CLEAR], 0, 4);
-    for (int shade = 0; shade < SHADES; shade++) {
-        const double at = (shade + 0.5) / SHADES * (STOPS - 1);
-        const int stop = (int)at;
-        for (int k = 0; k < 3; k++) {
-            palette[shade][k] = (unsigned char)(stops[stop][k] + (at - stop) * (stops[stop + 1][k] -
-                                                                                stops[stop][k]));
-        }
-        palette[shade][3] = 255;
+static const unsigned char outline[4] = {0, 224, 255, 255};
+
+static void colour_in(const ncell_pixel *pixel, double low, double high, unsigned char colour[4]) {
+    const double shade = floor((pixel->temperature - low) / (high - low) * SHADES);
+    const double at = (fmax(fmin(shade, SHADES - 1), 0) + 0.5) / SHADES * (STOPS - 1);
+    const int stop = (int)at;
+    // Some of the light comes back white, or the darkest colours would show no shape.
+    const double sheen = 150 * fmax(pixel->light - 1, 0);
+    for (int k = 0; k < 3; k++) {
+        const double plain = stops[stop][k] + (at - stop) * (stops[stop + 1][k] - stops[stop][k]);
+        colour[k] = (unsigned char)(plain * fmin(pixel->light, 1) + sheen * (1 - plain / 255));
     }
+    colour[3] = 255;
+}
+
+// A pool is what is at least half liquid, and its rim is its pixels beside the solid.
+static bool is_on_rim(const ncell_picture *picture, int x, int y) {
+    const int width = picture->size[0];
+    const ncell_pixel *pixel = picture->pixels + (ptrdiff_t)y * width + x;
+    const ncell_pixel *around[] = {pixel - (x > 0), pixel + (x + 1 < width),
+                                   y > 0 ? pixel - width : pixel,
+                                   y + 1 < picture->size[1] ? pixel + width : pixel};
+    bool rim = false;
+    for (int k = 0; k < 4 && pixel->liquid >= 0.5; k++) {
+        rim |= !isnan(around[k]->temperature) && around[k]->liquid < 0.5;
+    }
+    return rim;
 }
 
 static void put_base64(ncell_output *output, const unsigned char *bytes, size_t size) {
@@ -39,35 +55,37 @@ static void put_base64(ncell_output *output, const unsigned char *bytes, size_t 
     }
 }
 
-void ncell_put_slice(ncell_output *output, const ncell_slice *slice, double low, double high,
-                     const double size[2]) {
+void ncell_put_picture(ncell_output *output, const ncell_picture *picture, double low, double high,
+                       const double size[2]) {
+    const int width = picture->size[0];
     png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)slice->size[0],
-                       .height = (png_uint_32)slice->size[1],
-                       .format = PNG_FORMAT_RGBA_COLORMAP,
-                       .colormap_entries = SHADES + 1};
-    const size_t count = (size_t)image.width * image.height;
+                       .width = (png_uint_32)width,
+                       .height = (png_uint_32)picture->size[1],
+                       .format = PNG_FORMAT_RGBA,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    const int count = width * picture->size[1];
     png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
-    unsigned char *shades = malloc(count + bytes);
-    for (size_t k = 0; shades && k < count; k++) {
-        const double shade = (slice->pixels[k] - low) / (high - low) * SHADES;
-        shades[k] = (unsigned char)(isnan(shade) ? CLEAR : fmax(fmin(shade, SHADES - 1), 0));
+    unsigned char(*colours)[4] = calloc((size_t)count * sizeof *colours + bytes, 1);
+    for (int k = 0; colours && k < count; k++) {
+        if (is_on_rim(picture, k % width, k / width)) {
+            memcpy(colours[k], outline, sizeof outline);
+        } else if (!isnan(picture->pixels[k].temperature)) {
+            colour_in(&picture->pixels[k], low, high, colours[k]);
+        }
     }
-    unsigned char palette[SHADES + 1][4];
-    make_palette(palette);
     // A negative stride puts the first row at the bottom.
-    if (shades && png_image_write_to_memory(&image, shades + count, &bytes, 0, shades,
-                                            -slice->size[0], palette)) {
+    if (colours &&
+        png_image_write_to_memory(&image, colours + count, &bytes, 0, colours, -4 * width, NULL)) {
         NCELL_HTML(output,
                    "<img alt='Temperature' style='width:%.0fpx;aspect-ratio:%.0f/%.0f' "
                    "src='data:image/png;base64,",
                    size[0], size[0], size[1]);
-        put_base64(output, shades + count, bytes);
+        put_base64(output, colours[count], bytes);
         NCELL_HTML(output, "'>");
     } else {
         output->failure = ENOMEM;
     }
-    free(shades);
+    free(colours);
 }
 
 void ncell_put_colour_bar(ncell_output *output, double low, double high, const char *unit) {

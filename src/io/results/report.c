@@ -11,7 +11,8 @@ static const char style[] =
     "figure{margin:0;max-width:100%}figcaption,.note,.bar p{color:#55606b;font-size:13px}"
     ".row{display:flex;flex-wrap:wrap;gap:12px 28px;align-items:flex-start}"
     ".stop{background:#fff3cd;padding:8px 12px}"
-    "img{display:block;max-width:100%;image-rendering:pixelated;background:#c3cad1}"
+    "img{display:block;max-width:100%}.cut img{image-rendering:pixelated;background:#c3cad1}"
+    ".cuts{flex:1 1 320px}.snapshot{flex:1 1 auto}"
     ".bar{width:460px;max-width:85vw;margin-top:8px}.bar div{height:12px}"
     ".bar p{display:flex;justify-content:space-between;margin:2px 0}"
     ".chart{width:540px}.chart figcaption{text-align:center}.chart span{margin:0 6px}"
@@ -23,91 +24,61 @@ static const char style[] =
     "td:first-child,th:first-child,.words{text-align:left}";
 
 typedef struct report {
+    const ncell_recording *recording;
     const nearcell_case *heat_case;
     const nearcell_heat_model *model;
     const nearcell_heat_state *state;
     const ncell_tables *tables;
     const ncell_snapshot *snapshots;
     const char *degrees;
-    const char *per; // what amounts are per, in fewer than three dimensions
+    const char *per;
 } report;
+
+static void put_method(ncell_output *output, const report *r) {
+    const long long steps = r->state->steps;
+    const long long sweeps = r->state->sweeps;
+    const nearcell_heat_model *m = r->model;
+    if (r->heat_case->steady) {
+        NCELL_HTML(output, "steady state by conjugate gradients, in %lld iterations", sweeps);
+    } else if (m->method == NEARCELL_EULER || (m->method != NEARCELL_RKL2 && m->step > 0)) {
+        NCELL_HTML(output, "%lld Euler steps", steps);
+    } else {
+        NCELL_HTML(output, "%lld %sRKL2 steps, with %lld stages in all", steps,
+                   m->step > 0 ? "" : "error-controlled ", sweeps);
+    }
+    if (!r->heat_case->steady && m->step > 0) {
+        NCELL_HTML(output, ", each of at most %.3g s", m->step);
+    }
+}
 
 static void put_summary(ncell_output *output, const report *r) {
     const nearcell_heat_state *state = r->state;
     NCELL_HTML(output, "<h1>");
     ncell_put_text(output, r->heat_case->title ? r->heat_case->title : "Heat conduction");
-    NCELL_HTML(output,
-               "</h1>\n<p class=note>%lld particles in %dD, %.6g m apart; %s, %s; %lld steps of at "
-               "most %.3g s; nearcell %s</p>\n",
+    NCELL_HTML(output, "</h1>\n<p class=note>%lld particles in %dD, %.6g m apart; %s, %s; ",
                (long long)state->particle_count, r->model->dim, state->spacing,
                r->model->options.kernel == NEARCELL_CUBIC_SPLINE ? "cubic spline" : "Wendland C2",
                r->model->options.uncorrected ? "uncorrected"
-                                             : "corrected for the lattice and walls",
-               (long long)state->steps, fmin(state->step, r->heat_case->end), nearcell_version());
-    if (state->time < r->heat_case->end) {
+                                             : "corrected for the lattice and walls");
+    put_method(output, r);
+    NCELL_HTML(output, "; nearcell %s</p>\n", nearcell_version());
+    if (!r->heat_case->steady && state->time < r->heat_case->end) {
         NCELL_HTML(output, "<p class=stop>This run was stopped at %.6g s, of %.6g s.</p>\n",
                    state->time, r->heat_case->end);
     }
-    NCELL_HTML(
-        output,
-        "<p>At %.6g s the particles are between %.6g and %.6g %s, with a mean of %.6g %s.</p>\n",
-        state->time, state->coldest, state->hottest, r->degrees, state->mean, r->degrees);
-}
-
-static void put_profile(ncell_output *output, const report *r, const ncell_slice *slice) {
-    double x[NCELL_MOST_PIXELS];
-    for (int k = 0; k < slice->size[0]; k++) {
-        x[k] =
-            r->state->low[0] + (k + 0.5) * (r->state->high[0] - r->state->low[0]) / slice->size[0];
+    NCELL_HTML(output, r->heat_case->steady ? "<p>At the steady state" : "<p>At %.6g s",
+               state->time);
+    NCELL_HTML(output, " the particles are between %.6g and %.6g %s, with a mean of %.6g %s.",
+               state->coldest, state->hottest, r->degrees, state->mean, r->degrees);
+    if (ncell_can_melt(r->model)) {
+        NCELL_HTML(output, " The molten volume is %.4g m&sup3;%s.", state->molten, r->per);
     }
-    ncell_chart chart = {"x, m", r->degrees, x, slice->size[0], .stride = 1};
-    ncell_add_curve(&chart, (ncell_curve){"temperature", .values = slice->pixels});
-    ncell_put_chart(output, &chart);
-}
-
-static void put_snapshot(ncell_output *output, const report *r, const ncell_snapshot *snapshot) {
-    const double *low = r->state->low;
-    const double *high = r->state->high;
-    const double longest = fmax(fmax(high[0] - low[0], high[1] - low[1]), high[2] - low[2]);
-    const double scale = (r->model->dim == 3 ? 300 : 460) / fmax(longest, r->state->spacing);
-    // A body that is all but uniform gets one colour.
-    const double least = 1e-4 * fmax(fabs(snapshot->hottest), 1e-90);
-    const double hottest = fmax(snapshot->hottest, snapshot->coldest + least);
-    NCELL_HTML(output, "<div><h3>At %.6g s</h3>\n<div class=row>", snapshot->time);
-    for (const ncell_slice *s = snapshot->slices; s < snapshot->slices + snapshot->count; s++) {
-        double size[2];
-        for (int k = 0; k < 2; k++) {
-            size[k] = fmax(scale * (high[s->axes[k]] - low[s->axes[k]]), 24);
-        }
-        NCELL_HTML(output, "<figure>");
-        ncell_put_slice(output, s, snapshot->coldest, hottest, size);
-        NCELL_HTML(output, "<figcaption>");
-        for (int k = 0; k < 2 && k < r->model->dim; k++) {
-            NCELL_HTML(output, "%s %c %.4g to %.4g m", k ? ", &uarr;" : "&rarr;", "xyz"[s->axes[k]],
-                       low[s->axes[k]], high[s->axes[k]]);
-        }
-        if (r->model->dim == 3) {
-            NCELL_HTML(output, "<br>at %c = %.4g m", "xyz"[3 - s->axes[0] - s->axes[1]],
-                       s -> level);
-        }
-        NCELL_HTML(output, "</figcaption></figure>\n");
-    }
-    NCELL_HTML(output, "</div>");
-    ncell_put_colour_bar(output, snapshot->coldest, hottest, r->degrees);
-    if (r->model->dim == 1) {
-        put_profile(output, r, snapshot->slices);
-    }
-    NCELL_HTML(output, "</div>\n");
+    NCELL_HTML(output, "</p>\n");
 }
 
 static ncell_chart chart_of(const report *r, const char *title) {
     return (ncell_chart){"Time, s", title, r->tables->history + NCELL_TIME, r->tables->kept,
                          .stride = r->tables->width};
-}
-
-static void start_table_row(ncell_output *output, const char *name) {
-    NCELL_HTML(output, "<tr><td>");
-    ncell_put_text(output, name);
 }
 
 static void put_probes(ncell_output *output, const report *r) {
@@ -120,10 +91,13 @@ static void put_probes(ncell_output *output, const report *r) {
                                       .values = r->tables->history + r->tables->first_probe + k});
     }
     NCELL_HTML(output, "<h2>Probes</h2>\n<div class=row>");
-    ncell_put_chart(output, &chart);
-    NCELL_HTML(output, "<table><tr><th>Probe<th>Position, m<th>At the end, %s\n", r->degrees);
+    if (!r->heat_case->steady) {
+        ncell_put_chart(output, &chart);
+    }
+    NCELL_HTML(output, "<table><tr><th>Probe<th>Position, m<th>%s, %s\n",
+               r->heat_case->steady ? "Temperature" : "At the end", r->degrees);
     for (int k = 0; k < r->model->probe_count; k++) {
-        start_table_row(output, ncell_name_of(r->model->probes[k].label));
+        ncell_start_table_row(output, ncell_name_of(r->model->probes[k].label));
         for (int axis = 0; axis < r->model->dim; axis++) {
             NCELL_HTML(output, "%s%.6g", axis ? ", " : "<td>", r->model->probes[k].position[axis]);
         }
@@ -162,7 +136,7 @@ static void put_energy(ncell_output *output, const report *r) {
     }
     watts.x += skipped;
     watts.points -= skipped > 0;
-    for (int k = 0; k < t->first_probe - NCELL_WATTS; k++) {
+    for (int k = 0; k < t->exchanges; k++) {
         ncell_add_curve(&watts, (ncell_curve){ncell_exchange_name(r->model, k),
                                               .values = t->history + skipped + NCELL_WATTS + k});
     }
@@ -172,64 +146,27 @@ static void put_energy(ncell_output *output, const report *r) {
     NCELL_HTML(output, "</div>\n");
 }
 
-static void put_bodies(ncell_output *output, const report *r) {
-    NCELL_HTML(output,
-               "<table><tr><th>Body<th class=words>Material<th>Particles<th>Volume, m&sup3;%s\n",
-               r->per);
-    for (int k = 0; k < r->model->body_count; k++) {
-        const nearcell_body *body = &r->model->bodies[k];
-        start_table_row(output, ncell_name_of(body->label));
-        NCELL_HTML(output, "<td class=words>");
-        ncell_put_text(output, body->hole ? "a hole"
-                               : body->cloud && body->cloud->material
-                                   ? "by particle"
-                                   : ncell_name_of(r->model->materials[body->material].label));
-        NCELL_HTML(output, "<td>%lld<td>%.6g\n", (long long)r->state->body_particles[k],
-                   r->state->body_volume[k]);
-    }
-    NCELL_HTML(output, "</table>\n");
+static void put_melting(ncell_output *output, const report *r) {
+    char title[40];
+    snprintf(title, sizeof title, "Volume, m&sup3;%s", r->per);
+    ncell_chart chart = chart_of(r, title);
+    ncell_add_curve(&chart, (ncell_curve){"molten", .values = r->tables->history + NCELL_WATTS +
+                                                              r->tables->exchanges});
+    NCELL_HTML(output, "<h2>Melting</h2>\n");
+    ncell_put_chart(output, &chart);
 }
 
-static void put_conditions(ncell_output *output, const nearcell_boundary *b) {
-    const nearcell_value values[] = {b->flux, b->coefficient, b->emissivity};
-    static const char *const names[] = {"flux", "convection", "radiation"};
-    int count = 0;
-    for (int k = 0; k < 3; k++) {
-        if (values[k].function || values[k].constant != 0) {
-            NCELL_HTML(output, "%s%s", count++ ? ", " : "", names[k]);
-        }
+static void put_steady_balance(ncell_output *output, const report *r) {
+    double in = 0;
+    double out = 0;
+    for (int k = 0; k < r->tables->exchanges; k++) {
+        in += fmax(r->state->watts[k], 0);
+        out += fmax(-r->state->watts[k], 0);
     }
-    NCELL_HTML(output, "%s", count ? "" : b->fixed ? "fixed temperature" : "insulated");
-}
-
-static void put_exchanges(ncell_output *output, const report *r) {
-    const nearcell_heat_model *model = r->model;
     NCELL_HTML(output,
-               "<table><tr><th>Boundary<th class=words>Condition<th>Area, m&sup2;%s<th>In at the "
-               "end, W%s\n",
-               r->per, r->per);
-    for (int k = 0; k < model->boundary_count; k++) {
-        start_table_row(output, ncell_exchange_name(model, k));
-        NCELL_HTML(output, "<td class=words>");
-        put_conditions(output, &model->boundaries[k]);
-        NCELL_HTML(output, "<td>%.6g<td>%.6g\n", r->state->boundary_area[k], r->state->watts[k]);
-    }
-    if (r->state->boundary_area[model->boundary_count] > 0) {
-        NCELL_HTML(output, "<tr><td><i>%s</i><td class=words>insulated<td>%.6g<td>0\n",
-                   model->boundary_count ? "the rest" : "the whole surface",
-                   r->state->boundary_area[model->boundary_count]);
-    }
-    if (model->source_count) {
-        NCELL_HTML(output,
-                   "</table>\n<table><tr><th>Source<th>Volume, m&sup3;%s<th>In at the end, W%s\n",
-                   r->per, r->per);
-    }
-    for (int k = 0; k < model->source_count; k++) {
-        start_table_row(output, ncell_exchange_name(model, model->boundary_count + k));
-        NCELL_HTML(output, "<td>%.6g<td>%.6g\n", r->state->source_volume[k],
-                   r->state->watts[model->boundary_count + k]);
-    }
-    NCELL_HTML(output, "</table>\n");
+               "<h2>Energy balance</h2>\n<p>Boundaries and sources bring in %.7g W%s and take out "
+               "%.7g, which leaves %.2g unaccounted for.</p>\n",
+               in, r->per, out, in - out);
 }
 
 static void write_report(ncell_output *output, const void *context) {
@@ -243,32 +180,29 @@ static void write_report(ncell_output *output, const void *context) {
     NCELL_HTML(output, "<h2>Temperature</h2>\n<div class=row>");
     for (int k = 0; k < NCELL_SNAPSHOTS; k++) {
         if (r->snapshots[k].count) {
-            put_snapshot(output, r, &r->snapshots[k]);
+            ncell_put_snapshot(output, r->recording, &r->snapshots[k]);
         }
     }
     NCELL_HTML(output, "</div>\n");
     if (r->model->probe_count) {
         put_probes(output, r);
     }
-    put_energy(output, r);
-    NCELL_HTML(output, "<h2>Geometry</h2>\n<div class=row>");
-    put_bodies(output, r);
-    put_exchanges(output, r);
+    if (ncell_can_melt(r->model) && !r->heat_case->steady) {
+        put_melting(output, r);
+    }
+    (r->heat_case->steady ? put_steady_balance : put_energy)(output, r);
+    NCELL_HTML(output, "<div class=row>");
+    ncell_put_exchanges(output, r->recording);
+    NCELL_HTML(output, "</div>\n<h2>Bodies and materials</h2>\n<div class=row>");
+    ncell_put_solids(output, r->recording);
     NCELL_HTML(output, "</div>\n</html>\n");
 }
 
 nearcell_status ncell_write_report(const ncell_recording *recording, const ncell_tables *tables,
                                    const ncell_snapshot snapshots[NCELL_SNAPSHOTS]) {
     const nearcell_heat_model *model = &recording->heat_case->model;
-    const report r = {recording->heat_case,
-                      model,
-                      recording->state,
-                      tables,
-                      snapshots,
-                      model->kelvin ? "K" : "&deg;C",
-                      model->dim == 3   ? ""
-                      : model->dim == 2 ? " per m"
-                                        : " per m&sup2;"};
+    const report r = {recording, recording->heat_case, model,           recording->state, tables,
+                      snapshots, ncell_degrees(model), ncell_per(model)};
     return ncell_write_file(ncell_path_in(recording->folder, NCELL_REPORT_NAME).text, write_report,
                             &r, NULL, recording->error);
 }

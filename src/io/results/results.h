@@ -21,6 +21,14 @@ static inline const char *ncell_name_of(nearcell_label label) {
     return label.name ? label.name : "unnamed";
 }
 
+static inline bool ncell_can_melt(const nearcell_heat_model *model) {
+    bool melts = false;
+    for (int k = 0; k < model->material_count; k++) {
+        melts |= model->materials[k].latent_heat > 0;
+    }
+    return melts;
+}
+
 // Frames for ParaView: frames.c
 
 typedef struct ncell_frames {
@@ -29,49 +37,91 @@ typedef struct ncell_frames {
     ncell_vtp vtp;
     ncell_journal series;
     int64_t count;
+    int64_t synced; // of the grid and then the frames
 } ncell_frames;
 
 // Writes nothing, but readies the first frame, whose size can then be had.
 nearcell_status ncell_plan_frames(const ncell_recording *recording, ncell_frames *frames);
-nearcell_status ncell_start_frames(ncell_frames *frames);
-nearcell_status ncell_add_frame(ncell_frames *frames, const nearcell_progress *progress);
+nearcell_status ncell_start_frames(ncell_frames *frames, const ncell_voucher vouchers[2]);
+nearcell_status ncell_add_frame(ncell_frames *frames);
+// Waits until the frames so far are on the disk.
+nearcell_status ncell_sync_frames(ncell_frames *frames);
 
 // probes.csv and energy.csv: tables.c
 
-// A row has these columns, then the watts of the exchanges, and then the probes.
+// A row has these columns, the watts of the exchanges, the molten volume if anything can melt, and
+// then the probes.
 enum { NCELL_TIME, NCELL_STORED, NCELL_SUPPLIED, NCELL_IMBALANCE, NCELL_WATTS };
 
 typedef struct ncell_tables {
     const ncell_recording *recording;
     ncell_journal probes, energy;
-    char *line;
-    int first_probe, width; // of a row
-    double first_stored;
+    char *headers[2], *line;
+    int exchanges, first_probe, width; // of a row
+    double first_stored, last_time;
     // For the report's charts: every `stride`-th row, and then the latest.
     double *history;
     int kept;
     int64_t count, stride;
 } ncell_tables;
 
-nearcell_status ncell_start_tables(const ncell_recording *recording, ncell_tables *tables);
+// Writes nothing.
+nearcell_status ncell_plan_tables(const ncell_recording *recording, ncell_tables *tables,
+                                  ncell_voucher vouchers[2]);
+nearcell_status ncell_start_tables(ncell_tables *tables);
+// Reads the history back from journals that were reopened.
+nearcell_status ncell_replay_tables(ncell_tables *tables);
 nearcell_status ncell_add_row(ncell_tables *tables);
 void ncell_finish_tables(ncell_tables *tables);
 
-// Pictures of the temperature: slice.c
+// Pictures of the temperature: slice.c and view.c
 
 enum { NCELL_MOST_PIXELS = 600 }; // on a side
 
+typedef struct ncell_pixel {
+    double temperature; // NaN where there is no particle
+    double distance; // of the particle that it shows: squared in a slice, and the depth in a view
+    float liquid;    // its fraction
+    float light;     // 1 leaves the colour as it is
+} ncell_pixel;
+
+typedef struct ncell_picture {
+    int size[2];
+    ncell_pixel *pixels; // from the bottom row up
+} ncell_picture;
+
+// Gives a picture of this size its pixels, all clear.
+nearcell_status ncell_blank_picture(ncell_picture *picture, nearcell_error *error);
+
 typedef struct ncell_slice {
-    int axes[2];    // to the right, and upward
-    double level;   // on the third axis
-    int size[2];    // in pixels
-    double *pixels; // from the bottom row up; NaN where there is no particle
+    int axes[2];  // to the right, and upward
+    double level; // on the third axis
+    ncell_picture picture;
 } ncell_slice;
 
+typedef struct ncell_particle {
+    double position[3], temperature, liquid;
+    double width; // of the room that it stands for
+} ncell_particle;
+
+typedef void ncell_painter(void *context, const ncell_particle *particle);
+void ncell_for_particles(const ncell_recording *recording, ncell_painter *paint, void *context);
+
+// The surface of a 3D model, from above the corner that is nearest to `focus`.
+typedef struct ncell_view {
+    int sides[3]; // of that corner: 1 or -1 on each axis
+    ncell_picture picture;
+} ncell_view;
+
+nearcell_status ncell_draw_view(const ncell_recording *recording, const double focus[3],
+                                ncell_view *view);
+
 typedef struct ncell_snapshot {
-    double time, coldest, hottest; // in the slices
+    double time, coldest, hottest; // in the pictures
+    double molten;
     int count;
     ncell_slice slices[3];
+    ncell_view view; // only in 3D
 } ncell_snapshot;
 
 nearcell_status ncell_take_snapshot(const ncell_recording *recording, ncell_snapshot *snapshot);

@@ -1,0 +1,91 @@
+// The report's pictures of one time.
+#include "io/results/figures.h"
+
+#include <math.h>
+
+static void put_profile(ncell_output *output, const ncell_recording *recording,
+                        const ncell_picture *picture) {
+    const nearcell_heat_state *state = recording->state;
+    double points[NCELL_MOST_PIXELS][2];
+    for (int k = 0; k < picture->size[0]; k++) {
+        points[k][0] =
+            state->low[0] + (k + 0.5) * (state->high[0] - state->low[0]) / picture->size[0];
+        points[k][1] = picture->pixels[k].temperature;
+    }
+    ncell_chart chart = {"x, m", ncell_degrees(&recording->heat_case->model), points[0],
+                         picture->size[0], .stride = 2};
+    ncell_add_curve(&chart, (ncell_curve){"temperature", .values = points[0] + 1});
+    ncell_put_chart(output, &chart);
+}
+
+static void put_view(ncell_output *output, const ncell_view *view, const double range[2]) {
+    const int *size = view->picture.size;
+    const double scale = fmin(fmin(560.0 / size[0], 440.0 / size[1]), 1.6);
+    NCELL_HTML(output, "<figure>");
+    ncell_put_picture(output, &view->picture, range[0], range[1],
+                      (double[]){scale * size[0], scale * size[1]});
+    NCELL_HTML(
+        output,
+        "<figcaption>The surface, from the corner of x%s, y%s and zmax</figcaption></figure>\n",
+        view->sides[0] > 0 ? "max" : "min", view->sides[1] > 0 ? "max" : "min");
+}
+
+static void put_slice(ncell_output *output, const ncell_recording *recording, const ncell_slice *s,
+                      const double range[2]) {
+    const double *low = recording->state->low;
+    const double *high = recording->state->high;
+    const int dim = recording->heat_case->model.dim;
+    const double longest = fmax(fmax(high[0] - low[0], high[1] - low[1]), high[2] - low[2]);
+    const double middling = high[0] - low[0] + high[1] - low[1] + high[2] - low[2] - longest;
+    // The slices of a slender part go one above another, and so can be wider.
+    const double width = dim < 3 || middling < longest ? 460 : 230;
+    const double scale = width / fmax(longest, recording->state->spacing);
+    double size[2];
+    for (int k = 0; k < 2; k++) {
+        size[k] = fmax(scale * (high[s->axes[k]] - low[s->axes[k]]), 24);
+    }
+    NCELL_HTML(output, "<figure class=cut>");
+    ncell_put_picture(output, &s->picture, range[0], range[1], size);
+    NCELL_HTML(output, "<figcaption>");
+    for (int k = 0; k < 2 && k < dim; k++) {
+        NCELL_HTML(output, "%s %c %.4g to %.4g m", k ? ", &uarr;" : "&rarr;", "xyz"[s->axes[k]],
+                   low[s->axes[k]], high[s->axes[k]]);
+    }
+    if (dim == 3) {
+        const int across = 3 - s->axes[0] - s->axes[1];
+        NCELL_HTML(output, "<br>at %c = %.4g m", 'x' + across, s->level);
+    }
+    NCELL_HTML(output, "</figcaption></figure>\n");
+}
+
+void ncell_put_snapshot(ncell_output *output, const ncell_recording *recording,
+                        const ncell_snapshot *snapshot) {
+    const nearcell_heat_model *model = &recording->heat_case->model;
+    // A body that is all but uniform gets one colour.
+    const double least = 1e-4 * fmax(fabs(snapshot->hottest), 1e-90);
+    const double range[2] = {snapshot->coldest, fmax(snapshot->hottest, snapshot->coldest + least)};
+    NCELL_HTML(output, "<div class=snapshot>");
+    if (!recording->heat_case->steady) {
+        NCELL_HTML(output, "<h3>At %.6g s</h3>\n", snapshot->time);
+    }
+    NCELL_HTML(output, "<div class=row>");
+    if (snapshot->view.picture.pixels) {
+        put_view(output, &snapshot->view, range);
+    }
+    NCELL_HTML(output, "<div class='row cuts'>");
+    for (int k = 0; k < snapshot->count; k++) {
+        put_slice(output, recording, &snapshot->slices[k], range);
+    }
+    NCELL_HTML(output, "</div></div>");
+    ncell_put_colour_bar(output, range[0], range[1], ncell_degrees(model));
+    if (snapshot->molten > 0) {
+        NCELL_HTML(output,
+                   "<p class=note>%.4g m&sup3;%s is molten. A blue line is where half of the "
+                   "material is liquid.</p>\n",
+                   snapshot->molten, ncell_per(model));
+    }
+    if (model->dim == 1) {
+        put_profile(output, recording, &snapshot->slices[0].picture);
+    }
+    NCELL_HTML(output, "</div>\n");
+}
