@@ -6,6 +6,14 @@ set_target_properties(nearcell_python PROPERTIES
 target_compile_definitions(nearcell_python PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
 target_link_libraries(nearcell_python PRIVATE Python::Module nearcell::nearcell_static)
 
+# For STL files and checkpoints. The module must not come to need the libraries that it never calls.
+if(NEARCELL_IO)
+  target_link_libraries(nearcell_python PRIVATE nearcell_io_static)
+  target_compile_definitions(nearcell_python PRIVATE NEARCELL_WITH_IO)
+  target_link_options(nearcell_python PRIVATE
+                      $<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip_dylibs,LINKER:--as-needed>)
+endif()
+
 # XLA's header comes with jaxlib. Without it, everything but nearcell.jax works.
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c

@@ -70,8 +70,10 @@ bool finish_call(call *c, nearcell_status status) {
         PyMem_Free(b);
     }
     if (status != NEARCELL_OK && !PyErr_Occurred()) {
-        PyErr_Format(status == NEARCELL_OUT_OF_MEMORY ? PyExc_MemoryError : PyExc_ValueError, "%s",
-                     c->error.message);
+        PyObject *kind = status == NEARCELL_OUT_OF_MEMORY ? PyExc_MemoryError
+                         : status == NEARCELL_FILE_ERROR  ? PyExc_OSError
+                                                          : PyExc_ValueError;
+        PyErr_Format(kind, "%s", c->error.message);
     }
     return !PyErr_Occurred();
 }

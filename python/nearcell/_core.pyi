@@ -40,21 +40,25 @@ def create_solver(
     dim: int,
     spacing: float,
     smoothing: float,
-    step: float,
+    stepping: tuple[int, float, float],
     kelvin: bool,
     options: _HeatOptions,
     periodic: tuple[Any, ...],
     materials: _Items,
     bodies: _Items,
+    contacts: _Items,
     boundaries: _Items,
     sources: _Items,
     probes: _Items,
     /,
 ) -> SolverHandle: ...
 def advance_solver(handle: SolverHandle, time: float, /) -> None: ...
+def settle_solver(handle: SolverHandle, /) -> None: ...
+def checkpoint_solver(handle: SolverHandle, path: bytes, load: bool, /) -> None: ...
+def read_stl(path: bytes, scale: float, /) -> bytearray: ...
 def describe_solver(
     handle: SolverHandle, /
-) -> tuple[tuple[int, float, int, float, float, float], tuple[bytes, ...]]: ...
+) -> tuple[tuple[int, float, int, int, float, float, float, float], tuple[bytes, ...]]: ...
 def read_solver(handle: SolverHandle, field: int, values: _Array, /) -> None: ...
 def heat_rates(
     points: _Array,

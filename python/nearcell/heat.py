@@ -1,5 +1,6 @@
 """SPH heat conduction. Units are SI, and temperatures Celsius unless `kelvin` is set."""
 
+import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,25 +12,27 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._checks import as_points, choice, positive, reals, thread_count
-from ._model import (
-    Body,
-    Boundary,
-    Material,
-    Packed,
-    Packer,
-    Periodic,
-    Position,
-    Source,
-    Value,
-    pack_periodic,
-    per_point,
-)
+from ._model import Beam, Body, Boundary, Contact, Material, Path, Periodic, Position, Source, Value
+from ._packing import Packed, Packer, first_guess, pack_periodic, per_point, read_stl
 from ._question import Question
 from .spatial import _layer
 
-__all__ = ["Body", "Boundary", "Material", "Solver", "Source", "State", "conduct", "rates"]
+__all__ = [
+    "Beam",
+    "Body",
+    "Boundary",
+    "Contact",
+    "Material",
+    "Solver",
+    "Source",
+    "State",
+    "conduct",
+    "rates",
+    "read_stl",
+]
 
 Kernel = Literal["cubic_spline", "wendland_c2"]
+Method = Literal["euler", "rkl2"]
 Reals = NDArray[np.float64]
 
 
@@ -41,6 +44,20 @@ def _options(kernel: Kernel, corrections: bool, threads: int | None) -> tuple[in
     )
 
 
+def _stepping(
+    method: Method | None, step: float | None, tolerance: float | None
+) -> tuple[int, float, float]:
+    if tolerance is not None and not positive(tolerance, "tolerance") < 1:
+        raise ValueError("tolerance is a part of the range of temperatures, and must be below 1")
+    if tolerance is not None and (step is not None or method == "euler"):
+        raise TypeError("a tolerance chooses RKL2 steps, and so cannot go with a step or 'euler'")
+    return (
+        choice(method, "method", (None, "euler", "rkl2")),
+        0 if step is None else positive(step, "step"),
+        tolerance or 0,
+    )
+
+
 @dataclass(frozen=True)
 class State:
     """The dictionaries go by name, or for an item with none, by "boundary 0" and the like."""
@@ -48,9 +65,11 @@ class State:
     particles: int
     time: float
     steps: int
+    sweeps: int  #: over all the links: the stages of steps, and the iterations of a steady state
     stable_step: float
     stored: float  #: J, counted from a temperature of 0
     supplied: float  #: J that boundaries and sources have put in
+    molten: float  #: the volume that is liquid
     volumes: dict[str, float]  #: of the bodies
     areas: dict[str, float]  #: of the boundaries
     watts: dict[str, float]  #: inward, through the boundaries and from the sources
@@ -74,22 +93,28 @@ class Solver:
         bodies: Iterable[Body],
         *,
         spacing: float | None = None,
+        contacts: Iterable[Contact] = (),
         boundaries: Iterable[Boundary] = (),
         sources: Iterable[Source] = (),
         periodic: Periodic = (),
         probes: Mapping[str, Position] | None = None,
+        method: Method | None = None,
         step: float | None = None,
+        tolerance: float | None = None,
         kelvin: bool = False,
         kernel: Kernel = "cubic_spline",
         smoothing: float = 1.2,
         corrections: bool = True,
         threads: int | None = None,
     ):
-        packer = Packer(bodies)
         boundaries, sources = list(boundaries), list(sources)
+        packer = Packer(bodies, first_guess(boundaries, kelvin))
+        packed_bodies = tuple(map(packer.body, packer.bodies))
         # The extension calls the functions in these, so they must live as long as it does.
         self._items = (
-            tuple(map(packer.body, packer.bodies)),
+            tuple(packer.materials),
+            packed_bodies,
+            tuple(map(packer.contact, contacts)),
             tuple(map(packer.boundary, boundaries)),
             tuple(map(packer.source, sources)),
             tuple(
@@ -104,18 +129,19 @@ class Solver:
             list(probes or {}),
         )
         self._dim = packer.dim
+        self._guessed = any(b.temperature is None and not b.hole for b in packer.bodies)
         self._busy = threading.Lock()
-        self._handle = _core.create_solver(
-            packer.dim,
-            0 if spacing is None else positive(spacing, "spacing"),
-            positive(smoothing, "smoothing"),
-            0 if step is None else positive(step, "step"),
-            bool(kelvin),
-            _options(kernel, corrections, threads),
-            pack_periodic(periodic),
-            tuple((m.name, m.density, m.specific_heat, m.conductivity) for m in packer.materials),
-            *self._items,
-        )
+        with np.errstate(all="ignore"):  # a property's function is tried until it fails
+            self._handle = _core.create_solver(
+                packer.dim,
+                0 if spacing is None else positive(spacing, "spacing"),
+                positive(smoothing, "smoothing"),
+                _stepping(method, step, tolerance),
+                bool(kelvin),
+                _options(kernel, corrections, threads),
+                pack_periodic(periodic),
+                *self._items,
+            )
 
     @contextmanager
     def _alone(self) -> Iterator["_core.SolverHandle"]:
@@ -128,8 +154,32 @@ class Solver:
 
     def advance(self, time: float) -> State:
         """Steps to exactly this time. After Ctrl-C it is at the last whole step, and can go on."""
+        if self._guessed:
+            raise ValueError("a body has no temperature to start from; give one, or call steady()")
         with self._alone() as handle:
             _core.advance_solver(handle, time)
+        return self.state
+
+    def steady(self) -> State:
+        """Finds the steady state for the boundaries and sources as they are at the present time.
+
+        After an error or Ctrl-C, the temperatures are as they were.
+        """
+        with self._alone() as handle:
+            _core.settle_solver(handle)
+        self._guessed = False
+        return self.state
+
+    def save(self, path: Path) -> None:
+        """Writes a checkpoint. It replaces `path` only once it is whole."""
+        with self._alone() as handle:
+            _core.checkpoint_solver(handle, os.fsencode(path), False)
+
+    def load(self, path: Path) -> State:
+        """Goes to where a solver of the same model stood when it saved, bit for bit."""
+        with self._alone() as handle:
+            _core.checkpoint_solver(handle, os.fsencode(path), True)
+        self._guessed = False
         return self.state
 
     @property
@@ -163,6 +213,11 @@ class Solver:
     def volumes(self) -> Reals:
         """[N]"""
         return self._read(2)
+
+    @property
+    def liquid_fraction(self) -> Reals:
+        """[N], from 0 to 1."""
+        return self._read(5)
 
     @property
     def heat_flux(self) -> Reals:
