@@ -58,6 +58,16 @@ static void put_slice(ncell_output *output, const ncell_recording *recording, co
     NCELL_HTML(output, "</figcaption></figure>\n");
 }
 
+static void put_scale(ncell_output *output, const nearcell_heat_model *model,
+                      const ncell_snapshot *snapshot, const double range[2]) {
+    ncell_put_colour_bar(output, range[0], range[1], ncell_degrees(model));
+    if (snapshot->molten > 0) {
+        NCELL_HTML(output,
+                   "<p class=note>%.4g m&sup3;%s is molten. The cyan line is at half liquid.</p>\n",
+                   snapshot->molten, ncell_per(model));
+    }
+}
+
 void ncell_put_snapshot(ncell_output *output, const ncell_recording *recording,
                         const ncell_snapshot *snapshot) {
     const nearcell_heat_model *model = &recording->heat_case->model;
@@ -68,21 +78,20 @@ void ncell_put_snapshot(ncell_output *output, const ncell_recording *recording,
     if (!recording->heat_case->steady) {
         NCELL_HTML(output, "<h3>At %.6g s</h3>\n", snapshot->time);
     }
-    NCELL_HTML(output, "<div class=row>");
-    if (snapshot->view.picture.pixels) {
+    // In 3D the scale goes under the view, with the slices beside them.
+    if (model->dim == 3) {
+        NCELL_HTML(output, "<div class=row><div>");
         put_view(output, &snapshot->view, range);
+        put_scale(output, model, snapshot, range);
+        NCELL_HTML(output, "</div><div class='row cuts'>");
     }
-    NCELL_HTML(output, "<div class='row cuts'>");
     for (int k = 0; k < snapshot->count; k++) {
         put_slice(output, recording, &snapshot->slices[k], range);
     }
-    NCELL_HTML(output, "</div></div>");
-    ncell_put_colour_bar(output, range[0], range[1], ncell_degrees(model));
-    if (snapshot->molten > 0) {
-        NCELL_HTML(output,
-                   "<p class=note>%.4g m&sup3;%s is molten. A blue line is where half of the "
-                   "material is liquid.</p>\n",
-                   snapshot->molten, ncell_per(model));
+    if (model->dim == 3) {
+        NCELL_HTML(output, "</div></div>");
+    } else {
+        put_scale(output, model, snapshot, range);
     }
     if (model->dim == 1) {
         put_profile(output, recording, &snapshot->slices[0].picture);

@@ -104,7 +104,7 @@ static void light_up(const ncell_picture *picture, double step) {
                 hidden |= depth_at(picture, x + side * (k < 2), y + side * (k >= 2)) <
                           pixel->distance - step;
             }
-            pixel->light = (float)((0.66 + 0.52 * (facing > 0 ? facing : 0)) * (hidden ? 0.7 : 1));
+            pixel->light = (float)((0.74 + 0.48 * (facing > 0 ? facing : 0)) * (hidden ? 0.7 : 1));
         }
     }
 }
