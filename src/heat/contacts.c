@@ -1,4 +1,4 @@
-// Gives each patch of a boundary to the particles beneath it.
+// Gives each patch of the surface to the particles beneath it.
 #include "base/memory.h"
 #include "heat/surface.h"
 
@@ -24,6 +24,7 @@ typedef struct gathering {
     const ncell_surface *surface;
     ncell_exchange *exchanges;
     double *areas;
+    ncell_openings *openings;
     double *lost;   // of each boundary's area, on parts too thin for particles
     double flux;    // on the patch in hand, if it is a pattern
     layers *layers; // of each body
@@ -38,22 +39,47 @@ static int8_t side_of(ncell_vector normal) {
     return (int8_t)(2 * axis + (normal.at[axis] > 0));
 }
 
+// Returns the array with room for one more item, or NULL.
+static void *with_room(void *items, int32_t count, int32_t *capacity, size_t size) {
+    if (count < *capacity) {
+        return items;
+    }
+    const bool room = *capacity < INT32_MAX / 2 - 1024;
+    void *grown = room ? realloc(items, (size_t)(2 * *capacity + 1024) * size) : NULL;
+    *capacity = grown ? 2 * *capacity + 1024 : *capacity;
+    return grown;
+}
+
+static nearcell_status add_opening(ncell_openings *o, int32_t slot, double area,
+                                   ncell_vector normal, double depth) {
+    if (o->number[slot] < 0) {
+        ncell_moments *items = with_room(o->items, o->count, &o->capacity, sizeof *items);
+        if (!items) {
+            return NEARCELL_OUT_OF_MEMORY;
+        }
+        o->items = items;
+        items[o->count] = (ncell_moments){{0}};
+        o->number[slot] = o->count++;
+    }
+    double *sums = o->items[o->number[slot]].at;
+    for (int axis = 0; axis < 3; axis++) {
+        sums[axis] += area * normal.at[axis];
+    }
+    sums[3] += area * depth;
+    return NEARCELL_OK;
+}
+
 static claim *claim_for(gathering *g, int32_t slot, int boundary, int8_t side) {
     for (int32_t k = g->first[slot]; k >= 0; k = g->claims[k].next) {
         if (g->claims[k].boundary == boundary && g->claims[k].side == side) {
             return &g->claims[k];
         }
     }
-    if (g->count == g->capacity) {
-        const bool room = g->capacity < INT32_MAX / 2 - 1024;
-        claim *grown =
-            room ? realloc(g->claims, (size_t)(2 * g->capacity + 1024) * sizeof *grown) : NULL;
-        if (!grown) {
-            return NULL;
-        }
-        g->claims = grown;
-        g->capacity = 2 * g->capacity + 1024;
+    claim *claims = with_room(g->claims, g->count, &g->capacity, sizeof *claims);
+    if (!claims) {
+        return NULL;
     }
+    g->claims = claims;
     g->claims[g->count] =
         (claim){.next = g->first[slot], .boundary = (int16_t)boundary, .side = side};
     g->exchanges[boundary].count++;
@@ -67,16 +93,22 @@ static double depth_of(const ncell_patch *patch, ncell_vector position) {
 
 static nearcell_status give(gathering *g, ncell_image image, int boundary, const ncell_patch *patch,
                             double share) {
+    const ncell_scene *scene = g->surface->scene;
+    const double area = share * patch->area;
+    const double depth = depth_of(patch, ncell_position_of(&scene->particles, image));
+    NCELL_TRY(add_opening(g->openings, image.slot, area, patch->normal, depth));
+    if (boundary == scene->model->boundary_count) {
+        return NEARCELL_OK;
+    }
     claim *c = claim_for(g, image.slot, boundary, side_of(patch->normal));
     if (!c) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    const double area = share * patch->area;
     c->area += area;
     c->flux += area * g->flux;
     c->foot = ncell_along(c->foot, area, ncell_minus(patch->position, image.shift));
     c->normal = ncell_along(c->normal, area, patch->normal);
-    c->depth += area * depth_of(patch, ncell_position_of(&g->surface->scene->particles, image));
+    c->depth += area * depth;
     return NEARCELL_OK;
 }
 
@@ -99,11 +131,9 @@ static nearcell_status gather(void *context, const ncell_patch *patch, int32_t s
     const ncell_scene *scene = g->surface->scene;
     const int boundary = ncell_boundary_of(g->surface, patch);
     g->areas[boundary] += patch->area;
-    if (boundary == scene->model->boundary_count) {
-        return NEARCELL_OK;
-    }
-    ncell_exchange *exchange = &g->exchanges[boundary];
-    if (ncell_is_a_pattern(&exchange->fields[NCELL_FLUX].value)) {
+    ncell_exchange *exchange =
+        boundary < scene->model->boundary_count ? &g->exchanges[boundary] : NULL;
+    if (exchange && ncell_is_a_pattern(&exchange->fields[NCELL_FLUX].value)) {
         NCELL_TRY(ncell_sample(&exchange->fields[NCELL_FLUX],
                                ncell_formula_position(&scene->lattice, patch->position),
                                (ncell_period){0, 0}, &g->flux, &exchange->title, scene->error));
@@ -234,16 +264,19 @@ static nearcell_status connect(gathering *g) {
 }
 
 nearcell_status ncell_connect_boundaries(const ncell_surface *surface, ncell_exchange *exchanges,
-                                         double *areas) {
+                                         double *areas, ncell_openings *openings) {
     const ncell_scene *scene = surface->scene;
     gathering g = {surface,
                    exchanges,
                    areas,
+                   openings,
                    .lost = calloc((size_t)scene->model->boundary_count + 1, sizeof *g.lost),
                    .layers = ncell_allocate(scene->model->body_count, sizeof *g.layers),
                    .first = ncell_allocate(scene->particles.count, sizeof *g.first)};
     nearcell_status status = NEARCELL_OUT_OF_MEMORY;
-    if (g.lost && g.layers && g.first) {
+    openings->number = ncell_allocate(scene->particles.count, sizeof *openings->number);
+    if (g.lost && g.layers && g.first && openings->number) {
+        memset(openings->number, -1, (size_t)scene->particles.count * sizeof *openings->number);
         memset(g.first, -1, (size_t)scene->particles.count * sizeof *g.first);
         status = connect(&g);
     }

@@ -60,8 +60,8 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
     }
 }
 
-static nearcell_status connect(nearcell_heat *heat, const ncell_surface *surface, bool lit) {
-    const ncell_scene *scene = surface->scene;
+static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
+                               const ncell_surface *surface, bool lit) {
     for (int k = 0; k < heat->boundary_count; k++) {
         heat->exchanges[k] = ncell_boundary_exchange(scene->model, k);
         heat->exchanges[k].lit = lit;
@@ -69,7 +69,8 @@ static nearcell_status connect(nearcell_heat *heat, const ncell_surface *surface
         heat->exchanges[k].laws = heat->conducts_alike ? NULL : heat->laws;
         heat->exchanges[k].material = scene->particles.material;
     }
-    NCELL_TRY(ncell_connect_boundaries(surface, heat->exchanges, heat->boundary_area));
+    NCELL_TRY(
+        ncell_connect_boundaries(surface, heat->exchanges, heat->boundary_area, &scene->openings));
     for (int k = 0; k < scene->model->source_count; k++) {
         ncell_exchange *exchange = &heat->exchanges[heat->boundary_count + k];
         *exchange = ncell_source_exchange(scene->model, k);
@@ -171,7 +172,7 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
     describe(heat, scene);
     choose_method(heat, scene);
     NCELL_TRY(ncell_survey_surface(scene, surface));
-    NCELL_TRY(connect(heat, surface, lit));
+    NCELL_TRY(connect(heat, scene, surface, lit));
     nearcell_cells_free(&scene->cells);
 
     NCELL_TRY(ncell_allocate_values(heat, &heat->stages[0]));

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/util.h"
+#include "heat/balance.h"
 #include "heat/batch.h"
 
 #include <stdatomic.h>
@@ -12,7 +13,7 @@
 
 typedef struct worker {
     _Alignas(NCELL_CACHE_LINE) ncell_arena arena;
-    ncell_buffer row;
+    ncell_buffer row, notes;
 } worker;
 
 typedef struct linker {
@@ -22,12 +23,18 @@ typedef struct linker {
     ncell_width *widths;       // of each particle if there are clouds, and otherwise one for all
     const ncell_walls **walls; // of each particle; NULL if none is near
     const ncell_links *_Atomic *rows;
+    bool *shared; // a row is also that of the slot before or after
+    ncell_balance balance;
     ncell_conductor *conduct;
     atomic_bool failed;
 } linker;
 
+static size_t size_of_walls(const ncell_walls *walls) {
+    return offsetof(ncell_walls, slabs) + (size_t)walls->count * sizeof(ncell_slab);
+}
+
 static nearcell_status keep_walls(linker *l, int thread, int32_t slot, const ncell_walls *walls) {
-    const size_t size = offsetof(ncell_walls, slabs) + (size_t)walls->count * sizeof(ncell_slab);
+    const size_t size = size_of_walls(walls);
     void *copy = ncell_arena_take(&l->workers[thread].arena, size);
     l->walls[slot] = copy ? memcpy(copy, walls, size) : NULL;
     return copy ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
@@ -127,22 +134,47 @@ static inline ncell_end end_at(const linker *l, int32_t slot) {
                        ncell_conductivity(l->scene, slot)};
 }
 
-static double conductance_near_walls(const linker *l, int32_t i, ncell_image other) {
+static double slope_with_images(const ncell_walls *of_i, const ncell_walls *of_j,
+                                ncell_sight sight) {
+    const double direct = ncell_pair_slope(sight.kernel, sight.widths[0], sight.widths[1],
+                                           ncell_length(sight.offset));
+    const double near = of_i ? ncell_mirror_slope(of_i, &sight) : 0;
+    sight.offset = ncell_times(-1, sight.offset);
+    return direct + (near + (of_j ? ncell_mirror_slope(of_j, &sight) : 0)) / 2;
+}
+
+// Returns the walls if all are exposed, or else a copy in which the others make no images.
+static const ncell_walls *only_exposed(const ncell_walls *walls, ncell_walls *copy) {
+    const ncell_walls *result = walls;
+    for (int k = 0; walls && k < 2 * walls->count; k++) {
+        const ncell_wall *wall = &walls->slabs[k / 2].sides[k % 2];
+        if (!wall->exposed && wall->weight != 0) {
+            result = result == walls ? memcpy(copy, walls, size_of_walls(walls)) : result;
+            copy->slabs[k / 2].sides[k % 2].weight = 0;
+        }
+    }
+    return result;
+}
+
+// Sets `plain` as a link's note has it.
+static double conductance_near_walls(const linker *l, int32_t i, ncell_image other, double *plain) {
     const int32_t j = other.slot;
     const ncell_end a = end_at(l, i);
     const ncell_end b = end_at(l, j);
-    ncell_sight sight = {l->scene->kernel,
-                         {a.width, b.width},
-                         ncell_offset(a.position, b.position, other.shift),
-                         a.conductivity == b.conductivity};
-    const double direct =
-        ncell_pair_slope(sight.kernel, a.width, b.width, ncell_length(sight.offset));
-    const double of_i = l->walls[i] ? ncell_mirror_slope(l->walls[i], &sight) : 0;
-    sight.offset = ncell_times(-1, sight.offset);
-    const double of_j = l->walls[j] ? ncell_mirror_slope(l->walls[j], &sight) : 0;
+    const ncell_sight sight = {l->scene->kernel,
+                               {a.width, b.width},
+                               ncell_offset(a.position, b.position, other.shift),
+                               a.conductivity == b.conductivity};
+    const double slope = slope_with_images(l->walls[i], l->walls[j], sight);
+    ncell_walls copies[2];
+    const ncell_walls *of_i = only_exposed(l->walls[i], &copies[0]);
+    const ncell_walls *of_j = only_exposed(l->walls[j], &copies[1]);
+    const bool layered = of_i != l->walls[i] || of_j != l->walls[j];
+    *plain = ncell_conductance(a.conductivity, a.volume, b.volume,
+                               layered ? slope_with_images(of_i, of_j, sight) : slope);
     const double conductivity =
         path_conductivity(l, i, other, ncell_harmonic_mean(a.conductivity, b.conductivity));
-    return ncell_conductance(conductivity, a.volume, b.volume, direct + (of_i + of_j) / 2);
+    return ncell_conductance(conductivity, a.volume, b.volume, slope);
 }
 
 // A cloud has no solid to trace, but a long link may still pass over a particle of another
@@ -186,15 +218,42 @@ static bool has_mixed_cloud(const linker *l, int32_t slot, const nearcell_row *r
     return mixed && !scene->model->options.uncorrected;
 }
 
+// A row in the making.
+typedef struct draft {
+    ncell_links *links;
+    ncell_link_note *notes;
+    ncell_moments moments;
+    bool weighed; // it may need balancing; otherwise it has no notes or moments
+    bool noted;   // some note tells more than its link
+} draft;
+
+static inline void note_link(draft *d, int32_t k, ncell_vector offset, float plain) {
+    const float weight = d->links->items[k].weight;
+    d->notes[k] = (ncell_link_note){.plain = plain};
+    d->noted |= fabsf(plain - weight) > 1e-6F * weight;
+    for (int axis = 0; axis < 3; axis++) {
+        d->moments.at[axis] += plain * offset.at[axis];
+    }
+    d->moments.at[3] += plain * ncell_dot(offset, offset) / 2;
+}
+
+static void note_shift(const linker *l, draft *d, int32_t k, ncell_vector shift) {
+    for (int axis = 0; axis < 3; axis++) {
+        d->notes[k].shift[axis] = ncell_ticks(&l->balance, shift.at[axis]);
+        d->noted |= shift.at[axis] != 0;
+    }
+}
+
 // Adds the links of a batch of the row, from entry `first`.
 static void add_links(const linker *l, int32_t slot, const nearcell_row *row, int64_t first,
-                      ncell_links *links) {
+                      draft *d) {
     const int32_t *others = row->indices + first;
     const int count = (int)ncell_min(row->count - first, NCELL_BATCH);
 
     const double scale = 1 / l->scene->model->materials[0].conductivity;
     const ncell_end own = end_at(l, slot);
     ncell_batch batch;
+    ncell_vector offsets[NCELL_BATCH];
     bool walled = l->walls[slot];
     for (int k = 0; k < count; k++) {
         const ncell_end other = end_at(l, others[k]);
@@ -204,24 +263,37 @@ static void add_links(const linker *l, int32_t slot, const nearcell_row *row, in
         }
         ncell_set_end(&batch, k, offset, &other);
         walled |= l->walls[others[k]] != NULL;
+        offsets[k] = offset;
     }
     l->conduct(l->scene->kernel, &own, &batch, count);
+    double plain[NCELL_BATCH];
+    for (int k = 0; k < count; k++) { // with the harmonic mean undone
+        plain[k] = batch.conductance[k] * (own.conductivity / batch.conductivity[k] + 1) / 2;
+    }
     for (int k = 0; walled && k < count; k++) {
         if ((l->walls[slot] || l->walls[others[k]]) && batch.conductance[k] > 0) {
-            batch.conductance[k] = conductance_near_walls(l, slot, entry_of(l, row, first + k));
+            batch.conductance[k] =
+                conductance_near_walls(l, slot, entry_of(l, row, first + k), &plain[k]);
         }
     }
     for (int k = has_mixed_cloud(l, slot, row) ? 0 : count; k < count; k++) {
         batch.conductance[k] *= detour(l, slot, entry_of(l, row, first + k), row);
     }
-    ncell_link *next = links->items + links->count;
+    int32_t next = d->links->count;
     for (int k = 0; k < count; k++) {
         const float weight = (float)(batch.conductance[k] * scale);
         if (weight > 0) {
-            *next++ = (ncell_link){others[k] - slot, weight};
+            d->links->items[next] = (ncell_link){others[k] - slot, weight};
+            if (d->weighed) {
+                note_link(d, next, offsets[k], (float)(plain[k] * scale));
+            }
+            if (d->weighed && row->shifts) {
+                note_shift(l, d, next, entry_of(l, row, first + k).shift);
+            }
+            next++;
         }
     }
-    links->count = (int32_t)(next - links->items);
+    d->links->count = next;
 }
 
 // In a short period a particle meets several images of another, whose links become one. They are
@@ -249,33 +321,107 @@ static void merge_images(ncell_links *links) {
     links->count = kept;
 }
 
+static size_t size_of(const ncell_links *links) {
+    return sizeof *links + (size_t)links->count * sizeof(ncell_link);
+}
+
+// Returns `before` if that is equal, and otherwise a copy, or NULL.
+static const ncell_links *keep_row(worker *w, const ncell_links *links, const ncell_links *before) {
+    if (before && before->count == links->count && !memcmp(before, links, size_of(links))) {
+        return before;
+    }
+    void *copy = ncell_arena_take(&w->arena, size_of(links));
+    return copy ? memcpy(copy, links, size_of(links)) : NULL;
+}
+
+static const ncell_links *keep_noted_row(worker *w, const draft *d) {
+    const size_t notes = (size_t)d->links->count * sizeof *d->notes;
+    char *copy = ncell_arena_take(&w->arena, size_of(d->links) + notes);
+    if (copy) {
+        memcpy(copy, d->links, size_of(d->links));
+        memcpy(copy + size_of(d->links), d->notes, notes);
+    }
+    return (const void *)copy;
+}
+
+// Among whole cells of the lattice, a row is balanced as it is.
+static bool may_be_unbalanced(const linker *l, int32_t slot, const nearcell_row *row) {
+    const ncell_scene *scene = l->scene;
+    const double *volume = scene->particles.volume;
+    bool irregular = scene->has_clouds || volume[slot] != 1 || l->walls[slot];
+    for (int32_t k = 0; !irregular && k < row->count; k++) {
+        irregular = volume[row->indices[k]] != 1;
+    }
+    return irregular && !scene->model->options.uncorrected;
+}
+
 static bool link_row(void *context, int32_t slot, const nearcell_row *row, int thread) {
     linker *l = context;
     worker *w = &l->workers[thread];
-    ncell_links *links = ncell_reserve(&w->row, (int64_t)row->count + 1, sizeof(ncell_link));
-    if (!links) {
+    draft d = {ncell_reserve(&w->row, (int64_t)row->count + 1, sizeof(ncell_link)),
+               ncell_reserve(&w->notes, (int64_t)row->count + 1, sizeof(ncell_link_note)),
+               .weighed = may_be_unbalanced(l, slot, row)};
+    if (!d.links || !d.notes) {
         l->failed = true;
         return false;
     }
-    links->count = 0;
+    d.links->count = 0;
     for (int64_t first = 0; first < row->count; first += NCELL_BATCH) {
-        add_links(l, slot, row, first, links);
+        add_links(l, slot, row, first, &d);
     }
-    if (row->shifts) {
-        merge_images(links);
+    if (d.weighed) {
+        ncell_weigh_row(&l->balance, slot, d.moments, d.noted);
     }
-    const int32_t count = links->count;
-    const size_t size = sizeof *links + (size_t)count * sizeof(ncell_link);
-    const ncell_links *kept = slot ? l->rows[slot - 1] : NULL;
-    if (!kept || kept->count != count || memcmp(kept, links, size) != 0) {
-        void *copy = ncell_arena_take(&w->arena, size);
-        kept = copy ? memcpy(copy, links, size) : NULL;
+    if (row->shifts && l->balance.kinds[slot] == NCELL_BALANCED) {
+        merge_images(d.links);
     }
+    const ncell_links *kept = l->balance.kinds[slot] == NCELL_NOTED
+                                  ? keep_noted_row(w, &d)
+                                  : keep_row(w, d.links, slot ? l->rows[slot - 1] : NULL);
     atomic_store_explicit(&l->rows[slot], kept, memory_order_release);
     if (!kept) {
         l->failed = true;
     }
     return kept;
+}
+
+static nearcell_status rewrite_rows(void *context, ncell_task task) {
+    linker *l = context;
+    worker *w = &l->workers[task.thread];
+    for (int32_t slot = (int32_t)task.begin; slot < task.end; slot++) {
+        if (l->balance.kinds[slot] == NCELL_BALANCED) {
+            continue;
+        }
+        const ncell_links *old = l->rows[slot];
+        ncell_links *links = ncell_reserve(&w->row, (int64_t)old->count + 1, sizeof(ncell_link));
+        NCELL_TRY(links ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+        ncell_balance_row(&l->balance, slot, links);
+        if (l->balance.kinds[slot] == NCELL_NOTED) {
+            merge_images(links);
+        }
+        l->rows[slot] = l->shared[slot]
+                            ? keep_row(w, links, slot > task.begin ? l->rows[slot - 1] : NULL)
+                            : memcpy((void *)old, links, size_of(links));
+        NCELL_TRY(l->rows[slot] ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status balance_rows(linker *l) {
+    const int32_t count = l->scene->particles.count;
+    nearcell_status status = ncell_find_factors(&l->balance, l->threads);
+    if (status == NEARCELL_OK && l->balance.count) {
+        l->shared = calloc((size_t)count, sizeof *l->shared);
+        for (int32_t slot = 1; l->shared && slot < count; slot++) {
+            l->shared[slot] = l->rows[slot] == l->rows[slot - 1];
+            l->shared[slot - 1] |= l->shared[slot];
+        }
+        status = l->shared ? ncell_parallel_for(l->threads, count, 8 * l->threads, rewrite_rows, l)
+                           : NEARCELL_OUT_OF_MEMORY;
+        free(l->shared);
+    }
+    ncell_free_balance(&l->balance);
+    return status;
 }
 
 static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *matrix) {
@@ -288,11 +434,13 @@ static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *mat
     ncell_search_images(&options, &scene->box);
     NCELL_TRY(ncell_choose_conductor(&l->conduct, scene->error));
     NCELL_TRY(describe_particles(l));
+    NCELL_TRY(ncell_start_balance(scene, (const ncell_links *const *)l->rows, &l->balance));
     const nearcell_status status =
         nearcell_search_visit(scene->search, &points, &options, link_row, l, scene->error);
     nearcell_search_destroy(scene->search);
     scene->search = NULL;
     NCELL_TRY(l->failed ? NEARCELL_OUT_OF_MEMORY : status);
+    NCELL_TRY(balance_rows(l));
     return ncell_pack_matrix((const ncell_links *const *)l->rows, p->count, l->threads, matrix,
                              scene->error);
 }
@@ -306,8 +454,7 @@ nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix) {
                 ncell_allocate(p->smoothing ? p->count : 1, sizeof *l.widths),
                 ncell_allocate(p->count, sizeof(void *)),
                 ncell_allocate(p->count, sizeof(void *)),
-                NULL,
-                false};
+                .failed = false};
     if (l.workers) {
         memset(l.workers, 0, (size_t)threads * sizeof *l.workers);
     }
@@ -317,9 +464,11 @@ nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix) {
     for (int k = 0; l.workers && k < threads; k++) {
         ncell_arena_release(&l.workers[k].arena);
         ncell_release(&l.workers[k].row);
+        ncell_release(&l.workers[k].notes);
     }
     free(l.workers);
     free(l.widths);
+    ncell_free_balance(&l.balance);
     free((void *)l.walls);
     free((void *)l.rows);
     return status;

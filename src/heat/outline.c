@@ -5,30 +5,42 @@
 
 #include <stdlib.h>
 
-// Half a width beyond the mean of the outermost layer.
-static double wall_of(const ncell_survey *s, int axis, double sign) {
+// With less disorder than this, points lie in clear layers.
+#define ORDERLY 1e-3
+
+// Half a width beyond the mean of the points that are within a width of it. Among disordered points
+// that takes some rounds to settle, and may leave a few of them outside.
+static double wall_of(const ncell_survey *s, int axis, double sign, double widest) {
     double farthest = -INFINITY;
     for (int32_t point = 0; point < s->count; point++) {
         farthest = ncell_most(farthest, sign * s->position[point].at[axis]);
     }
-    double wall = 0;
-    double count = 0;
-    for (int32_t point = 0; point < s->count; point++) {
-        const double height = sign * s->position[point].at[axis];
-        if (ncell_length(s->findings[point].opening) > 0 || height == farthest) {
-            const double width = ncell_surveyed_width(s, point);
-            wall += height > farthest - 0.75 * width ? (height + width / 2 - wall) / ++count : 0;
+    double wall = farthest;
+    for (int round = 0; round < (s->disorder > ORDERLY ? 8 : 1); round++) {
+        const double before = wall;
+        double count = 0;
+        for (int32_t point = 0; point < s->count; point++) {
+            const double height = sign * s->position[point].at[axis];
+            const double width = height > before - widest ? ncell_surveyed_width(s, point) : 0;
+            if (height > before - (round ? 1 : 0.75) * width) {
+                wall += (height + width / 2 - wall) / ++count;
+            }
         }
     }
-    return sign * ncell_snap(ncell_most(wall, farthest));
+    return sign * ncell_snap(wall);
 }
 
 // On an axis where the cloud comes up to its own image, the box is the periodic range.
 static ncell_shape box_about(const ncell_survey *s, ncell_vector period, double width) {
+    double largest = 0;
+    for (int32_t point = 0; point < s->count; point++) {
+        largest = ncell_most(largest, s->volume[point]);
+    }
+    const double widest = ncell_side(largest, s->dim);
     ncell_region walls = {0};
     for (int axis = 0; axis < s->dim; axis++) {
-        walls.low.at[axis] = wall_of(s, axis, -1);
-        walls.high.at[axis] = wall_of(s, axis, 1);
+        walls.low.at[axis] = wall_of(s, axis, -1, widest);
+        walls.high.at[axis] = wall_of(s, axis, 1, widest);
         if (period.at[axis] > 0 &&
             walls.high.at[axis] - walls.low.at[axis] > period.at[axis] - width / 2) {
             walls.low.at[axis] = 0;
@@ -39,17 +51,57 @@ static ncell_shape box_about(const ncell_survey *s, ncell_vector period, double 
 }
 
 static bool fills(const ncell_survey *s, const ncell_shape *box, double volume) {
+    // Among disordered points, the space ahead of one may be empty by chance.
+    const double space = s->dim == 1 ? 1.6 : s->dim == 2 ? 3 : 5;
+    const double by_chance =
+        s->disorder > NCELL_CLOSE_PACKED ? s->count * exp(-space / sqrt(s->disorder)) : 0;
+    const double skin = 1.25 + ncell_least(3 * sqrt(s->disorder), 1); // in widths
+    int32_t within = 0;
     for (int32_t point = 0; point < s->count; point++) {
-        if (ncell_length(s->findings[point].opening) > 0 &&
-            ncell_shape_depth(box, s->position[point]) > 1.25 * ncell_surveyed_width(s, point)) {
-            return false;
-        }
+        within += s->findings[point].exposed && ncell_shape_depth(box, s->position[point]) >
+                                                    skin * ncell_surveyed_width(s, point);
     }
-    return volume > 0.9 * ncell_shape_volume(box);
+    return within <= by_chance + 4 * sqrt(by_chance) && volume > 0.9 * ncell_shape_volume(box);
 }
 
-static nearcell_status adopt_shape(const ncell_scene *scene, int body, const ncell_survey *s,
-                                   ncell_shape shape, ncell_shape *outline) {
+// Moves the walls that are not periodic outward.
+static ncell_shape grown(const ncell_shape *box, ncell_vector period, double distance) {
+    ncell_region walls = {box->start, box->end};
+    for (int axis = 0; axis < box->dim; axis++) {
+        if (walls.high.at[axis] - walls.low.at[axis] != period.at[axis]) {
+            walls.low.at[axis] = ncell_snap(walls.low.at[axis] - distance);
+            walls.high.at[axis] = ncell_snap(walls.high.at[axis] + distance);
+        }
+    }
+    return ncell_make_shape(NEARCELL_BOX, box->dim, walls.low, walls.high, 0);
+}
+
+// Makes the box and the volumes agree. Rough walls give way if they can; otherwise volumes that are
+// in doubt do, and the walls stay half a width beyond the points.
+static ncell_shape fit_box(ncell_scene *scene, int body, ncell_survey *s, ncell_shape box,
+                           double volume) {
+    const ncell_vector period = scene->lattice.period;
+    const double width = scene->parts[body].size;
+    const double room = ncell_shape_volume(&box);
+    const ncell_shape wider = grown(&box, period, width / 16);
+    const double area = (ncell_shape_volume(&wider) - room) / (width / 16);
+    const double roughness = width * sqrt(s->disorder);
+    const double doubt = roughness * (0.1 + 3 / sqrt(area / ncell_cube(width, s->dim) * width));
+    if (s->disorder > ORDERLY && !s->rescaled && area > 0 && fabs(volume - room) < doubt * area) {
+        return grown(&box, period, (volume - room) / area);
+    }
+    if (s->disorder > ORDERLY || s->rescaled) {
+        // A change of volume changes the width, and so the box.
+        const double excess = volume / room;
+        const double feedback = ncell_least(area * width / (2 * s->dim * room), 0.5);
+        ncell_rescale_cloud(scene, body, s, pow(excess, 1 / (1 - feedback)));
+        return grown(&box, period, (scene->parts[body].size - width) / 2);
+    }
+    return box;
+}
+
+static nearcell_status adopt_shape(ncell_scene *scene, int body, ncell_survey *s, ncell_shape shape,
+                                   double share, ncell_shape *outline) {
     for (int32_t point = 0; point < s->count; point++) {
         const double depth =
             ncell_depth_in_images(&shape, scene->lattice.period, s->position[point]);
@@ -58,14 +110,20 @@ static nearcell_status adopt_shape(const ncell_scene *scene, int body, const nce
                                 ": point %d lies outside the body's shape", point);
         }
     }
+    // The survey cannot tell the room of disordered points closely, but their shape can.
+    if (s->disorder > ORDERLY && (s->rescaled || fabs(share - 1) > NCELL_VOLUME_SLACK) &&
+        !scene->model->options.uncorrected) {
+        ncell_rescale_cloud(scene, body, s, share);
+    }
     *outline = shape;
     return NEARCELL_OK;
 }
 
 // The areas are scaled so that the surface encloses the cloud's volume, by Gauss's theorem. That
 // holds on each axis along which the cloud has ends.
-static nearcell_status list_exposed(ncell_scene *scene, int body, const ncell_survey *s,
-                                    double volume, const ncell_shape *box) {
+static nearcell_status list_exposed(ncell_scene *scene, int body, ncell_survey *s, double volume,
+                                    const ncell_shape *box) {
+    NCELL_TRY(ncell_gather_openings(scene, s));
     ncell_part *part = &scene->parts[body];
     ncell_vector ends = {{0}};
     for (int axis = 0; axis < s->dim; axis++) {
@@ -75,7 +133,7 @@ static nearcell_status list_exposed(ncell_scene *scene, int body, const ncell_su
     int32_t count = 0;
     ncell_vector middle = {{0}};
     for (int32_t point = 0; point < s->count; point++) {
-        count += (ncell_length(s->findings[point].opening) > 0) + s->findings[point].two_sided;
+        count += s->findings[point].exposed + s->findings[point].two_sided;
         middle = ncell_along(middle, s->volume[point] / volume, s->position[point]);
     }
     part->exposed = ncell_allocate(count, sizeof *part->exposed);
@@ -85,7 +143,8 @@ static nearcell_status list_exposed(ncell_scene *scene, int body, const ncell_su
     double enclosed = 0;
     for (int32_t point = 0; point < s->count; point++) {
         const double area = ncell_length(s->findings[point].opening);
-        for (int side = 0; area > 0 && side <= s->findings[point].two_sided; side++) {
+        for (int side = 0; s->findings[point].exposed && side <= s->findings[point].two_sided;
+             side++) {
             const ncell_vector normal =
                 ncell_times((side ? -1 : 1) / area, s->findings[point].opening);
             const ncell_vector foot =
@@ -105,7 +164,7 @@ static nearcell_status list_exposed(ncell_scene *scene, int body, const ncell_su
     return NEARCELL_OK;
 }
 
-static nearcell_status choose_outline(ncell_scene *scene, int body, const ncell_survey *s,
+static nearcell_status choose_outline(ncell_scene *scene, int body, ncell_survey *s,
                                       ncell_shape *outline) {
     const nearcell_shape *given = &scene->model->bodies[body].shape;
     double volume = 0;
@@ -117,15 +176,18 @@ static nearcell_status choose_outline(ncell_scene *scene, int body, const ncell_
         const ncell_shape shape = ncell_body_shape(scene, body);
         const double share = volume / ncell_shape_volume(&shape);
         return share > 0.8 && share < 1.25
-                   ? adopt_shape(scene, body, s, shape, outline)
+                   ? adopt_shape(scene, body, s, shape, share, outline)
                    : NCELL_REFUSE(scene->error, ncell_body_title(scene->model, body),
                                   ": its points fill %.3g%% of its shape; each stands for the cell "
                                   "about it, so the outermost belong half a spacing inside",
                                   100 * share);
     }
     const ncell_shape box = box_about(s, scene->lattice.period, scene->parts[body].size);
-    return fills(s, &box, volume) ? adopt_shape(scene, body, s, box, outline)
-                                  : list_exposed(scene, body, s, volume, &box);
+    if (!fills(s, &box, volume)) {
+        return list_exposed(scene, body, s, volume, &box);
+    }
+    *outline = scene->model->options.uncorrected ? box : fit_box(scene, body, s, box, volume);
+    return NEARCELL_OK;
 }
 
 nearcell_status ncell_outline_cloud(ncell_scene *scene, int body, ncell_shape *shape) {
@@ -135,7 +197,7 @@ nearcell_status ncell_outline_cloud(ncell_scene *scene, int body, ncell_shape *s
                       scene->particles.position + part->first,
                       scene->particles.volume + part->first,
                       ncell_allocate(part->count, sizeof *s.findings),
-                      &scene->box};
+                      .box = &scene->box};
     nearcell_status status =
         s.findings ? ncell_take_survey(scene, body, &s) : NEARCELL_OUT_OF_MEMORY;
     if (status == NEARCELL_OK) {

@@ -284,4 +284,6 @@ void ncell_free_scene(ncell_scene *scene) {
     ncell_free_solid(&scene->solid);
     ncell_free_particles(&scene->particles);
     nearcell_cells_free(&scene->cells);
+    free(scene->openings.number);
+    free(scene->openings.items);
 }

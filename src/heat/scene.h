@@ -3,6 +3,7 @@
 #define NCELL_HEAT_SCENE_H
 
 #include "heat/check.h"
+#include "heat/openings.h"
 #include "heat/particles.h"
 #include "heat/walls.h"
 #include "nearcell/grid.h"
@@ -45,6 +46,7 @@ typedef struct ncell_scene {
     ncell_particles particles;
     nearcell_grid grid; // the lattice's cells
     nearcell_cells cells;
+    ncell_openings openings; // set with the boundaries' contacts
 } ncell_scene;
 
 static inline bool ncell_is_filled(const ncell_scene *scene, int body) {

@@ -29,8 +29,9 @@ int ncell_boundary_of(const ncell_surface *surface, const ncell_patch *patch);
 // Joining exchanges to particles: contacts.c and sources.c
 
 // Sets the contacts of the boundaries' exchanges, and their areas as nearcell_heat_state has them.
+// The openings are the caller's to free, even if this fails.
 nearcell_status ncell_connect_boundaries(const ncell_surface *surface, ncell_exchange *exchanges,
-                                         double *areas);
+                                         double *areas, ncell_openings *openings);
 
 nearcell_status ncell_connect_source(const ncell_scene *scene, int source, ncell_exchange *exchange,
                                      double *volume);

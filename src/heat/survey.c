@@ -11,19 +11,24 @@ static ncell_vector offset_to(const ncell_survey *s, int32_t point, const nearce
     return ncell_offset(s->position[point], s->position[other.slot], other.shift);
 }
 
-// Whether a neighbour stands in the next layer out. One beyond that is across a gap.
-static bool is_covered(const ncell_survey *s, int32_t point, const nearcell_row *row,
-                       ncell_vector normal) {
+// In widths. A neighbour that is farther ahead is across a gap, and not in the next layer.
+#define NEXT_LAYER 1.8
+// Of the face of a cell.
+#define LEAST_OPENING 0.25
+
+static double clearance_of(const ncell_survey *s, int32_t point, const nearcell_row *row,
+                           ncell_vector normal) {
     const double width = ncell_surveyed_width(s, point);
-    for (int32_t k = 0; k < row->count; k++) {
+    double nearest = INFINITY;
+    for (int32_t k = 0; k < row->count && nearest >= NEXT_LAYER * width; k++) {
         const ncell_vector offset = offset_to(s, point, row, k);
         const double ahead = ncell_dot(offset, normal);
-        if (ahead > 0.75 * width && ahead < 1.8 * width &&
+        if (ahead > 0.75 * width &&
             ncell_dot(offset, offset) - ahead * ahead < 1.5 * width * width) {
-            return true;
+            nearest = ncell_least(ahead, nearest);
         }
     }
-    return false;
+    return nearest / width;
 }
 
 // Links that would balance inside a body add up, at its surface, to the area that is open.
@@ -33,9 +38,10 @@ static bool survey_point(void *context, int32_t point, const nearcell_row *row, 
     const ncell_kernel kernel = {NEARCELL_CUBIC_SPLINE, s->dim};
     const double side = ncell_surveyed_width(s, point);
     const ncell_width width = ncell_width_of(kernel, NCELL_DEFAULT_SMOOTHING * side, 1);
-    ncell_finding f = {.surrounded = true};
+    ncell_finding f = {.heir = -1, .layers = 2};
     ncell_region spread = {0};
     double fullness = 0;
+    double chance = 0;
     for (int32_t k = 0; k < row->count; k++) {
         const int32_t other = row->indices[k];
         const ncell_vector offset = offset_to(s, point, row, k);
@@ -43,39 +49,42 @@ static bool survey_point(void *context, int32_t point, const nearcell_row *row, 
         const double weight = s->volume[other] * ncell_slope(kernel, width, sqrt(square));
         f.opening = ncell_along(f.opening, -2 * s->volume[point] * weight, offset);
         f.repeated |= square < 1e-8 * side * side;
-        fullness += weight * square / s->dim;
+        const double share = weight * square / s->dim;
+        fullness += share;
+        chance += share * share;
         ncell_enclose(&spread, weight > 0 ? offset : (ncell_vector){{0}});
     }
     const double area = ncell_length(f.opening);
-    const bool open = area * side > 0.25 * s->volume[point] &&
-                      !is_covered(s, point, row, ncell_times(1 / area, f.opening));
-    f.opening = ncell_times(open, f.opening);
+    if (area * side > LEAST_OPENING * s->volume[point]) {
+        f.clearance = (float)clearance_of(s, point, row, ncell_times(1 / area, f.opening));
+    }
     for (int axis = 0; axis < s->dim; axis++) {
-        const int sides = (spread.low.at[axis] < -0.6 * side) + (spread.high.at[axis] > 0.6 * side);
-        f.surrounded &= sides == 2 && !open;
-        if (sides == 0) { // the two openings of a sheet cancel
+        const double behind = -spread.low.at[axis] / side;
+        const double ahead = spread.high.at[axis] / side;
+        const double depth = f.clearance > NEXT_LAYER ? 0 : ncell_least(behind, ahead);
+        f.layers = (int8_t)ncell_least(f.layers, (depth > 0.6) + (depth > 1.6));
+        if (ncell_most(behind, ahead) <= 0.6) { // the two openings of a sheet cancel
             f.opening = ncell_axis_vector(axis, s->volume[point] / side);
             f.two_sided = true;
         }
     }
     f.fullness = (float)fullness;
+    f.chance = (float)chance;
     s->findings[point] = f;
     return fullness < 10 * DENSEST; // with masses in the wrong unit, rows are very long
 }
 
-static nearcell_status refuse_scale(const ncell_scene *scene, int body, bool crowded) {
+static nearcell_status refuse_scale(const ncell_scene *scene, int body, double size, bool crowded) {
     return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, body),
                         ": its points lie far %s than the %.3g m that %s; check the units",
                         crowded ? "closer together" : "farther apart",
-                        scene->parts[body].size * scene->lattice.spacing,
+                        size * scene->lattice.spacing,
                         scene->model->bodies[body].cloud->mass ? "mass and density give them"
                                                                : "the spacing gives them");
 }
 
-// Sets `excess` to the volumes over the room that the points have, or to 1 if that is within
-// `slack`.
-static nearcell_status look_once(const ncell_scene *scene, int body, ncell_survey *s, double slack,
-                                 double *excess) {
+static nearcell_status visit_rows(const ncell_scene *scene, ncell_survey *s,
+                                  nearcell_visitor *visitor) {
     double largest = 0;
     for (int32_t point = 0; point < s->count; point++) {
         largest = ncell_most(largest, s->volume[point]);
@@ -85,18 +94,48 @@ static nearcell_status look_once(const ncell_scene *scene, int body, ncell_surve
         NEARCELL_OPTIONS(2 * NCELL_DEFAULT_SMOOTHING * ncell_side(largest, s->dim));
     options.threads = scene->model->options.threads;
     ncell_search_images(&options, s->box);
-    const nearcell_status status =
-        nearcell_search_visit(scene->search, &points, &options, survey_point, s, scene->error);
-    NCELL_TRY(status == NEARCELL_CANCELLED ? refuse_scale(scene, body, true) : status);
+    return nearcell_search_visit(scene->search, &points, &options, visitor, s, scene->error);
+}
+
+// Sums over the particles that have some number of layers about them.
+typedef struct tally {
+    double count, fullness, square, chance;
+} tally;
+
+// The volumes over the room that the points have, or 1 if that may be within `slack`.
+static double excess_of(ncell_survey *s, double slack) {
+    tally tallies[3] = {{0}};
+    for (const ncell_finding *f = s->findings; f < s->findings + s->count; f++) {
+        for (tally *t = tallies + 1; t <= tallies + f->layers; t++) {
+            const double fullness = f->fullness;
+            *t = (tally){t->count + 1, t->fullness + fullness, t->square + fullness * fullness,
+                         t->chance + f->chance};
+        }
+    }
+    const bool thin = tallies[2].count < 3;
+    const tally t = tallies[thin ? 1 : 2];
+    if (t.count < 3) {
+        return 1;
+    }
+    const double mean = t.fullness / t.count;
+    const double variance = ncell_most(t.square / t.count - mean * mean, 0);
+    s->disorder = ncell_least(variance * t.count / t.chance, 1);
+    const double excess =
+        mean / ncell_kappa((ncell_kernel){NEARCELL_CUBIC_SPLINE, s->dim}, NCELL_DEFAULT_SMOOTHING);
+    // Points that jostle, or that lack a second layer, seem to have more room than they do.
+    const double bias = excess < 1 ? sqrt(variance) + (thin ? 0.1 : 0) : 0;
+    return fabs(excess - 1) > slack + bias + 4 * sqrt(variance / t.count) ? excess : 1;
+}
+
+static nearcell_status look_once(const ncell_scene *scene, int body, ncell_survey *s,
+                                 double given_size) {
+    const nearcell_status status = visit_rows(scene, s, survey_point);
+    NCELL_TRY(status == NEARCELL_CANCELLED ? refuse_scale(scene, body, given_size, true) : status);
     double all = 0;
-    double inner[3] = {0}; // the count, the sum and the sum of squares
     int32_t repeats = 0;
     for (const ncell_finding *f = s->findings; f < s->findings + s->count; f++) {
         all += f->fullness;
         repeats += f->repeated;
-        inner[0] += f->surrounded;
-        inner[1] += f->surrounded ? f->fullness : 0;
-        inner[2] += f->surrounded ? f->fullness * f->fullness : 0;
     }
     if (repeats > 4 + s->count / 20) {
         return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, body),
@@ -104,36 +143,81 @@ static nearcell_status look_once(const ncell_scene *scene, int body, ncell_surve
                             "does the file hold several frames, or ghost particles?",
                             repeats);
     }
-    if (all < SPARSEST / 2 * s->count && s->count > 8) {
-        return refuse_scale(scene, body, false);
+    return all < SPARSEST / 2 * s->count && s->count > 8
+               ? refuse_scale(scene, body, given_size, false)
+               : NEARCELL_OK;
+}
+
+void ncell_rescale_cloud(ncell_scene *scene, int body, ncell_survey *survey, double excess) {
+    for (int32_t point = 0; point < survey->count; point++) {
+        survey->volume[point] /= excess;
     }
-    const double mean = inner[1] / inner[0];
-    const double noise = sqrt(ncell_most(inner[2] / inner[0] - mean * mean, 0) / inner[0]);
-    *excess =
-        mean / ncell_kappa((ncell_kernel){NEARCELL_CUBIC_SPLINE, s->dim}, NCELL_DEFAULT_SMOOTHING);
-    *excess = inner[0] >= 3 && fabs(*excess - 1) > slack + 4 * noise ? *excess : 1;
-    return NEARCELL_OK;
+    survey->rescaled = true;
+    // Given masses stay what they are.
+    scene->parts[body].packing *= scene->model->bodies[body].cloud->mass ? excess : 1;
+    scene->parts[body].size /= ncell_side(excess, survey->dim);
+}
+
+// Disorder leaves small gaps and openings everywhere, which are no surface.
+static void mark_exposed(const ncell_survey *s) {
+    const double gap =
+        ncell_least(NEXT_LAYER + 10 * ncell_most(s->disorder - NCELL_CLOSE_PACKED, 0),
+                    2 * NCELL_DEFAULT_SMOOTHING);
+    const double wide = LEAST_OPENING + 2 * sqrt(s->disorder);
+    for (int32_t point = 0; point < s->count; point++) {
+        ncell_finding *f = &s->findings[point];
+        f->exposed =
+            f->two_sided || isinf(f->clearance) ||
+            (f->clearance > gap &&
+             ncell_length(f->opening) * ncell_surveyed_width(s, point) > wide * s->volume[point]);
+    }
 }
 
 nearcell_status ncell_take_survey(ncell_scene *scene, int body, ncell_survey *survey) {
     const int most_looks = 6;
+    const double given_size = scene->parts[body].size;
     double total = 1;
     for (int look = 1;; look++) {
-        double excess = 1;
-        NCELL_TRY(look_once(scene, body, survey, look == 1 ? 0.03 : 0.005, &excess));
-        if (!(total * excess > SPARSEST && total * excess < DENSEST)) {
-            return refuse_scale(scene, body, total * excess > 1);
+        NCELL_TRY(look_once(scene, body, survey, given_size));
+        const double excess = excess_of(survey, look == 1 ? NCELL_VOLUME_SLACK : 0.005);
+        total *= excess;
+        if (!(total > SPARSEST && total < DENSEST)) {
+            return refuse_scale(scene, body, given_size, total > 1);
         }
         if (excess == 1 || scene->model->options.uncorrected || look == most_looks) {
-            break;
+            mark_exposed(survey);
+            return NEARCELL_OK;
         }
-        total *= excess;
-        for (int32_t point = 0; point < survey->count; point++) {
-            survey->volume[point] /= excess;
+        ncell_rescale_cloud(scene, body, survey, excess);
+    }
+}
+
+static bool find_heir(void *context, int32_t point, const nearcell_row *row, int thread) {
+    (void)thread;
+    const ncell_survey *s = context;
+    ncell_finding *f = &s->findings[point];
+    double nearest = 1.8 * ncell_surveyed_width(s, point);
+    for (int32_t k = 0; !f->exposed && k < row->count; k++) {
+        const ncell_finding *other = &s->findings[row->indices[k]];
+        if (other->exposed && !other->two_sided) {
+            const double distance = ncell_length(offset_to(s, point, row, k));
+            if (distance < nearest) {
+                nearest = distance;
+                f->heir = row->indices[k];
+            }
         }
     }
-    // Given masses stay what they are.
-    scene->parts[body].packing = scene->model->bodies[body].cloud->mass ? total : 1;
-    scene->parts[body].size /= ncell_side(total, survey->dim);
+    return true;
+}
+
+nearcell_status ncell_gather_openings(const ncell_scene *scene, ncell_survey *survey) {
+    NCELL_TRY(visit_rows(scene, survey, find_heir));
+    for (const ncell_finding *f = survey->findings; f < survey->findings + survey->count; f++) {
+        if (f->heir >= 0) {
+            ncell_vector *opening = &survey->findings[f->heir].opening;
+            const double gain = ncell_dot(f->opening, *opening) / ncell_dot(*opening, *opening);
+            *opening = ncell_times(1 + ncell_most(gain, -0.5), *opening);
+        }
+    }
     return NEARCELL_OK;
 }
