@@ -85,7 +85,7 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
     }
     NCELL_TRY(lit ? ncell_aim_beams(scene, heat->exchanges, &heat->beams) : NEARCELL_OK);
     NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){0, 0}, scene->error));
-    ncell_blend_forcing(heat, (ncell_blend){.end = 1});
+    ncell_force_at_end(heat);
     for (int k = 0; k < heat->probe_count; k++) {
         NCELL_TRY(ncell_place_probe(surface, heat->exchanges, k, &heat->probes[k]));
     }
@@ -255,8 +255,10 @@ void nearcell_heat_destroy(nearcell_heat *heat) {
     ncell_free_values(&heat->stages[0]);
     ncell_free_values(&heat->stages[1]);
     ncell_delete_values(heat->rates);
+    ncell_delete_values(heat->errors);
     for (int k = 0; k < heat->law_count; k++) {
         free(heat->laws[k].bands);
+        free(heat->laws[k].index);
     }
     free(heat->laws);
     free(heat->response);

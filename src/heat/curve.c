@@ -7,7 +7,7 @@
 enum { MOST_KNOTS = 1 << 17 };
 
 // A function is followed to this relative error, while it is within this factor of its start.
-#define FIDELITY 1e-6
+#define FIDELITY 1e-5
 #define WIDEST 1e9
 #define HOTTEST 1e9
 

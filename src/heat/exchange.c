@@ -157,8 +157,9 @@ nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_latt
     return NEARCELL_OK;
 }
 
-void ncell_blend_exchange(ncell_exchange *exchange, ncell_blend blend) {
+void ncell_blend_exchange(ncell_exchange *exchange, ncell_blend powers, ncell_blend others) {
     for (ncell_field *field = exchange->fields; field < exchange->fields + NCELL_FIELDS; field++) {
+        const ncell_blend blend = field == &exchange->fields[NCELL_FLUX] ? powers : others;
         // A blend may overshoot, and a negative coefficient would be unstable.
         const bool signless = field->kind == NCELL_NOT_NEGATIVE || field->kind == NCELL_FRACTION;
         for (int32_t k = 0; field->courses && k < points_of(exchange, field); k++) {

@@ -60,7 +60,7 @@ nearcell_status ncell_fix_exchange(ncell_exchange *exchange, const ncell_lattice
 nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
                                       const ncell_vector *positions, ncell_period period,
                                       double grain, nearcell_error *error);
-void ncell_blend_exchange(ncell_exchange *exchange, ncell_blend blend);
+void ncell_blend_exchange(ncell_exchange *exchange, ncell_blend powers, ncell_blend others);
 
 // W/m^2 or W/m^3, inward, when the contact's particle has this temperature.
 double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature);

@@ -20,35 +20,29 @@ void ncell_free_values(ncell_values *values) {
     }
 }
 
-// Takes the particles in runs that stay within one band of one law.
+// The bands are all found first, so that a wrong guess does not wait for a square root.
 NCELL_SPECIALISE ncell_extremes complete(const nearcell_heat *heat, ncell_values values,
                                          int measure, ncell_rows rows) {
-    const int16_t *material = heat->particles.material;
-    const double *given = values.as[measure];
+    const int16_t *material = heat->particles.material + rows.first;
+    const double *given = values.as[measure] + rows.first;
+    const ncell_band *bands[NCELL_CHUNK];
+    for (int k = 0, hint = 0; k < rows.count; k++) {
+        bands[k] = ncell_band_of(&heat->laws[material[k]], measure, given[k], &hint);
+    }
     ncell_extremes extremes = {1, 1, -1};
-    int hint = 0;
-    for (int32_t slot = rows.first, end = slot + rows.count; slot < end;) {
-        const int16_t own = material[slot];
-        const ncell_law *law = &heat->laws[own];
-        const ncell_band *found = ncell_band_of(law, measure, given[slot], &hint);
-        const ncell_band band = *found;
-        const double low = hint > 0 ? band.start.as[measure] : -INFINITY;
-        const double high = hint + 1 < law->count ? found[1].start.as[measure] : INFINITY;
-        extremes.ease = ncell_most(extremes.ease, band.most_ease);
-        extremes.conduction = ncell_most(extremes.conduction, band.most_conduction);
-        const bool outer = hint == 0 || band.start.as[NCELL_DEGREES] < law->low ||
-                           band.start.as[NCELL_DEGREES] >= law->high;
-        do {
-            const ncell_warmth warmth = ncell_warmth_in(&band, measure, given[slot]);
-            for (int k = 0; k < NCELL_MEASURES; k++) {
-                if (k != measure) {
-                    values.as[k][slot] = warmth.as[k];
-                }
+    for (int k = 0; k < rows.count; k++) {
+        const ncell_band *band = bands[k];
+        const ncell_warmth warmth = ncell_warmth_in(band, measure, given[k]);
+        for (int other = 0; other < NCELL_MEASURES; other++) {
+            if (other != measure) {
+                values.as[other][rows.first + k] = warmth.as[other];
             }
-            if (outer && ncell_is_astray(law, warmth.as[NCELL_DEGREES])) {
-                extremes.stray = slot;
-            }
-        } while (++slot < end && material[slot] == own && given[slot] > low && given[slot] <= high);
+        }
+        extremes.ease = ncell_most(extremes.ease, band->most_ease);
+        extremes.conduction = ncell_most(extremes.conduction, band->most_conduction);
+        if (band->beyond && ncell_is_astray(&heat->laws[material[k]], warmth.as[NCELL_DEGREES])) {
+            extremes.stray = rows.first + k;
+        }
     }
     return extremes;
 }
@@ -135,9 +129,9 @@ nearcell_status ncell_sample_forcing(nearcell_heat *heat, ncell_period period,
     return ncell_sample_beams(&heat->beams, period, heat->stable_step, error);
 }
 
-void ncell_blend_forcing(nearcell_heat *heat, ncell_blend blend) {
+void ncell_blend_forcing(nearcell_heat *heat, ncell_blend powers, ncell_blend others) {
     for (int k = 0; k < heat->exchange_count; k++) {
-        ncell_blend_exchange(&heat->exchanges[k], blend);
+        ncell_blend_exchange(&heat->exchanges[k], powers, others);
     }
-    ncell_blend_beams(&heat->beams, blend);
+    ncell_blend_beams(&heat->beams, powers);
 }

@@ -2,10 +2,39 @@
 #include "heat/law.h"
 #include "heat/curve.h"
 
+#include <float.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SPECIFIC_HEAT, CONDUCTIVITY, PROPERTIES };
 static const char *const names[PROPERTIES] = {"specific_heat", "conductivity"};
+
+// A formula gives hundreds of bands. To find one, the distance from a centre is put in bins that
+// widen with it, as the bands do: the top bits of a float.
+enum { FEW_BANDS = 16, BIN_BITS = 7, OCTAVES = 24, SIDE = OCTAVES << BIN_BITS, BINS = 2 * SIDE };
+
+static int bin_of(const ncell_law *law, double value) {
+    const float distance = (float)ncell_least(fabs(value - law->centre) + 1, (1 << OCTAVES) - 1);
+    uint32_t bits = 0;
+    memcpy(&bits, &distance, sizeof bits);
+    const int bin = (int)(bits >> (FLT_MANT_DIG - 1 - BIN_BITS)) - ((FLT_MAX_EXP - 1) << BIN_BITS);
+    return value < law->centre ? SIDE - 1 - bin : SIDE + bin;
+}
+
+static nearcell_status index_bands(ncell_law *law, double centre) {
+    law->centre = centre;
+    law->index = calloc((size_t)NCELL_MEASURES * (BINS + 1), sizeof *law->index);
+    for (int measure = 0; law->index && measure < NCELL_MEASURES; measure++) {
+        int32_t *index = law->index + (ptrdiff_t)measure * (BINS + 1);
+        for (int k = 1; k < law->count; k++) {
+            index[bin_of(law, law->bands[k].start.as[measure]) + 1]++;
+        }
+        for (int bin = 0; bin < BINS; bin++) {
+            index[bin + 1] += index[bin];
+        }
+    }
+    return law->index ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+}
 
 typedef struct recipe {
     const nearcell_material *material;
@@ -29,7 +58,8 @@ static ncell_band band_from(const recipe *r, ncell_warmth start, double span, do
         conductivity / r->law->conductivity,
         span > 0 ? slopes[CONDUCTIVITY] / conductivity : 0,
         r->law->specific_heat / (sensible + ncell_least(span * slopes[SPECIFIC_HEAT], 0)),
-        (conductivity + ncell_most(span * slopes[CONDUCTIVITY], 0)) / r->law->conductivity};
+        (conductivity + ncell_most(span * slopes[CONDUCTIVITY], 0)) / r->law->conductivity,
+        look < r->law->low || look >= r->law->high};
 }
 
 static int by_value(const void *a, const void *b) {
@@ -133,7 +163,9 @@ static nearcell_status cook(recipe *r, double absolute_zero, double start, nearc
         anchor(law, m, start);
     }
     free(starts);
-    return room ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+    return !room                    ? NEARCELL_OUT_OF_MEMORY
+           : law->count > FEW_BANDS ? index_bands(law, start)
+                                    : NEARCELL_OK;
 }
 
 nearcell_status ncell_make_law(const nearcell_heat_model *model, int material, double start,
@@ -154,8 +186,11 @@ nearcell_status ncell_make_law(const nearcell_heat_model *model, int material, d
 }
 
 int ncell_search_bands(const ncell_law *law, int measure, double value) {
-    int first = 0;
-    for (int count = law->count; count > 1; count -= count / 2) {
+    const int32_t all[2] = {0, law->count - 1};
+    const int32_t *range =
+        law->index ? law->index + (ptrdiff_t)measure * (BINS + 1) + bin_of(law, value) : all;
+    int first = range[0];
+    for (int count = range[1] - first + 1; count > 1; count -= count / 2) {
         first += law->bands[first + count / 2].start.as[measure] < value ? count / 2 : 0;
     }
     return first;

@@ -25,11 +25,14 @@ typedef struct ncell_band {
     double conduction; // the conductivity at the start, over the first
     double conduction_bend;
     double most_ease, most_conduction; // within it, the first as if there were no latent heat
+    bool beyond;                       // the temperatures at which the formulas hold
 } ncell_band;
 
 typedef struct ncell_law {
     ncell_band *bands; // the first runs backward from its start, and the last on for ever
     int count;
+    int32_t *index; // for each measure, a band at or below each bin; NULL if there are few
+    double centre;  // of the bins
     double conductivity, specific_heat; // the first, which the rest are measured by
     bool conducts_alike;                // at every temperature
     ncell_warmth solidus, liquidus;     // infinite if it does not melt
@@ -38,7 +41,7 @@ typedef struct ncell_law {
     ncell_title title;
 } ncell_law;
 
-// `start` is a temperature that the material has at time 0. The bands must be freed even if
+// `start` is a temperature that the material has at time 0. Its arrays must be freed even if
 // this fails.
 nearcell_status ncell_make_law(const nearcell_heat_model *model, int material, double start,
                                ncell_law *law, nearcell_error *error);

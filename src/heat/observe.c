@@ -40,7 +40,7 @@ nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
     state->step = ncell_longest_step(heat);
     state->stable_step = ncell_stable_step(heat, heat->extremes);
     NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){state->time, state->time}, error));
-    ncell_blend_forcing(heat, (ncell_blend){.end = 1});
+    ncell_force_at_end(heat);
     ncell_sweep(heat, tally_chunk, heat);
     ncell_sum_watts(heat);
 

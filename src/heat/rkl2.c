@@ -1,5 +1,5 @@
 // Second-order Runge-Kutta-Legendre steps (Meyer, Balsara and Aslam, 2014): s sweeps are stable for
-// (s^2 + s - 2) / 4 Euler steps. The error is estimated as in RKC, by the trapezium rule's defect.
+// (s^2 + s - 2) / 4 Euler steps.
 #include "heat/solver.h"
 
 // Rounding grows with the square of the stages.
@@ -38,15 +38,46 @@ static scalar next_of(scalar y, stage s, double rate, double first) {
                     y.last};
 }
 
-// What the stages make of the integral of c (1 - c), where c is the share of the step that is gone.
-static double hump_of(int stages) {
-    scalar c = {0};
-    scalar sum = {0};
+// A step's error goes as the third derivative. RKC finds that from the rates at both ends, which
+// magnifies the finest ripples by the square of the stages. But each stage is itself a solution of
+// second order, so with enough of them a divided difference of four finds it, and magnifies
+// nothing.
+enum { LEAST_COMPARED = 6 };
+
+typedef struct scheme {
+    double hump;       // what it makes of the integral of c (1 - c), over the share c of the step
+    int compared[3];   // the stages, if there are enough;
+    double weights[3]; // with these, their changes add up to the error
+} scheme;
+
+static scheme scheme_of(int stages) {
+    scheme s = {.compared = {stages * 4 / 7, stages * 5 / 6, stages}};
+    scalar powers[3] = {0}; // the terms of first to third order, for y' = y
+    scalar hump = {0};
+    double times[3] = {0};
+    double cubes[3] = {0};
     for (int j = 1; j <= stages; j++) {
-        sum = next_of(sum, stage_of(j, stages), c.last * (1 - c.last), 0);
-        c = next_of(c, stage_of(j, stages), 1, 1);
+        const stage at = stage_of(j, stages);
+        hump = next_of(hump, at, powers[0].last * (1 - powers[0].last), 0);
+        for (int k = 2; k >= 0; k--) {
+            powers[k] = next_of(powers[k], at, k ? powers[k - 1].last : 1, !k);
+        }
+        for (int k = 0; k < 3; k++) {
+            times[k] = j == s.compared[k] ? powers[0].last : times[k];
+            cubes[k] = j == s.compared[k] ? powers[2].last : cubes[k];
+        }
     }
-    return sum.last;
+    s.hump = hump.last;
+    double found = 0;
+    for (int k = 0; k < 3 && stages >= LEAST_COMPARED; k++) {
+        s.weights[k] =
+            1 / (times[k] * (times[k] - times[(k + 1) % 3]) * (times[k] - times[(k + 2) % 3]));
+        found += s.weights[k] * cubes[k];
+    }
+    for (int k = 0; k < 3 && stages >= LEAST_COMPARED; k++) {
+        s.weights[k] *= (1.0 / 6 - cubes[2]) / found;
+    }
+    return s;
 }
 
 typedef struct attempt {
@@ -54,6 +85,8 @@ typedef struct attempt {
     double step;
     int stages;
     stage stage;
+    double weight;                     // of this stage's change in the errors
+    bool kept;                         // an earlier stage has added to them
     const ncell_values *last, *before; // `last` is NULL in the first stage
     ncell_values *next;                // may be `before`
     double *rates;                     // gets those of `last`, when that is the result
@@ -89,6 +122,10 @@ static void stage_chunk(void *context, ncell_rows rows) {
             next[k] = start[k] + s.first * rates[k];
         }
     }
+    double *errors = heat->errors + rows.first;
+    for (int k = 0; a->weight != 0 && k < rows.count; k++) {
+        errors[k] = (a->kept ? errors[k] : 0) + a->weight * (next[k] - start[k]);
+    }
     ncell_complete(heat, a->next, NCELL_LEVEL, rows);
 }
 
@@ -105,12 +142,17 @@ static void judge_chunk(void *context, ncell_rows rows) {
     for (int k = 0; k < rows.count; k++) {
         rates[k] = response[k] * flow[k];
     }
+    for (int k = 0; !a->kept && k < rows.count; k++) {
+        // For short steps the trapezium rule's defect is about 1.5 times the error.
+        flow[k] = (start[k] - end[k] + a->step / 2 * (first[k] + rates[k])) / 1.5;
+    }
+    const double *errors = a->kept ? heat->errors + rows.first : flow;
     double error = 0;
     double lowest = INFINITY;
     double highest = -INFINITY;
     bool finite = true;
     for (int k = 0; k < rows.count; k++) {
-        const double defect = fabs(start[k] - end[k] + a->step / 2 * (first[k] + rates[k]));
+        const double defect = fabs(errors[k]);
         finite &= defect < INFINITY;
         error = ncell_most(error, defect);
         lowest = ncell_least(lowest, end[k]);
@@ -125,7 +167,7 @@ static void judge_chunk(void *context, ncell_rows rows) {
 // Finds the rates of `last`, and the error over the tolerance.
 static void judge(attempt *a) {
     nearcell_heat *heat = a->heat;
-    ncell_blend_forcing(heat, (ncell_blend){.end = 1});
+    ncell_force_at_end(heat);
     ncell_sweep(heat, judge_chunk, a);
     a->watts = ncell_sum_watts(heat);
     a->error = 0;
@@ -139,26 +181,39 @@ static void judge(attempt *a) {
     // In a body that is all but uniform, rounding must not pass for error.
     const double scale = ncell_most(a->highest - a->lowest, 1e-6 * fabs(a->highest));
     const double tolerance = heat->tolerance > 0 ? heat->tolerance : heat->usual_tolerance;
-    // For long steps the defect is 2.5 times the error.
-    a->error = isinf(a->error) || a->error == 0 ? a->error : 0.4 * a->error / (tolerance * scale);
+    a->error = isinf(a->error) || a->error == 0 ? a->error : a->error / (tolerance * scale);
 }
 
-// Within a step the forcing is a parabola through its two ends, whose hump makes the stages take in
-// exactly its mean. So a pulse delivers its energy, however short it is.
+// The parabola through both ends of a course whose integral is the mean, if that of c (1 - c) is
+// taken to be `hump`.
+static ncell_blend parabola(double c, double hump) {
+    const double bulge = c * (1 - c) / hump;
+    return (ncell_blend){c - bulge / 2, bulge};
+}
+
+// With the scheme's own hump, the stages take in exactly the mean, so a pulse delivers its energy
+// however short it is. But a wall's temperature is followed closely, and in long steps needs the
+// true parabola.
 static nearcell_status try_step(ncell_march *march, ncell_period period, attempt *a) {
     nearcell_heat *heat = march->heat;
     NCELL_TRY(ncell_sample_forcing(heat, period, march->error));
-    const double hump = hump_of(a->stages);
+    const scheme plan = scheme_of(a->stages);
+    const bool checked = a->stages >= LEAST_COMPARED && heat->given_step == 0;
     scalar c = {0};
     scalar joules = {0};
     for (int j = 1; j <= a->stages; j++) {
-        const double bulge = c.last * (1 - c.last) / hump;
-        ncell_blend_forcing(heat, (ncell_blend){c.last - bulge / 2, bulge});
+        ncell_blend_forcing(heat, parabola(c.last, plan.hump),
+                            parabola(c.last, checked ? 1.0 / 6 : plan.hump));
         a->stage = stage_of(j, a->stages);
         a->before = j == 2 ? &heat->now : &heat->stages[j % 2];
         a->last = j == 1 ? NULL : a->next;
         a->next = &heat->stages[j % 2];
+        a->weight = 0;
+        for (int k = 0; k < 3; k++) {
+            a->weight = j == plan.compared[k] ? plan.weights[k] : a->weight;
+        }
         ncell_sweep(heat, stage_chunk, a);
+        a->kept |= a->weight != 0;
         joules = next_of(joules, a->stage, j == 1 ? 0 : ncell_sum_watts(heat), heat->watts_now);
         c = next_of(c, a->stage, 1, 1);
         NCELL_TRY(ncell_pace(march));
@@ -187,7 +242,8 @@ static nearcell_status find_first_rates(ncell_march *march) {
     if (!heat->rates) {
         NCELL_TRY(heat->stages[1].as[0] ? NEARCELL_OK
                                         : ncell_allocate_values(heat, &heat->stages[1]));
-        heat->rates = ncell_new_values(heat->particles.count);
+        heat->errors = heat->errors ? heat->errors : ncell_new_values(heat->particles.count);
+        heat->rates = heat->errors ? ncell_new_values(heat->particles.count) : NULL;
         NCELL_TRY(heat->rates ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     }
     NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){time, time}, march->error));

@@ -63,6 +63,7 @@ struct nearcell_heat {
     ncell_extremes extremes; // of `now`
     double *response;        // link_unit over each particle's first heat capacity
     double *rates;           // of the levels `now`, with `watts_now` coming in, if `has_rates`
+    double *errors;          // of the step in hand
     double watts_now;
     bool has_rates;
     ncell_tally *tallies;
@@ -135,7 +136,11 @@ double ncell_sum_watts(nearcell_heat *heat);
 // Looks at the boundaries and sources over a period, and then takes them at some blend of that.
 nearcell_status ncell_sample_forcing(nearcell_heat *heat, ncell_period period,
                                      nearcell_error *error);
-void ncell_blend_forcing(nearcell_heat *heat, ncell_blend blend);
+void ncell_blend_forcing(nearcell_heat *heat, ncell_blend powers, ncell_blend others);
+
+static inline void ncell_force_at_end(nearcell_heat *heat) {
+    ncell_blend_forcing(heat, (ncell_blend){.end = 1}, (ncell_blend){.end = 1});
+}
 
 // Time steps: step.c and rkl2.c
 

@@ -87,7 +87,7 @@ static nearcell_status step_euler(ncell_march *march) {
     const double step = period.end - period.start;
     NCELL_TRY(ncell_check_euler_step(heat, march->error));
     NCELL_TRY(ncell_sample_forcing(heat, period, march->error));
-    ncell_blend_forcing(heat, (ncell_blend){.mean = 1});
+    ncell_blend_forcing(heat, (ncell_blend){.mean = 1}, (ncell_blend){.mean = 1});
     ncell_sweep(heat, step_chunk, &(euler){heat, step});
     const ncell_extremes extremes = ncell_find_extremes(heat);
     NCELL_TRY(ncell_check_extremes(heat, &heat->stages[0], extremes, march->error));
