@@ -268,6 +268,7 @@ nearcell_status ncell_fit_to_surfaces(ncell_scene *scene) {
         }
         const double share = f.lost / (f.lost + scene->parts[f.piece->body].count);
         if (f.lost > 0 && share > most_lost) {
+            scene->finer = 1;
             status = NCELL_REFUSE(scene->error, ncell_body_title(scene->model, f.piece->body),
                                   ": %.2g%% of it is too thin for particles at a spacing of %g",
                                   100 * share, scene->lattice.spacing);

@@ -27,9 +27,7 @@ nearcell_status ncell_check_room(ncell_scene *scene, double filled, double impor
     return NEARCELL_OK;
 }
 
-// A thinner body would conduct wrongly, even if it got particles.
-static nearcell_status check_thickness(const ncell_scene *scene, const ncell_piece *piece) {
-    const double least = 0.9;
+static nearcell_status check_thickness(ncell_scene *scene, const ncell_piece *piece) {
     const ncell_shape *shape = &piece->shape;
     double thickness = shape->kind == NEARCELL_BOX || shape->mesh ? INFINITY
                        : shape->kind == NEARCELL_SPHERE           ? shape->radius
@@ -37,11 +35,12 @@ static nearcell_status check_thickness(const ncell_scene *scene, const ncell_pie
     for (int axis = 0; shape->kind == NEARCELL_BOX && axis < shape->dim; axis++) {
         thickness = ncell_least(thickness, shape->end.at[axis] - shape->start.at[axis]);
     }
-    return thickness >= least
-               ? NEARCELL_OK
-               : NCELL_REFUSE(scene->error, ncell_body_title(scene->model, piece->body),
-                              " is too thin for a spacing of %g; it needs %.3g or less",
-                              scene->lattice.spacing, thickness * scene->lattice.spacing);
+    if (thickness >= NCELL_THINNEST) {
+        return NEARCELL_OK;
+    }
+    scene->finer = ncell_most(thickness, 0x1p-30);
+    return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, piece->body),
+                        " is too thin for a spacing of %g", scene->lattice.spacing);
 }
 
 // A hole may be drawn far past what it cuts, and walking all its surface would take for ever.
@@ -149,6 +148,19 @@ static nearcell_status check_volumes(ncell_scene *scene) {
                             largest > 2.0 * NEARCELL_MAX_POINTS ? largest : ncell_most(kept, 0), 0);
 }
 
+static nearcell_status refuse_empty(ncell_scene *scene, int body) {
+    const ncell_mesh *mesh = scene->parts[body].mesh;
+    const ncell_title title = ncell_body_title(scene->model, body);
+    const double thickness = mesh ? 2 * mesh->volume / mesh->area : INFINITY; // if it is a plate
+    if (thickness < NCELL_QUANTUM) {
+        return NCELL_REFUSE(scene->error, title, ": the mesh encloses no volume");
+    }
+    scene->finer = thickness < 1 ? thickness : 0;
+    return NCELL_REFUSE(
+        scene->error, title, " gets no particles at a spacing of %g%s", scene->lattice.spacing,
+        thickness < 1 ? "" : ": the bodies listed after it cover it, or leave too little");
+}
+
 static nearcell_status count_particles(ncell_scene *scene) {
     const nearcell_heat_model *model = scene->model;
     int64_t totals[2] = {0};
@@ -161,12 +173,7 @@ static nearcell_status count_particles(ncell_scene *scene) {
         const int64_t count = body->cloud  ? body->cloud->points.count
                               : body->hole ? 0
                                            : ncell_fill_body(scene, k, NULL);
-        if (count == 0 && !body->hole) {
-            return NCELL_REFUSE(scene->error, ncell_body_title(model, k),
-                                " gets no particles at a spacing of %g: the bodies listed after it "
-                                "cover it, or leave too little",
-                                scene->lattice.spacing);
-        }
+        NCELL_TRY(count == 0 && !body->hole ? refuse_empty(scene, k) : NEARCELL_OK);
         totals[body->cloud != NULL] += count;
         NCELL_TRY(ncell_check_room(scene, (double)totals[0], (double)totals[1]));
         scene->parts[k].first = scene->particles.count;
@@ -241,8 +248,8 @@ static nearcell_status sort_particles(ncell_scene *scene) {
     return NEARCELL_OK;
 }
 
-nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
-                                  nearcell_error *error) {
+nearcell_status ncell_try_scene(const nearcell_heat_model *model, ncell_scene *scene,
+                                nearcell_error *error) {
     *scene = (ncell_scene){.model = model,
                            .error = error,
                            .kernel = {model->options.kernel, model->dim},
@@ -259,8 +266,18 @@ nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene 
     NCELL_TRY(place_particles(scene));
     NCELL_TRY(sort_particles(scene));
     NCELL_TRY(model->options.uncorrected ? NEARCELL_OK : ncell_fit_to_surfaces(scene));
+    NCELL_TRY(ncell_check_webs(scene));
     NCELL_TRY(ncell_check_joints(scene));
     return scene->bent ? ncell_check_room(scene, scene->particles.count, 0) : NEARCELL_OK;
+}
+
+nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
+                                  nearcell_error *error) {
+    const nearcell_status status = ncell_try_scene(model, scene, error);
+    if (scene->finer > 0 && error) {
+        ncell_advise_spacing(scene);
+    }
+    return status;
 }
 
 void ncell_free_particles(ncell_particles *particles) {

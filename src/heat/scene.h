@@ -40,6 +40,7 @@ typedef struct ncell_scene {
     bool has_clouds;
     int32_t bent;   // particles that a curved or slanted surface has moved
     bool too_large; // the error says how much memory it would take
+    double finer;   // if the spacing was refused, a guess at the one needed, in spacings
     ncell_region bounds;
     ncell_solid solid; // the shapes that are filled
     ncell_part *parts;
@@ -65,6 +66,9 @@ static inline double ncell_contact_resistance(const ncell_scene *scene, int body
 // Places and sorts the particles: scene.c. The scene must be freed even if this fails.
 nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
                                   nearcell_error *error);
+// The same, with no search for a better spacing.
+nearcell_status ncell_try_scene(const nearcell_heat_model *model, ncell_scene *scene,
+                                nearcell_error *error);
 void ncell_free_scene(ncell_scene *scene);
 void ncell_free_particles(ncell_particles *particles);
 
@@ -104,6 +108,17 @@ int64_t ncell_fill_body(const ncell_scene *scene, int body, ncell_vector *room);
 
 // Gives the solid in cut cells to the nearest particles, and moves those to their centroids.
 nearcell_status ncell_fit_to_surfaces(ncell_scene *scene);
+
+// Spacings that are too coarse: webs.c and advice.c
+
+// In spacings. A thinner body would conduct wrongly, even if it got particles.
+#define NCELL_THINNEST 0.9
+
+// Refuses a spacing at which a part of the solid vanishes, or breaks apart.
+nearcell_status ncell_check_webs(ncell_scene *scene);
+
+// Adds a spacing that works to the scene's error.
+void ncell_advise_spacing(const ncell_scene *scene);
 
 // Contacts between bodies: joints.c
 

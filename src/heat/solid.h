@@ -47,6 +47,7 @@ const ncell_piece *ncell_piece_at(const ncell_solid *solid, ncell_vector positio
 typedef struct ncell_leg {
     const ncell_piece *piece; // NULL in the void
     double end;               // at most 1
+    const ncell_piece *bound; // whose surface ends it, if one does
 } ncell_leg;
 
 // What a segment is in just after `t`. The next leg may be in the same piece.

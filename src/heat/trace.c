@@ -7,6 +7,7 @@ ncell_leg ncell_next_leg(const ncell_solid *solid, ncell_segment segment, double
     for (ncell_nearby near = ncell_pieces_near(solid, segment.from); near.begin < near.end;) {
         const ncell_piece *piece = &solid->pieces[*near.begin++];
         const ncell_stretch stretch = ncell_shape_stretch(&piece->shape, segment, t);
+        leg.bound = stretch.end < leg.end ? piece : leg.bound;
         leg.end = ncell_least(leg.end, stretch.end);
         if (stretch.inside) {
             leg.piece = piece->conductivity > 0 ? piece : NULL;
