@@ -16,6 +16,7 @@ from validation.runs import Results, lattice, save_points
 
 TESTS = Path(__file__).parent
 CHECKPOINT = Path("out/checkpoint.nearcell")
+FACES = ["021", "013", "032", "123"]
 
 # It checkpoints whenever it can, also between outputs.
 CASE = """
@@ -219,6 +220,23 @@ def test_a_points_file_counts_by_its_contents_but_not_their_last_bits(heat):
     assert_refused(heat, case, "particles", "--resume")
     save_points(Path("b.csv"), np.nextafter(points, 9), temperature=np.nextafter(start, 0))
     assert heat(case.replace("a.csv", "b.csv"), "--resume").stderr == ""
+
+
+def test_a_changed_mesh_is_refused_though_it_holds_the_same_particles(heat):
+    def write(apex):
+        corners = ["0 0 0", "1 0 0", "0 1 0", f"{apex} 0.1 0.99"]
+        loops = ["".join(f"vertex {corners[int(k)]}\n" for k in face) for face in FACES]
+        facets = [f"facet normal 0 0 0\nouter loop\n{loop}endloop\nendfacet\n" for loop in loops]
+        Path("part.stl").write_text(f"solid\n{''.join(facets)}endsolid\n")
+
+    case = CALM.replace(
+        "box: {min: [0, 0, 0], max: [1.3, 1, 1]}", "stl: {file: part.stl, scale: 1.3}"
+    )
+    case = case.replace("0.5, 0.5, 0.5", "0.2, 0.2, 0.2").replace("end: 0.1", "end: 0.001")
+    write(0.123)
+    assert "4 triangles" in heat(case).stdout
+    write(0.123001)
+    assert_refused(heat, case, "bodies", "--resume")
 
 
 def test_a_later_end_goes_on(attempt):

@@ -30,6 +30,11 @@ static void put_view(ncell_output *output, const ncell_view *view, const double 
         view->sides[0] > 0 ? "max" : "min", view->sides[1] > 0 ? "max" : "min");
 }
 
+// A part that was drawn from 0 may have been exported from 4e-10.
+static double tidy(double coordinate, double longest) {
+    return fabs(coordinate) < 1e-6 * longest ? 0 : coordinate;
+}
+
 static void put_slice(ncell_output *output, const ncell_recording *recording, const ncell_slice *s,
                       const double range[2]) {
     const double *low = recording->state->low;
@@ -49,11 +54,11 @@ static void put_slice(ncell_output *output, const ncell_recording *recording, co
     NCELL_HTML(output, "<figcaption>");
     for (int k = 0; k < 2 && k < dim; k++) {
         NCELL_HTML(output, "%s %c %.4g to %.4g m", k ? ", &uarr;" : "&rarr;", "xyz"[s->axes[k]],
-                   low[s->axes[k]], high[s->axes[k]]);
+                   tidy(low[s->axes[k]], longest), tidy(high[s->axes[k]], longest));
     }
     if (dim == 3) {
         const int across = 3 - s->axes[0] - s->axes[1];
-        NCELL_HTML(output, "<br>at %c = %.4g m", 'x' + across, s->level);
+        NCELL_HTML(output, "<br>at %c = %.4g m", 'x' + across, tidy(s->level, longest));
     }
     NCELL_HTML(output, "</figcaption></figure>\n");
 }

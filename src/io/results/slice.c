@@ -12,6 +12,11 @@ void ncell_for_particles(const ncell_recording *recording, ncell_painter *paint,
     const nearcell_heat *heat = recording->heat;
     const int dim = recording->heat_case->model.dim;
     const double cell = pow(state->spacing, dim);
+    // On the lattice a particle beside a wall may hold more than its cell, yet stands in just that.
+    bool clouds = false;
+    for (int k = 0; k < recording->heat_case->model.body_count; k++) {
+        clouds |= recording->heat_case->model.bodies[k].cloud != NULL;
+    }
     for (int64_t first = 0; first < state->particle_count; first += BATCH) {
         const int64_t count = ncell_min(state->particle_count - first, BATCH);
         double position[BATCH][3], temperature[BATCH], volume[BATCH], liquid[BATCH] = {0};
@@ -24,7 +29,7 @@ void ncell_for_particles(const ncell_recording *recording, ncell_painter *paint,
         for (int k = 0; k < count; k++) {
             const double *at = position[k];
             const double width =
-                volume[k] > 1.001 * cell ? pow(volume[k], 1.0 / dim) : state->spacing;
+                clouds && volume[k] > 1.001 * cell ? pow(volume[k], 1.0 / dim) : state->spacing;
             paint(context,
                   &(ncell_particle){{at[0], at[1], at[2]}, temperature[k], liquid[k], width});
         }
