@@ -12,6 +12,10 @@
 static const int32_t countdown[16] = {0,  -1, -2,  -3,  -4,  -5,  -6,  -7,
                                       -8, -9, -10, -11, -12, -13, -14, -15};
 
+static inline wide_int count_from(int64_t first) {
+    return int_sub(int_splat((int32_t)first), int_load(countdown));
+}
+
 // Items that a plain loop takes at a time, through arrays on the stack.
 enum { BATCH = 128 };
 

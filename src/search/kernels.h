@@ -27,7 +27,7 @@ typedef struct ncell_candidates {
     int32_t *ids;   // evenly spaced after those three, like the index's arrays
     float *norm;    // (x^2 + y^2 + z^2) / 2
     int32_t *slots; // staged only if rows are by slot. From a tree, the places as first staged
-    // Only from a tree, where `norm` holds outer radii: a rank orders a half list.
+    // Only from a tree, where `norm` holds limits: a rank orders a half list.
     int32_t *ranks;
     int32_t *tree_slots, *images; // by the place as first staged
     uint32_t *marks;              // for each row of a block, a bit for each candidate in its window
@@ -58,6 +58,7 @@ typedef struct ncell_block {
     int count;
     bool for_twins;  // leave the point in its own row, and do not halve it
     bool on_lattice; // most rows of the last block had a close call
+    bool patchy; // many words have no mark
     int64_t words;   // of marks
     ncell_window windows[NCELL_BLOCK];
     int32_t lengths[NCELL_BLOCK];

@@ -129,6 +129,19 @@ static inline double reach_to(const ncell_forage *f, const ncell_node *node) {
                                                                         : f->radius;
 }
 
+// The descent waits on its branches, and meanwhile the memory is idle.
+NCELL_SPECIALISE void fetch_leaf(const ncell_tree *tree, int64_t first) {
+    for (int64_t k = 0; k < NCELL_LEAF; k += NCELL_CACHE_LINE / sizeof(double)) {
+        for (int axis = 0; axis < 3; axis++) {
+            __builtin_prefetch(tree->at[axis] + first + k, 0, 2);
+        }
+        if (tree->radii) {
+            __builtin_prefetch(tree->radii + first + k, 0, 2);
+        }
+        __builtin_prefetch(tree->ids + first + k, 0, 2);
+    }
+}
+
 static nearcell_status add_visit(ncell_forage *f, const ncell_node *node, int32_t image) {
     // Of many copies of a point, only the first can be among the nearest.
     const int32_t nearest = f->question->nearest;
@@ -137,6 +150,7 @@ static nearcell_status add_visit(ncell_forage *f, const ncell_node *node, int32_
                               : node->count;
     ncell_visit *last = f->visit_count ? &f->visits[f->visit_count - 1] : NULL;
     f->candidate_count += count;
+    fetch_leaf(f->question->targets, node->first);
     if (last && last->image == image && last->first + last->count == node->first) {
         last->count += count;
         return NEARCELL_OK;

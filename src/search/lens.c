@@ -4,13 +4,20 @@
 
 #include <float.h>
 
+enum { FEW_WORDS = 6 }; // in a row, of which it does not pay to skip the empty ones
+
 static inline float outer_radius(const ncell_lens *lens, double longest, double radius) {
     return (float)((radius < longest ? radius : longest) * lens->scale) * (1 + NCELL_SIFT_ERROR) +
            lens->blur;
 }
 
+static inline float limit_of(const ncell_lens *lens, double longest, double radius) {
+    const float outer = outer_radius(lens, longest, radius);
+    return lens->reach == NCELL_SUM_REACH ? outer : -outer * outer;
+}
+
 static ncell_patch whole_patch(const ncell_forage *f) {
-    ncell_patch patch = {.radius = outer_radius(&f->lens, f->longest, f->radius)};
+    ncell_patch patch = {.limit = limit_of(&f->lens, f->longest, f->radius)};
     for (int axis = 0; axis < 3; axis++) {
         patch.high[axis] = (float)(f->half[axis] * f->lens.scale);
         patch.low[axis] = -patch.high[axis];
@@ -22,7 +29,7 @@ static ncell_patch leaf_patch(const ncell_forage *f) {
     const ncell_tree *tree = f->question->queries;
     const ncell_node *leaf = &tree->nodes[f->node];
     ncell_patch patch = {
-        .radius = outer_radius(&f->lens, f->longest, tree->radii ? leaf->radius : f->radius)};
+        .limit = limit_of(&f->lens, f->longest, tree->radii ? leaf->radius : f->radius)};
     for (int axis = 0; axis < 3; axis++) {
         patch.low[axis] = (float)((leaf->bounds.low[axis] - f->centre[axis]) * f->lens.scale);
         patch.high[axis] = (float)((leaf->bounds.high[axis] - f->centre[axis]) * f->lens.scale);
@@ -121,7 +128,7 @@ static void stage_queries(const ncell_forage *f, const ncell_group *group,
         for (int axis = 0; axis < 3; axis++) {
             arrays[axis][k] = (float)((tree.at[axis][slot] - centre[axis]) * lens.scale);
         }
-        arrays[3][k] = outer_radius(&lens, longest, tree.radii ? tree.radii[slot] : radius);
+        arrays[3][k] = limit_of(&lens, longest, tree.radii ? tree.radii[slot] : radius);
         ids[k] = tree.ids[slot];
     }
 }
@@ -141,5 +148,6 @@ void ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
         walk->block.windows[k] = (ncell_window){0, words, first + k, k * words};
     }
     walk->block.count = rows;
+    walk->block.patchy = words > FEW_WORDS;
     walk->block.words = (int64_t)rows * (words + 4) + 16 * f->image_count + f->staged_count / 2;
 }

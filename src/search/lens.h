@@ -35,11 +35,13 @@ typedef struct ncell_lens {
     bool half_list, exclude_coincident;
 } ncell_lens;
 
-// The box about some queries, and the largest of their outer radii. An outer radius has room for
-// the filter's error, both relative and absolute.
+// A point's limit stands for its outer radius, which has room for the filter's error. It is minus
+// the square of that, unless radii are to be summed.
+
+// The box about some queries, and the limit of the largest.
 typedef struct ncell_patch {
     float low[3], high[3];
-    float radius;
+    float limit;
 } ncell_patch;
 
 #endif

@@ -182,23 +182,57 @@ static void mark(const ncell_index *index, const ncell_candidates *c, ncell_bloc
     }
 }
 
+enum { PATCHY_WORDS = 2048 };
+
+static inline int32_t *copy_marked(const int32_t *from, uint32_t marks, int32_t *to) {
+    wide_int kept[GROUP_VECTORS];
+    UNROLL
+    for (ptrdiff_t v = 0; v < GROUP_VECTORS; v++) {
+        kept[v] = int_compress(int_load(from + v * LANES), mask_in_group(marks, (int)v));
+    }
+    UNROLL
+    for (int v = 0; v < GROUP_VECTORS; v++) {
+        int_store(to, kept[v]);
+        to += mask_count(mask_in_group(marks, v));
+    }
+    return to;
+}
+
+// For short windows from place 0. The words that have marks are listed first, so that one loop
+// serves all the rows.
+static void copy_patchy_rows(const uint32_t *marks, int32_t groups, int count,
+                             const int32_t *values, int32_t *rows) {
+    int32_t words[PATCHY_WORDS + LANES];
+    int32_t places[PATCHY_WORDS + LANES];
+    int64_t listed = 0;
+    for (int row = 0; row < count; row++, marks += groups) {
+        for (int32_t group = 0; group < groups; group += LANES) {
+            const wide_int some = int_load((const int32_t *)marks + group);
+            const wide_int numbers = count_from(group);
+            const wide_mask used = (int_negative(some) | int_greater(some, int_splat(0))) &
+                                   int_greater(int_splat(groups), numbers);
+            const wide_int kept[2] = {int_compress(some, used), int_compress(numbers, used)};
+            int_store(words + listed, kept[0]);
+            int_store(places + listed, kept[1]);
+            listed += mask_count(used);
+        }
+    }
+    for (int64_t k = 0; k < listed; k++) {
+        rows = copy_marked(values + (ptrdiff_t)places[k] * GROUP, (uint32_t)words[k], rows);
+    }
+}
+
 static void copy_rows(const ncell_candidates *c, const int32_t *values, const ncell_block *block,
                       int first, int end, int32_t *rows) {
     const uint32_t *next_marks = c->marks + block->windows[first].first_word;
+    if (block->patchy && block->windows[first].groups <= PATCHY_WORDS / NCELL_BLOCK) {
+        copy_patchy_rows(next_marks, block->windows[first].groups, end - first, values, rows);
+        return;
+    }
     for (int row = first; row < end; row++) {
         const int32_t *from = values + block->windows[row].start;
         for (int32_t groups = block->windows[row].groups; groups > 0; groups--, from += GROUP) {
-            const uint32_t marks = *next_marks++;
-            wide_int kept[GROUP_VECTORS];
-            UNROLL
-            for (ptrdiff_t v = 0; v < GROUP_VECTORS; v++) {
-                kept[v] = int_compress(int_load(from + v * LANES), mask_in_group(marks, (int)v));
-            }
-            UNROLL
-            for (int v = 0; v < GROUP_VECTORS; v++) {
-                int_store(rows, kept[v]);
-                rows += mask_count(mask_in_group(marks, v));
-            }
+            rows = copy_marked(from, *next_marks++, rows);
         }
     }
 }

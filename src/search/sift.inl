@@ -1,10 +1,12 @@
 // Staging and scanning for the tree. Radii and distances there may be of any size, so this filter
 // takes differences, whose errors are relative. Its marks are those of scan.inl.
 
-NCELL_SPECIALISE wide_float pair_radius(ncell_reach reach, wide_float own, wide_float theirs) {
+// Minus the square of a pair's outer radius, from the limits of its two points.
+NCELL_SPECIALISE wide_float pair_limit(ncell_reach reach, wide_float own, wide_float theirs) {
+    const wide_float sum = float_add(own, theirs);
     return reach == NCELL_OWN_REACH   ? own
-           : reach == NCELL_SUM_REACH ? float_add(own, theirs)
-                                      : float_max(own, theirs);
+           : reach == NCELL_SUM_REACH ? float_mul_sub(sum, sum, float_splat(0))
+                                      : float_min(own, theirs);
 }
 
 static inline wide_float candidate_radii(const ncell_tree *tree, const ncell_lens *lens,
@@ -29,14 +31,10 @@ static inline void pad_candidates(const ncell_candidates *c, int64_t count) {
     }
 }
 
-static inline wide_int count_from(int64_t first) {
-    return int_sub(int_splat((int32_t)first), int_load(countdown));
-}
-
 static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const ncell_visit *visits,
                          int64_t visit_count, const ncell_candidates *to) {
     float *const axes[3] = {to->x, to->y, to->z};
-    float *const radii = to->norm;
+    float *const limits = to->norm;
     int32_t *const ids = to->ids;
     int32_t *const places = to->slots;
     int32_t *const slots = to->tree_slots;
@@ -54,9 +52,9 @@ static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const n
                             float_from_doubles(t.at[axis] + slot, image.centre[axis], l.scale));
             }
             if (l.reach != NCELL_OWN_REACH) {
-                float_store(radii + k,
-                            float_mul_add(candidate_radii(&t, &l, slot),
-                                          float_splat(1 + NCELL_SIFT_ERROR), float_splat(l.blur)));
+                const wide_float outer = float_mul_add(candidate_radii(&t, &l, slot),
+                                          float_splat(1 + NCELL_SIFT_ERROR), float_splat(l.blur));
+                float_store(limits + k, l.reach == NCELL_SUM_REACH ? outer : float_mul_sub(outer, outer, float_splat(0)));
             }
             int_store(ids + k, int_load(t.ids + slot));
             int_store(places + k, count_from(k));
@@ -81,18 +79,16 @@ NCELL_SPECIALISE uint64_t mask_near(const float *x, int64_t stride, int64_t vect
     uint64_t any = 0;
     for (int64_t v = vectors - 1; v >= 0; v--) {
         const float *at = x + v * LANES;
-        wide_float square = float_splat(0);
+        wide_float excess = pair_limit(reach, float_splat(p.limit), float_load(at + NCELL_NORM_ARRAY * stride));
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
             const wide_float position = float_load(at + axis * stride);
             const wide_float gap =
                 float_sub(position, float_max(float_min(position, float_splat(p.high[axis])),
                                               float_splat(p.low[axis])));
-            square = axis ? float_mul_add(gap, gap, square) : float_mul(gap, gap);
+            excess = float_mul_add(gap, gap, excess);
         }
-        const wide_float limit =
-            pair_radius(reach, float_splat(p.radius), float_load(at + NCELL_NORM_ARRAY * stride));
-        const wide_mask near = float_negative(float_mul_sub(limit, limit, square));
+        const wide_mask near = float_negative(excess);
         masks[v] = (uint16_t)near;
         any = 2 * any + (near != 0);
     }
@@ -143,11 +139,13 @@ static int64_t narrow(const ncell_candidates *from, int64_t count, const ncell_l
                : narrow_with(from, count, patch, NCELL_LARGER_REACH, false, to);
 }
 
-// Below this, the filter is sure of a pair whose outer radius is given.
-static inline wide_float inner_radius(wide_float outer, float blur) {
-    return float_max(
+// Below this square, the filter is sure of a pair.
+static inline wide_float inner_square(wide_float limit, float blur) {
+    const wide_float outer = float_sqrt(float_sub(float_splat(0), limit));
+    const wide_float inner = float_max(
         float_mul_add(outer, float_splat(1 - 2 * NCELL_SIFT_ERROR), float_splat(-3 * blur)),
         float_splat(0));
+    return float_mul(inner, inner);
 }
 
 // Marks what is within the outer radius, and says whether any call may be close. If `carefully`,
@@ -156,12 +154,12 @@ NCELL_SPECIALISE bool sift_row(const ncell_candidates *c, const ncell_lens *lens
                                bool plain, bool carefully, ncell_block *block, int row) {
     const ncell_window window = block->windows[row];
     const float *const axes[3] = {c->x, c->y, c->z};
-    const float *const radii = c->norm;
+    const float *const limits = c->norm;
     const int32_t *const ranks = c->ranks;
     uint32_t *const marks = c->marks + window.first_word;
     const wide_float own[3] = {float_splat(c->x[window.self]), float_splat(c->y[window.self]),
                                float_splat(c->z[window.self])};
-    const wide_float radius = float_splat(radii[window.self]);
+    const wide_float own_limit = float_splat(limits[window.self]);
     const wide_int point = int_splat(c->ids[window.self]);
     const bool half = !plain && lens->half_list;
     const wide_float coincident =
@@ -175,20 +173,19 @@ NCELL_SPECIALISE bool sift_row(const ncell_candidates *c, const ncell_lens *lens
         UNROLL
         for (int v = 0; v < GROUP_VECTORS; v++) {
             const int64_t k = group * GROUP + (int64_t)v * LANES;
-            wide_float square = float_splat(0);
+            const wide_float limit = pair_limit(reach, own_limit, float_load(limits + k));
+            wide_float square = plain ? limit : float_splat(0);
             UNROLL
             for (int axis = 0; axis < 3; axis++) {
                 const wide_float step = float_sub(own[axis], float_load(axes[axis] + k));
-                square = axis ? float_mul_add(step, step, square) : float_mul(step, step);
+                square = float_mul_add(step, step, square);
             }
-            const wide_float outer = pair_radius(reach, radius, float_load(radii + k));
-            const wide_int excess = float_bits(float_mul_sub(outer, outer, square));
+            const wide_int excess = float_bits(plain ? square : float_add(square, limit));
             verdicts[v] = half ? int_keep_greater(excess, int_load(ranks + k), point) : excess;
             lowest_verdict = int_min(lowest_verdict, verdicts[v]);
             lowest_square = plain ? lowest_square : float_min(lowest_square, square);
             if (carefully) {
-                const wide_float inner = inner_radius(outer, lens->blur);
-                sure |= (float_negative(float_mul_sub(inner, inner, square)) &
+                sure |= (float_negative(float_sub(square, inner_square(limit, lens->blur))) &
                          ~float_negative(float_sub(square, coincident)))
                         << v * LANES;
             }

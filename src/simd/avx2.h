@@ -25,6 +25,7 @@ static inline wide_float float_mul_sub(wide_float a, wide_float b, wide_float c)
 }
 static inline wide_float float_min(wide_float a, wide_float b) { return _mm256_min_ps(a, b); }
 static inline wide_float float_max(wide_float a, wide_float b) { return _mm256_max_ps(a, b); }
+static inline wide_float float_sqrt(wide_float a) { return _mm256_sqrt_ps(a); }
 static inline wide_float float_from_doubles(const double *from, double origin, double scale) {
     const __m256d o = _mm256_set1_pd(origin);
     const __m256d s = _mm256_set1_pd(scale);

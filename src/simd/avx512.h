@@ -31,6 +31,7 @@ static inline wide_float float_mul_sub(wide_float a, wide_float b, wide_float c)
 }
 static inline wide_float float_min(wide_float a, wide_float b) { return _mm512_min_ps(a, b); }
 static inline wide_float float_max(wide_float a, wide_float b) { return _mm512_max_ps(a, b); }
+static inline wide_float float_sqrt(wide_float a) { return _mm512_sqrt_ps(a); }
 static inline wide_float float_from_doubles(const double *from, double origin, double scale) {
     typedef double lanes_of_double __attribute__((vector_size(128), aligned(8)));
     return __builtin_convertvector((*(const lanes_of_double *)from - origin) * scale, wide_float);

@@ -30,6 +30,7 @@ static inline wide_float float_mul_sub(wide_float a, wide_float b, wide_float c)
 }
 static inline wide_float float_min(wide_float a, wide_float b) { return vminq_f32(a, b); }
 static inline wide_float float_max(wide_float a, wide_float b) { return vmaxq_f32(a, b); }
+static inline wide_float float_sqrt(wide_float a) { return vsqrtq_f32(a); }
 static inline wide_float float_from_doubles(const double *from, double origin, double scale) {
     return vcombine_f32(vcvt_f32_f64((vld1q_f64(from) - origin) * scale),
                         vcvt_f32_f64((vld1q_f64(from + 2) - origin) * scale));

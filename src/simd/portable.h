@@ -23,6 +23,7 @@ static inline wide_float float_mul_sub(wide_float a, wide_float b, wide_float c)
 }
 static inline wide_float float_min(wide_float a, wide_float b) { return a < b ? a : b; }
 static inline wide_float float_max(wide_float a, wide_float b) { return a > b ? a : b; }
+static inline wide_float float_sqrt(wide_float a) { return __builtin_sqrtf(a); }
 static inline wide_float float_from_doubles(const double *from, double origin, double scale) {
     return (float)((*from - origin) * scale);
 }
