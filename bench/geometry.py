@@ -88,6 +88,17 @@ def in_order(points: Any) -> Any:
     return points[np.argsort(nearcell.spatial.morton_encode_3d((points * 1024).astype(int)))]
 
 
+def skin(name: str, points: Any, r: float, **geometry: Any) -> None:
+    """Measuring a Verlet list's entries is the least that any use of a skin must do."""
+    search, verlet = nearcell.Search(r, **geometry), nearcell.radius(points, 1.1 * r, **geometry)
+    calls: list[Callable[[], Any]] = [
+        lambda: search.update(points),
+        lambda: copy.copy(verlet).distances,
+    ]
+    ms = race(calls, len(points))
+    row(f"`update`, {name}", ms[0], "rechecking a skin of 0.1 r", ms[1], f"{ms[1] / ms[0]:.1f}x")
+
+
 def others() -> None:
     heading("Task", "nearcell", "Beside", "Its time", "Ratio")
     points, r = uniform(MILLION, 49)
@@ -96,17 +107,10 @@ def others() -> None:
     )
     row("a periodic million", ms[0], "the open one", ms[1], f"costs {ms[0] / ms[1]:.2f}x")
 
-    # Measuring a Verlet list's entries is the least that any use of a skin must do.
-    points, search = in_order(points), nearcell.Search(r)
-    verlet = nearcell.radius(points, 1.1 * r)
-    ms = race([lambda: search.update(points), lambda: copy.copy(verlet).distances], MILLION)
-    row(
-        "`update`, an ordered million",
-        ms[0],
-        "rechecking a skin of 0.1 r",
-        ms[1],
-        f"{ms[1] / ms[0]:.1f}x",
-    )
+    skin("an ordered million", in_order(points), r)
+    for cells in 2, 3, 4, 8:
+        diamond = bulk("C", cubic=True) * cells
+        skin(f"{len(diamond):,} atoms of diamond", diamond.positions, 5.0, box=diamond.cell.array)
 
     molecules = 8.0 * np.random.default_rng(3).random((1000, 50, 3))
     atoms, batch = molecules.reshape(-1, 3), np.arange(50_000) // 50

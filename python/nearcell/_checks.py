@@ -78,6 +78,7 @@ def as_columns(array: Any, name: str) -> Any:
 
 
 def as_points(points: ArrayLike, name: str = "points") -> NDArray[Any]:
-    array: NDArray[Any] = as_columns(reals(points, name), name)
+    real = type(points) is np.ndarray and points.dtype in _REALS
+    array: NDArray[Any] = as_columns(points if real else reals(points, name), name)
     # C takes rows that overlap, as broadcasting makes them, for a mistake.
     return array if abs(array.strides[0]) >= array.itemsize else array.copy()

@@ -113,9 +113,13 @@ def radius(
         MemoryError: the list would not fit. The message gives its size.
     """
     question = Question(_layer, points, queries)
+    # A small search takes only microseconds, so the commonest question skips two steps.
     if not (box is periodic is batch is query_batch is None):
         question.place(box, periodic, batch, query_batch)
-    question.reach(r, rule, point_r, types, query_types)
+    if type(r) is float and rule == "query" and point_r is types is query_types is None:
+        question.limit(r, "r")
+    else:
+        question.reach(r, rule, point_r, types, query_types)
     return search_once(question, settings(half, exclude_coincident, strict, sort, threads, rule))
 
 

@@ -24,8 +24,7 @@ class _NumPy(_fixed.Layer[NDArray[Any]]):
     def _array(self, values: Any, name: str) -> Any:
         return _checks.plain(values, name)
 
-    def _points(self, points: Any, name: str) -> Any:
-        return _checks.as_points(points, name)
+    _points = staticmethod(_checks.as_points)
 
     def _is_known(self, value: Any) -> bool:
         return True

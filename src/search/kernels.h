@@ -58,7 +58,7 @@ typedef struct ncell_block {
     int count;
     bool for_twins;  // leave the point in its own row, and do not halve it
     bool on_lattice; // most rows of the last block had a close call
-    bool patchy; // many words have no mark
+    bool patchy;     // many words have no mark
     int64_t words;   // of marks
     ncell_window windows[NCELL_BLOCK];
     int32_t lengths[NCELL_BLOCK];

@@ -131,7 +131,7 @@ static inline double reach_to(const ncell_forage *f, const ncell_node *node) {
 
 // The descent waits on its branches, and meanwhile the memory is idle.
 NCELL_SPECIALISE void fetch_leaf(const ncell_tree *tree, int64_t first) {
-    for (int64_t k = 0; k < NCELL_LEAF; k += NCELL_CACHE_LINE / sizeof(double)) {
+    for (int64_t k = 0; k < NCELL_LEAF; k += NCELL_CACHE_LINE / (int64_t)sizeof(double)) {
         for (int axis = 0; axis < 3; axis++) {
             __builtin_prefetch(tree->at[axis] + first + k, 0, 2);
         }

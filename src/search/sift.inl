@@ -52,9 +52,12 @@ static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const n
                             float_from_doubles(t.at[axis] + slot, image.centre[axis], l.scale));
             }
             if (l.reach != NCELL_OWN_REACH) {
-                const wide_float outer = float_mul_add(candidate_radii(&t, &l, slot),
-                                          float_splat(1 + NCELL_SIFT_ERROR), float_splat(l.blur));
-                float_store(limits + k, l.reach == NCELL_SUM_REACH ? outer : float_mul_sub(outer, outer, float_splat(0)));
+                const wide_float outer =
+                    float_mul_add(candidate_radii(&t, &l, slot), float_splat(1 + NCELL_SIFT_ERROR),
+                                  float_splat(l.blur));
+                float_store(limits + k, l.reach == NCELL_SUM_REACH
+                                            ? outer
+                                            : float_mul_sub(outer, outer, float_splat(0)));
             }
             int_store(ids + k, int_load(t.ids + slot));
             int_store(places + k, count_from(k));
@@ -79,7 +82,8 @@ NCELL_SPECIALISE uint64_t mask_near(const float *x, int64_t stride, int64_t vect
     uint64_t any = 0;
     for (int64_t v = vectors - 1; v >= 0; v--) {
         const float *at = x + v * LANES;
-        wide_float excess = pair_limit(reach, float_splat(p.limit), float_load(at + NCELL_NORM_ARRAY * stride));
+        wide_float excess =
+            pair_limit(reach, float_splat(p.limit), float_load(at + NCELL_NORM_ARRAY * stride));
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
             const wide_float position = float_load(at + axis * stride);
