@@ -44,9 +44,8 @@ class Index:
         own.labels = own.labels[0], own.radii(r, "r"), numbers
         # Queries in any system beyond the last go to an empty one, unless it would need a box.
         own.spare_system = batch is not None and not own.box_each
-        self._spare = (
-            min(int(own.labels[BATCH].max(initial=0)) + 1, MOST) if own.spare_system else 0
-        )
+        systems: Any = own.labels[BATCH]
+        self._spare = min(int(systems.max(initial=0)) + 1, MOST) if own.spare_system else 0
         # Radii are rounded anew for a copy in float64.
         self._given_radii = None if r is None else np.array(r)
         self._threads = threads
