@@ -6,5 +6,6 @@ target_include_directories(nearcell_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(nearcell_bench SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
 target_link_libraries(nearcell_bench PRIVATE nearcell::nearcell_static OpenMP::OpenMP_CXX)
 
-add_executable(nearcell_bench_heat heat_steps.c support.c)
+add_executable(nearcell_bench_heat heat_solver.c support.c)
 target_link_libraries(nearcell_bench_heat PRIVATE nearcell::io_static m)
+target_include_directories(nearcell_bench_heat PRIVATE ${PROJECT_SOURCE_DIR}/src)

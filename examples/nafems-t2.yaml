@@ -1,4 +1,4 @@
-# A bar whose far end radiates. At rest that end is at 927.004 K.
+# A bar whose far end radiates. That end is at 927.004 K.
 title: NAFEMS T2
 temperature_unit: kelvin
 spacing: 0.00125
@@ -8,9 +8,8 @@ bodies:
   - name: bar
     box: {min: [0], max: [0.1]}
     material: steel
-    temperature: 1000
 boundaries:
   - {name: hot, face: xmin, temperature: 1000}
   - {name: radiating, face: xmax, radiation: {emissivity: 0.98, ambient: 300}}
-time: {end: 4000}
+time: steady
 probes: {target: [0.1]}

@@ -1,4 +1,4 @@
-# A plate, hot along one edge and cooled along two. At rest the target is at 18.2538 C.
+# A plate, hot along one edge and cooled along two. The target is at 18.2538 C.
 title: NAFEMS T4
 spacing: 1/80
 materials:
@@ -7,9 +7,8 @@ bodies:
   - name: plate
     box: {min: [0, 0], max: [0.6, 1]}
     material: steel
-    temperature: 0
 boundaries:
   - {name: hot, face: ymin, temperature: 100}
   - {name: cooled, face: [xmax, ymax], convection: {coefficient: 750, ambient: 0}}
-time: {end: 100000}
+time: steady
 probes: {target: [0.6, 0.2]}

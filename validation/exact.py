@@ -44,3 +44,19 @@ def cooling_sphere(radii: Array, time: float, biot: float) -> Array:
     return np.asarray(
         np.sinc(np.outer(radii, roots) / np.pi) @ (weights * np.exp(-(roots**2) * time))
     )
+
+
+def _temperature_of(potential: Array | float) -> Array:
+    """The inverse of Kirchhoff's transform for k = 1 + T / 50, which is T + T^2 / 100."""
+    return np.asarray(50 * (np.sqrt(1 + potential / 25) - 1))
+
+
+def heated_slab(x: Array) -> Array:
+    """With that k and a source of 2000. It is held at 200 at x = 0, and convects at 1 by 40."""
+    slope = brentq(lambda s: 2000 - s - 40 * _temperature_of(600 + s - 1000), 400, 2000)
+    return _temperature_of(600 + slope * x - 1000 * x**2)
+
+
+def flux_through_contact() -> float:
+    """From 200 through a unit length of that k, and then a resistance of 0.75, to 0."""
+    return float(brentq(lambda q: _temperature_of(600 - q) - 0.75 * q, 0, 600))

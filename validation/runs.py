@@ -69,16 +69,21 @@ def example(name: str) -> Case:
     return dict(yaml.safe_load((ROOT / "examples" / f"{name}.yaml").read_text()))
 
 
-def unit_case(spacing: float, bodies: list[Case], end: float, **more: Any) -> Case:
-    """Unless a body says otherwise, it starts at 0, and all its properties are 1."""
+def unit_case(spacing: float, bodies: list[Case], end: float | None = None, **more: Any) -> Case:
+    """Unless a body says otherwise, it starts at 0, and all its properties are 1.
+
+    With no end, the case is steady.
+    """
     usual = {"material": "unit", "temperature": 0}
-    return {
-        "spacing": spacing,
-        "materials": {"unit": {"density": 1, "specific_heat": 1, "conductivity": 1}},
-        "bodies": [body if "hole" in body else usual | body for body in bodies],
-        "time": {"end": end},
-        "output": {"every": end},
-    } | more
+    return (
+        {
+            "spacing": spacing,
+            "materials": {"unit": {"density": 1, "specific_heat": 1, "conductivity": 1}},
+            "bodies": [body if "hole" in body else usual | body for body in bodies],
+        }
+        | ({"time": {"end": end}, "output": {"every": end}} if end else {"time": "steady"})
+        | more
+    )
 
 
 def box(low: list[float], high: list[float], **more: Any) -> Case:

@@ -1,43 +1,14 @@
 """Each study runs some cases, and yields what it found beside the bar that it must meet."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from . import exact
-from .runs import Case, Results, box, example, lattice, run, save_points, unit_case
-
-
-class Finding(NamedTuple):
-    what: str
-    value: float
-    most: float | None = None
-    least: float | None = None
-
-    @property
-    def passed(self) -> bool:
-        below = self.most is None or abs(self.value) <= self.most
-        return below and (self.least is None or self.value >= self.least)
-
-
-Findings = Iterator[Finding]
-
-
-def worst(errors: object) -> float:
-    return float(np.abs(np.asarray(errors)).max())
-
-
-def orders(errors: dict[int, float]) -> Findings:
-    """Each resolution is twice the one before."""
-    for cells in list(errors)[1:]:
-        order = np.log2(abs(errors[cells // 2] / errors[cells]))
-        yield Finding(f"order from {cells // 2} to {cells} cells", order, least=1.9)
-
-
-def target(results: Results) -> float:
-    return float(results.summary["probes"]["target"])
+from . import exact, materials
+from .findings import Finding, Findings, orders, refined, target, unbalanced_watts, worst
+from .meshes import prism, save_stl
+from .runs import Case, box, example, lattice, run, save_points, unit_case
 
 
 def cube(folder: Path) -> Findings:
@@ -63,7 +34,7 @@ def cube(folder: Path) -> Findings:
         if cells == 20:
             yield Finding("spread within a layer, K", worst(np.ptp(layers, axis=0)), 1e-5)
         errors[cells] = worst(layers - exact.cube_layers(cells, 10))
-        yield Finding(f"against the cosine series at {cells} cells, K", errors[cells])
+    yield from refined("against the cosine series at {} cells, K", errors, {})
     yield from orders(errors)
 
 
@@ -73,7 +44,7 @@ def nafems_t3(folder: Path) -> Findings:
     for cells in 40, 80, 160:
         case = example("nafems-t3") | {"spacing": 0.1 / cells}
         errors[cells] = target(run(case, folder)) - exact.nafems_t3()
-        yield Finding(f"at {cells} cells, K", errors[cells], 0.03 if cells == 80 else None)
+    yield from refined("at {} cells, K", errors, {80: 0.03})
     yield from orders(errors)
     wendland = target(run(example("nafems-t3") | {"kernel": "wendland_c2"}, folder))
     yield Finding("at 80 cells with Wendland C2, K", wendland - exact.nafems_t3(), 0.03)
@@ -81,16 +52,42 @@ def nafems_t3(folder: Path) -> Findings:
 
 def nafems_t4(folder: Path) -> Findings:
     """NAFEMS T4"""
-    results = run(example("nafems-t4"), folder)
-    yield Finding("at a spacing of 1/80, K", target(results) - 18.2538, 0.02)
-    yield Finding("energy balance", results.imbalance(), 1e-10)
+    errors = {}
+    for cells in 20, 40, 80:
+        results = run(example("nafems-t4") | {"spacing": 1 / cells}, folder)
+        errors[cells] = target(results) - 18.2538
+    yield from refined("at a spacing of 1/{}, K", errors, {80: 0.02})
+    yield Finding("balance of watts", unbalanced_watts(results), 1e-7)
+
+
+def rotated_t4(folder: Path) -> Findings:
+    """T4, rotated by 30°"""
+    cos, sin = np.sqrt(3) / 2, 0.5
+    turn = np.array([[cos, sin], [-sin, cos]])
+    u, v = f"(x*{cos} + y*{sin})", f"(y*{cos} - x*{sin})"
+    errors = {}
+    for cells in 40, 80, 160:
+        outline = np.array([[0, 0], [0.6, 0], [0.6, 1], [0, 1]]) @ turn
+        save_stl(folder / "plate.stl", prism(outline, 3 / cells))
+        case = example("nafems-t4") | {
+            "spacing": 1 / cells,
+            "bodies": [{"stl": "plate.stl", "material": "steel"}],
+            "probes": {"target": [*(np.array([0.6, 0.2]) @ turn).tolist(), 1.5 / cells]},
+        }
+        for boundary, where in zip(
+            case["boundaries"], (f"{v} < 1e-5", f"{u} > 0.59999 or {v} > 0.99999"), strict=True
+        ):
+            del boundary["face"]
+            boundary["where"] = where
+        errors[cells] = target(run(case, folder)) - 18.2538
+    yield from refined("at a spacing of 1/{}, K", errors, {80: 0.05})
 
 
 def nafems_t2(folder: Path) -> Findings:
     """NAFEMS T2"""
     results = run(example("nafems-t2"), folder)
     yield Finding("at 80 cells, K", target(results) - 927.004, 0.01)
-    yield Finding("energy balance", results.imbalance(), 1e-10)
+    yield Finding("balance of watts", unbalanced_watts(results), 1e-7)
 
 
 def two_slabs(folder: Path) -> Findings:
@@ -110,14 +107,12 @@ def sphere_case(cells: int, scale: float = 1) -> Case:
 
 def sphere(folder: Path) -> Findings:
     """A convecting sphere"""
-    for cells in 10, 20:
+    errors = {}
+    for cells in 5, 10, 20:
         frame = run(sphere_case(cells), folder).frame()
         series = exact.cooling_sphere(np.linalg.norm(frame["position"], axis=1), 0.1, 5)
-        yield Finding(
-            f"worst particle at a radius of {cells} spacings, of the first difference",
-            worst(frame["temperature"] - series),
-            0.02 if cells == 20 else None,
-        )
+        errors[cells] = worst(frame["temperature"] - series)
+    yield from refined("worst particle at a radius of {} spacings, relative", errors, {20: 0.01})
 
 
 def micrometres(folder: Path) -> Findings:
@@ -145,12 +140,12 @@ def conductance(case: Case, folder: Path, axis: str = "x") -> float:
 
 def thin_parts(folder: Path) -> Findings:
     """Conductance, relative error"""
-    fin = conductance(unit_case(1, [box([0, 0, 0], [20.4, 2.4, 3.3])], 500), folder)
+    fin = conductance(unit_case(1, [box([0, 0, 0], [20.4, 2.4, 3.3])]), folder)
     yield Finding("a bar of 20.4 x 2.4 x 3.3 spacings", fin / (2.4 * 3.3 / 20.4) - 1, 0.02)
     rod = {"cylinder": {"start": [0, 0, 0], "end": [20, 0, 0], "radius": 4}}
-    found = conductance(unit_case(1, [rod], 500), folder)
+    found = conductance(unit_case(1, [rod]), folder)
     yield Finding("a rod with a radius of 4 spacings", found / (np.pi * 16 / 20) - 1, 0.02)
-    layers = unit_case(1, [box([0, 0], [20, 12]), box([0, 4], [20, 6], material="metal")], 5000)
+    layers = unit_case(1, [box([0, 0], [20, 12]), box([0, 4], [20, 6], material="metal")])
     layers["materials"]["metal"] = {"density": 100, "specific_heat": 1, "conductivity": 100}
     yield Finding(
         "along a layer 2 spacings thick, 100:1", conductance(layers, folder) / (210 / 20) - 1, 0.01
@@ -165,11 +160,11 @@ def clouds(folder: Path) -> Findings:
     cloud = [{"points": "points.csv"}]
     for jitter in 0, 0.25:
         save_points(folder / "points.csv", sites + random.uniform(-jitter, jitter, sites.shape))
-        found = conductance(unit_case(1, cloud, 1200), folder)
+        found = conductance(unit_case(1, cloud), folder)
         yield Finding(
             f"conductance at a jitter of {jitter} spacings, relative error",
             found / 6 - 1,
-            None if jitter else 1e-6,
+            0.01 if jitter else 1e-6,
         )
     spread = random.uniform(0.5, 1.5, (3, len(sites)))
     save_points(
@@ -188,9 +183,14 @@ STUDIES: list[Callable[[Path], Findings]] = [
     cube,
     nafems_t3,
     nafems_t4,
+    rotated_t4,
     nafems_t2,
     two_slabs,
     sphere,
+    materials.kirchhoff,
+    materials.contact,
+    materials.stefan,
+    materials.moving_beam,
     micrometres,
     thin_parts,
     clouds,
