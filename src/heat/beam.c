@@ -206,6 +206,8 @@ static nearcell_status fit_slice(const shot *s, ncell_period *slice, ncell_vecto
 static nearcell_status shine_over(shot *s, ncell_period period, double grain) {
     ncell_vector centre = {{0}};
     double gathered = 0;
+    // No round share of the period, lest a formula's cycles fall just between the looks.
+    grain = ncell_least(grain, (period.end - period.start) / (10 * M_PI));
     for (ncell_period slice = {period.start, period.start}; slice.end < period.end;) {
         slice = (ncell_period){slice.end, period.end};
         find_leg(s, slice.start);

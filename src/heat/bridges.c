@@ -121,3 +121,13 @@ int64_t ncell_first_bridge(const ncell_bridges *bridges, int32_t slot) {
     }
     return low;
 }
+
+const ncell_bridge *ncell_find_bridge(const ncell_bridges *bridges, int32_t slot, int32_t other) {
+    for (int64_t k = ncell_first_bridge(bridges, slot);
+         k < bridges->count && bridges->all[k].slot == slot; k++) {
+        if (bridges->all[k].other == other) {
+            return &bridges->all[k];
+        }
+    }
+    return NULL;
+}

@@ -26,6 +26,9 @@ void ncell_free_bridges(ncell_bridges *bridges);
 // The first bridge of this slot or a later one.
 int64_t ncell_first_bridge(const ncell_bridges *bridges, int32_t slot);
 
+// NULL if the link is no bridge.
+const ncell_bridge *ncell_find_bridge(const ncell_bridges *bridges, int32_t slot, int32_t other);
+
 typedef struct ncell_bridge_reader {
     const ncell_law *laws;
     const int16_t *material;

@@ -40,6 +40,7 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
     const ncell_lattice *lattice = &scene->lattice;
     heat->lattice = *lattice;
     heat->kernel = scene->kernel;
+    heat->has_contacts = scene->model->contact_count > 0;
     heat->smoothing = scene->smoothing;
     heat->absolute_zero = scene->model->kelvin ? 0 : -NCELL_ZERO_CELSIUS;
     heat->link_unit = ncell_link_unit(scene);
@@ -80,6 +81,10 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
     }
     for (int k = 0; k < heat->exchange_count; k++) {
         NCELL_TRY(ncell_index_contacts(&heat->exchanges[k], scene->particles.count));
+        for (const ncell_field *field = heat->exchanges[k].fields;
+             field < heat->exchanges[k].fields + NCELL_FIELDS; field++) {
+            heat->watched |= lit || (field->courses && field->each);
+        }
         NCELL_TRY(ncell_fix_exchange(&heat->exchanges[k], &scene->lattice,
                                      scene->particles.position, scene->error));
     }

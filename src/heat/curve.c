@@ -65,7 +65,7 @@ static ncell_knot knot_at(const tracing *t, double temperature) {
 // Looks closely enough to find a peak a tenth of a degree wide, as for an apparent specific heat.
 static bool is_straight(const tracing *t, ncell_knot a, ncell_knot b) {
     const double kelvin = ncell_least(a.temperature, b.temperature) - t->source.absolute_zero;
-    const double look = ncell_most(kelvin * (kelvin < 1e4 ? 1e-4 : 1e-2), 1e-4);
+    const double look = ncell_most(kelvin * (kelvin < 1e4 ? 1e-4 : 1e-2), 1e-3);
     const double span = b.temperature - a.temperature;
     const int parts = (int)ncell_most(ceil(fabs(span) / look), 3);
     for (int k = 0; k + 1 < parts; k++) {
@@ -95,7 +95,7 @@ static nearcell_status follow_outward(tracing *t, bool upward) {
     const double zero = t->source.absolute_zero;
     double kelvin = t->source.start - zero;
     for (t->ended = false; !t->ended && (upward ? kelvin < HOTTEST : kelvin > 0);) {
-        kelvin = upward ? 2 * kelvin + 1 : 0;
+        kelvin = upward ? 2 * kelvin + 1 : kelvin > 1 ? kelvin / 2 : 0;
         NCELL_TRY(follow(t, knot_at(t, kelvin + zero)));
     }
     const double last = t->curve->knots[t->curve->count - 1].temperature;

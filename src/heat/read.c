@@ -1,6 +1,10 @@
 // Copies fields out of a solver.
 #include "heat/solver.h"
 
+// A link through an interface has a path that is no longer known. It gets this weight, and so
+// counts only in a layer that is one particle thick.
+#define FAINT 1e-4
+
 // The flux at a particle is fitted, by least squares, to the watts in its links and contacts. A
 // uniform flux q would send area * (q . direction) through each.
 typedef struct flux_fit {
@@ -21,6 +25,7 @@ static double smoothing_of(const nearcell_heat *heat, int32_t slot) {
 }
 
 // A periodic link stands for all the images in reach, and the kernel shares it out among them.
+// With no area, the kernel gives that too.
 static void add_images(flux_fit *fit, int32_t other, ncell_vector path, double area_per_length,
                        double watts) {
     const nearcell_heat *heat = fit->heat;
@@ -35,6 +40,11 @@ static void add_images(flux_fit *fit, int32_t other, ncell_vector path, double a
         const ncell_vector image = ncell_plus(path, ncell_shift_at(&shifts, k));
         total += ncell_pair_slope(heat->kernel, a, b, ncell_length(image));
     }
+    if (area_per_length == 0) {
+        const double *volume = heat->particles.volume;
+        area_per_length = FAINT * ncell_conductance(1, volume[fit->slot], volume[other], total) *
+                          ncell_spacing_power(&heat->lattice, -1);
+    }
     for (int k = 0; total > 0 && k < shifts.count; k++) {
         const ncell_vector image = ncell_plus(path, ncell_shift_at(&shifts, k));
         const double share = ncell_pair_slope(heat->kernel, a, b, ncell_length(image)) / total;
@@ -45,7 +55,7 @@ static void add_images(flux_fit *fit, int32_t other, ncell_vector path, double a
 static void add_between(flux_fit *fit, int32_t other, double area_per_length, double watts) {
     const ncell_particles *p = &fit->heat->particles;
     const ncell_vector path = ncell_minus(p->position[other], p->position[fit->slot]);
-    if (ncell_repeats(fit->heat->lattice.period)) {
+    if (area_per_length == 0 || ncell_repeats(fit->heat->lattice.period)) {
         add_images(fit, other, path, area_per_length, watts);
     } else {
         add_path(fit, path, area_per_length, watts);
@@ -58,23 +68,18 @@ static void add_link(void *context, int32_t other, double weight) {
     const ncell_particles *p = &heat->particles;
     const double *potential = heat->now.as[NCELL_POTENTIAL];
     const double conductance = weight * heat->link_unit;
-    const double conductivity = ncell_harmonic_mean(heat->laws[p->material[fit->slot]].conductivity,
-                                                    heat->laws[p->material[other]].conductivity);
-    add_between(fit, other, conductance / conductivity * heat->lattice.spacing,
-                conductance * (potential[fit->slot] - potential[other]));
-}
-
-static void add_bridges(flux_fit *fit) {
-    const nearcell_heat *heat = fit->heat;
-    const ncell_bridges *bridges = &heat->bridges;
-    ncell_bridge_reader reader = {
-        heat->laws, heat->particles.material, heat->now.as[NCELL_DEGREES], {0}};
-    for (int64_t k = ncell_first_bridge(bridges, fit->slot);
-         k < bridges->count && bridges->all[k].slot == fit->slot; k++) {
-        add_between(fit, bridges->all[k].other, 0,
-                    -heat->link_unit * ncell_bridge_correction(&reader, &bridges->all[k],
-                                                               heat->now.as[NCELL_POTENTIAL]));
+    const double watts = conductance * (potential[fit->slot] - potential[other]);
+    const int16_t material = p->material[fit->slot];
+    if (p->material[other] == material &&
+        (!heat->has_contacts || p->body[other] == p->body[fit->slot])) {
+        add_between(fit, other,
+                    conductance / heat->laws[material].conductivity * heat->lattice.spacing, watts);
+        return;
     }
+    const ncell_bridge *bridge = ncell_find_bridge(&heat->bridges, fit->slot, other);
+    ncell_bridge_reader reader = {heat->laws, p->material, heat->now.as[NCELL_DEGREES], {0}};
+    const double correction = bridge ? ncell_bridge_correction(&reader, bridge, potential) : 0;
+    add_between(fit, other, 0, FAINT * (watts - heat->link_unit * correction));
 }
 
 // By Cramer's rule. Along a direction in which the particle has no links, the flux is 0.
@@ -99,7 +104,6 @@ static ncell_vector solve(flux_fit *fit) {
 static ncell_vector flux_at(const nearcell_heat *heat, int32_t slot) {
     flux_fit fit = {.heat = heat, .slot = slot};
     ncell_visit_links(&heat->matrix, slot, add_link, &fit);
-    add_bridges(&fit);
     for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->boundary_count;
          e++) {
         for (int32_t k = ncell_first_contact(e, slot); k < e->count && e->slot[k] == slot; k++) {

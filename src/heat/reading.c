@@ -3,17 +3,12 @@
 
 // As conductivities change, so does the share of a link's drop that comes before its interface.
 static double share_of(const nearcell_heat *heat, const ncell_tap *tap) {
-    const ncell_bridges *bridges = &heat->bridges;
+    const ncell_bridge *bridge = ncell_find_bridge(&heat->bridges, tap->slot, tap->other);
     ncell_bridge_reader reader = {
         heat->laws, heat->particles.material, heat->now.as[NCELL_DEGREES], {0}};
-    for (int64_t k = ncell_first_bridge(bridges, tap->slot);
-         k < bridges->count && bridges->all[k].slot == tap->slot; k++) {
-        if (bridges->all[k].other == tap->other) {
-            return tap->share * ncell_bridge_conduction(&reader, &bridges->all[k]) /
-                   ncell_end_conduction(&reader, &bridges->all[k], 0);
-        }
-    }
-    return tap->share;
+    return bridge ? tap->share * ncell_bridge_conduction(&reader, bridge) /
+                        ncell_end_conduction(&reader, bridge, 0)
+                  : tap->share;
 }
 
 double ncell_probe_reading(const nearcell_heat *heat, const ncell_probe *probe) {

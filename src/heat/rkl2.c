@@ -258,23 +258,14 @@ static double stable_step_of(const nearcell_heat *heat, ncell_extremes extremes)
     return ncell_stable_step(heat, extremes) * (heat->varies ? 0.9 : 0.98);
 }
 
-// Two stages cannot overshoot, and their error is below that of the spacing. So a front or a jump,
-// which no tolerance could be met on, does not hold the steps under this.
+// No tolerance can be met on a front or a spot that moves from particle to particle, so steps are
+// not cut below this. At that length two stages cannot overshoot, and damp the finest ripple best.
 double ncell_least_rkl2_step(const nearcell_heat *heat, ncell_extremes extremes) {
+    static const double shares[] = {0, 0.55, 0.75, 0.9};
+    const double share = heat->varies || heat->watched ? shares[heat->lattice.dim] : 0.1;
     const double care = heat->tolerance > 0 ? heat->tolerance / heat->usual_tolerance : 1;
-    return ncell_least(stable_step_of(heat, extremes), 10 * heat->lone_step) *
+    return ncell_least(share * stable_step_of(heat, extremes), 10 * heat->lone_step) *
            sqrt(ncell_least(care, 1));
-}
-
-static int most_stages(const nearcell_heat *heat) {
-    bool watched = heat->beams.count > 0;
-    for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->exchange_count;
-         e++) {
-        for (const ncell_field *field = e->fields; field < e->fields + NCELL_FIELDS; field++) {
-            watched |= field->courses && field->each;
-        }
-    }
-    return watched ? MOST_WATCHED_STAGES : MOST_STAGES;
 }
 
 // Nothing of the solver changes until a step is accepted, so one that is cancelled can be redone.
@@ -286,7 +277,8 @@ nearcell_status ncell_step_rkl2(ncell_march *march) {
     for (int64_t sweeps = 0;;) {
         const double stable = stable_step_of(heat, assumed);
         const double least = ncell_least_rkl2_step(heat, assumed);
-        longest = ncell_least(longest, stable * reach_of(most_stages(heat)));
+        longest = ncell_least(longest,
+                              stable * reach_of(heat->watched ? MOST_WATCHED_STAGES : MOST_STAGES));
         const ncell_period period = ncell_next_period(march, longest);
         attempt a = {heat, .step = period.end - period.start};
         a.stages = (int)ncell_most(ceil((sqrt(9 + 16 * a.step / stable) - 1) / 2 - 1e-4), 2);

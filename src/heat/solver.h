@@ -51,6 +51,7 @@ struct nearcell_heat {
     int law_count;
     bool varies;         // some material is not constant
     bool conducts_alike; // no conductivity changes
+    bool has_contacts;
     ncell_bridges bridges;
 
     nearcell_method method;
@@ -71,6 +72,7 @@ struct nearcell_heat {
     ncell_exchange *exchanges; // the boundaries, and then the sources
     int boundary_count, exchange_count;
     ncell_beams beams;
+    bool watched; // some forcing varies in both space and time
     ncell_probe *probes;
     int probe_count;
 

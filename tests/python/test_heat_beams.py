@@ -19,7 +19,7 @@ def shine(beam, bodies=None, time=1, power=1, **settings):
     bodies = bodies or [slab([-16, -16, -3], [16, 16, 0])]
     solver = Solver(bodies, spacing=1, sources=[Source(beam=beam, power=power)], **settings)
     solver.advance(time)
-    return solver.positions, solver.temperature * solver.volume
+    return solver.positions, solver.temperatures * solver.volumes
 
 
 @pytest.mark.parametrize("sigma", [0.01, 0.6, 2.5])
@@ -30,7 +30,9 @@ def test_the_power_is_exact_at_any_width(sigma):
 
 
 def test_a_slanted_beam_makes_an_ellipse():
-    positions, joules = shine(Beam(sigma=1.5, center=[-math.sqrt(3), 0, 1], direction=[3**0.5, 0, -1]))
+    positions, joules = shine(
+        Beam(sigma=1.5, center=[-math.sqrt(3), 0, 1], direction=[3**0.5, 0, -1])
+    )
     assert joules @ positions[:, :2] == pytest.approx([0, 0], abs=1e-3)
     assert np.sqrt(joules @ positions[:, :2] ** 2) == pytest.approx([3, 1.5], rel=0.025)
 
