@@ -222,9 +222,9 @@ def test_a_points_file_counts_by_its_contents_but_not_their_last_bits(heat):
     assert heat(case.replace("a.csv", "b.csv"), "--resume").stderr == ""
 
 
-def test_a_changed_mesh_is_refused_though_it_holds_the_same_particles(heat):
+def test_a_mesh_with_one_corner_moved_by_a_millionth_is_refused(heat):
     def write(apex):
-        corners = ["0 0 0", "1 0 0", "0 1 0", f"{apex} 0.1 0.99"]
+        corners = ["0 0 0", "1 0 0", "0 1 0", f"0 {apex} 0.99"]
         loops = ["".join(f"vertex {corners[int(k)]}\n" for k in face) for face in FACES]
         facets = [f"facet normal 0 0 0\nouter loop\n{loop}endloop\nendfacet\n" for loop in loops]
         Path("part.stl").write_text(f"solid\n{''.join(facets)}endsolid\n")
@@ -235,8 +235,9 @@ def test_a_changed_mesh_is_refused_though_it_holds_the_same_particles(heat):
     case = case.replace("0.5, 0.5, 0.5", "0.2, 0.2, 0.2").replace("end: 0.1", "end: 0.001")
     write(0.123)
     assert "4 triangles" in heat(case).stdout
+    assert heat(case, "--resume").stderr == ""
     write(0.123001)
-    assert_refused(heat, case, "bodies", "--resume")
+    assert_refused(heat, case, "another case", "--resume")
 
 
 def test_a_later_end_goes_on(attempt):

@@ -3,15 +3,26 @@
 #include "io/results/results.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 // A coarse model needs few pixels, and its run is too short to hide the cost of many.
 enum { PIXELS_A_SPACING = 7, MOST_PIXELS = 900 };
+
+// Which cells of the lattice have a particle, with a margin. It spares drawing those that are
+// hidden.
+typedef struct occupancy {
+    double corner[3], per_metre;
+    int64_t sizes[3];
+    ptrdiff_t steps[3]; // to the neighbours in front
+    bool *filled;       // NULL for a model that is mostly void
+} occupancy;
 
 typedef struct camera {
     double axes[3][3]; // to the right, upward and away
     double middle[3];  // of the model
     double pixel;      // its width
     ncell_picture *picture;
+    occupancy cells;
 } camera;
 
 static double dot(const double a[3], const double b[3]) {
@@ -37,8 +48,52 @@ static double entry(const camera *c, double right, double up, double half) {
     return in <= out ? in : NAN;
 }
 
+// NULL for a particle that is off the lattice.
+static bool *cell_of(const occupancy *o, const ncell_particle *particle) {
+    int64_t cell = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        const double at = (particle->position[axis] - o->corner[axis]) * o->per_metre + 1e-4;
+        const int64_t index = (int64_t)at;
+        if (!o->filled || index < 1 || index > o->sizes[axis] - 2 || at - (double)index > 2e-4) {
+            return NULL;
+        }
+        cell = cell * o->sizes[axis] + index;
+    }
+    return o->filled + cell;
+}
+
+static void occupy(void *context, const ncell_particle *particle) {
+    bool *cell = cell_of(context, particle);
+    if (cell) {
+        *cell = true;
+    }
+}
+
+static occupancy find_occupancy(const ncell_recording *recording, const int sides[3]) {
+    const nearcell_heat_state *state = recording->state;
+    occupancy o = {.per_metre = 1 / state->spacing};
+    nearcell_heat_read(recording->heat, NEARCELL_POSITION, 0, 1, o.corner, NULL);
+    double cells = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        o.corner[axis] -=
+            ceil((o.corner[axis] - state->low[axis]) * o.per_metre + 1) * state->spacing;
+        o.sizes[axis] = (int64_t)((state->high[axis] - o.corner[axis]) * o.per_metre) + 2;
+        o.steps[axis] = sides[axis] * (ptrdiff_t)cells;
+        cells *= (double)o.sizes[axis];
+    }
+    o.filled = cells < 16 * (double)state->particle_count ? calloc((size_t)cells, 1) : NULL;
+    if (o.filled) {
+        ncell_for_particles(recording, occupy, &o);
+    }
+    return o;
+}
+
 static void paint(void *context, const ncell_particle *particle) {
     const camera *c = context;
+    const bool *cell = cell_of(&c->cells, particle);
+    if (cell && cell[c->cells.steps[0]] && cell[c->cells.steps[1]] && cell[c->cells.steps[2]]) {
+        return;
+    }
     const int *size = c->picture->size;
     // In pixels, and never so small that it falls between them.
     const double width = fmax(1.001 * particle->width / c->pixel, 1.1);
@@ -131,7 +186,9 @@ nearcell_status ncell_draw_view(const ncell_recording *recording, const double f
         view->picture.size[k] = (int)(spans[k] / c.pixel) + 3;
     }
     NCELL_TRY(ncell_blank_picture(&view->picture, recording->error));
+    c.cells = find_occupancy(recording, view->sides);
     ncell_for_particles(recording, paint, &c);
+    free(c.cells.filled);
     light_up(&view->picture, fmax(2 * state->spacing / c.pixel, 4));
     return NEARCELL_OK;
 }
