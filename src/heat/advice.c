@@ -52,6 +52,7 @@ void ncell_advise_spacing(const ncell_scene *scene) {
         ncell_free_scene(&trial);
     }
     const nearcell_error cause = *scene->error;
-    ncell_describe(scene->error, "%s; it needs %.12g or less%s", cause.message, model.spacing,
-                   status == NEARCELL_OK ? "" : ", by an estimate that could not be tried");
+    ncell_describe(scene->error, "%s; it needs %s%.12g%s", cause.message,
+                   status == NEARCELL_OK ? "a spacing of " : "", model.spacing,
+                   status == NEARCELL_OK ? "" : " or less, by an estimate that could not be tried");
 }

@@ -6,7 +6,7 @@
 
 __extension__ typedef __int128 wide;
 
-static wide quanta(double length) { return (int64_t)(length / NCELL_QUANTUM); }
+static int64_t quanta(double length) { return (int64_t)(length / NCELL_QUANTUM); }
 
 // u . (v x w), and the sign that it takes when u is moved.
 typedef struct determinant {
@@ -20,7 +20,8 @@ static determinant exactly(ncell_vector u, ncell_vector v, ncell_vector w) {
     for (int axis = 0; axis < 3; axis++) {
         const int a = (axis + 1) % 3;
         const int b = (axis + 2) % 3;
-        const wide minor = quanta(v.at[a]) * quanta(w.at[b]) - quanta(v.at[b]) * quanta(w.at[a]);
+        const wide minor =
+            (wide)quanta(v.at[a]) * quanta(w.at[b]) - (wide)quanta(v.at[b]) * quanta(w.at[a]);
         value += quanta(u.at[axis]) * minor;
         tie = tie ? tie : minor;
     }
@@ -31,7 +32,7 @@ static determinant exactly(ncell_vector u, ncell_vector v, ncell_vector w) {
 static double sum_of_sizes(ncell_vector v) { return fabs(v.at[0]) + fabs(v.at[1]) + fabs(v.at[2]); }
 
 // The side of an edge on which a segment's line passes.
-static int side_of(ncell_segment segment, ncell_vector a, ncell_vector b) {
+static inline int side_of(ncell_segment segment, ncell_vector a, ncell_vector b) {
     const ncell_vector u = ncell_minus(segment.from, a);
     const ncell_vector v = ncell_minus(b, a);
     const double rough = ncell_dot(u, ncell_cross(v, segment.step));
@@ -56,8 +57,17 @@ static crossing cross(const ncell_mesh *mesh, int32_t triangle, ncell_segment se
     const ncell_vector start = ncell_minus(segment.from, a);
     const ncell_vector v = ncell_minus(b, a);
     const ncell_vector w = ncell_minus(c, a);
+    const ncell_vector end = ncell_plus(start, segment.step);
+    const ncell_vector normal = ncell_cross(v, w);
+    const double first = ncell_dot(start, normal);
+    const double last = ncell_dot(end, normal);
+    const double doubt =
+        0x1p-49 * (sum_of_sizes(start) + sum_of_sizes(end)) * sum_of_sizes(v) * sum_of_sizes(w);
+    if (fabs(first) > doubt && fabs(last) > doubt && fabs(first - last) > 0x1p29 * doubt) {
+        return (crossing){first / (first - last), (first > 0) - (last > 0), triangle};
+    }
     const determinant before = exactly(start, v, w);
-    const determinant after = exactly(ncell_plus(start, segment.step), v, w);
+    const determinant after = exactly(end, v, w);
     if (before.sign == after.sign) {
         return (crossing){0};
     }
@@ -65,8 +75,8 @@ static crossing cross(const ncell_mesh *mesh, int32_t triangle, ncell_segment se
                       triangle};
 }
 
-// False only if the segment surely misses.
-static bool may_cross(const ncell_facet *facet, ncell_segment segment) {
+// False only if the segment surely misses. Otherwise it sets the band in which it may cross.
+static inline bool may_cross(const ncell_facet *facet, ncell_segment segment, ncell_member *band) {
     const double from = ncell_dot(segment.from, facet->normal);
     const double rise = ncell_dot(segment.step, facet->normal);
     const double low = facet->heights.low - NCELL_FRINGE - from;
@@ -77,28 +87,40 @@ static bool may_cross(const ncell_facet *facet, ncell_segment segment) {
     const bool steep = fabs(rise) > 0x1p-4;
     const double enters = steep ? ncell_most(ncell_least(low / rise, high / rise), 0) : 0;
     const double leaves = steep ? ncell_least(ncell_most(low / rise, high / rise), 1) : 1;
+    const ncell_vector ends[2] = {ncell_along(segment.from, enters, segment.step),
+                                  ncell_along(segment.from, leaves, segment.step)};
     for (int axis = 0; axis < 3; axis++) {
-        const double a = segment.from.at[axis] + enters * segment.step.at[axis];
-        const double b = segment.from.at[axis] + leaves * segment.step.at[axis];
+        const double a = ends[0].at[axis];
+        const double b = ends[1].at[axis];
         if (ncell_most(a, b) < facet->bounds.low.at[axis] - NCELL_QUANTUM ||
             ncell_least(a, b) > facet->bounds.high.at[axis] + NCELL_QUANTUM) {
             return false;
         }
     }
+    const int16_t places[2] = {ncell_band_at(facet, ends[0]), ncell_band_at(facet, ends[1])};
+    band->low = places[places[1] < places[0]];
+    band->high = places[places[1] > places[0]];
     return true;
 }
 
 typedef void crossing_visitor(void *context, crossing c);
 
-// With the triangles that a site lists, some of which it may cross in other cells.
+// Finds all the crossings in a site's cell, and perhaps some in others.
 static inline void cross_site(const ncell_mesh *mesh, const ncell_layer *layer,
                               const ncell_cut_site *site, ncell_segment segment,
                               crossing_visitor *visitor, void *context) {
     const ncell_facet *facets = (const ncell_facet *)layer->facets.items + site->first;
     for (const ncell_facet *facet = facets; facet < facets + site->count; facet++) {
-        const int32_t *members = (const int32_t *)layer->members.items + facet->first;
-        for (int32_t k = may_cross(facet, segment) ? 0 : facet->count; k < facet->count; k++) {
-            const crossing c = cross(mesh, members[k], segment);
+        ncell_member band;
+        if (!may_cross(facet, segment, &band)) {
+            continue;
+        }
+        const ncell_member *members = (const ncell_member *)layer->members.items + facet->first;
+        for (const ncell_member *m = members; m < members + facet->count; m++) {
+            if (m->high < band.low || m->low > band.high) {
+                continue;
+            }
+            const crossing c = cross(mesh, m->triangle, segment);
             if (c.change) {
                 visitor(context, c);
             }
@@ -116,6 +138,19 @@ static int change_along(const ncell_mesh *mesh, const ncell_layer *layer,
     return change;
 }
 
+// To either side of a lone facet the cell is convex and empty, so a corner speaks for all of it.
+static void wind_sides(const ncell_mesh *mesh, const ncell_layer *layer, ncell_cut_site *site,
+                       ncell_vector centre) {
+    const ncell_facet *facet = (const ncell_facet *)layer->facets.items + site->first;
+    for (int side = 0; site->count == 1 && side < 2; side++) {
+        ncell_segment path = {centre};
+        for (int axis = 0; axis < 3; axis++) {
+            path.step.at[axis] = (facet->normal.at[axis] > 0) == side ? 0.5 : -0.5;
+        }
+        site->sides[side] = site->winding + change_along(mesh, layer, site, path);
+    }
+}
+
 static nearcell_status wind_layers(void *context, ncell_task task) {
     const ncell_mesh *mesh = context;
     const ncell_vector half = {{0.5, 0, 0}};
@@ -131,6 +166,7 @@ static nearcell_status wind_layers(void *context, ncell_task task) {
             winding +=
                 change_along(mesh, layer, site, (ncell_segment){ncell_plus(entry, half), half});
             site->after = winding;
+            wind_sides(mesh, layer, site, ncell_plus(entry, half));
         }
     }
     return NEARCELL_OK;
@@ -188,6 +224,12 @@ int ncell_winding_at(const ncell_mesh *mesh, ncell_vector position) {
     const row r = row_from(mesh, cell[0], cell[1], cell[2]);
     if (r.next == r.end || r.next->x != cell[0]) {
         return r.winding;
+    }
+    const ncell_facet *facet = (const ncell_facet *)r.layer->facets.items + r.next->first;
+    const double height = ncell_dot(position, facet->normal);
+    const bool above = height > facet->heights.high + NCELL_FRINGE;
+    if (r.next->count == 1 && (above || height < facet->heights.low - NCELL_FRINGE)) {
+        return r.next->sides[above];
     }
     const ncell_vector centre = {
         {(double)cell[0] + 0.5, (double)cell[1] + 0.5, (double)cell[2] + 0.5}};

@@ -65,6 +65,29 @@ static void absorb(ncell_facet *facet, const ncell_polygon *polygon, ncell_vecto
     facet->count++;
 }
 
+// In a triangle's plane, at right angles to its longest edge.
+static ncell_vector across(const ncell_mesh *mesh, int32_t triangle) {
+    ncell_vector longest = {{0}};
+    for (int k = 0; k < 3; k++) {
+        const ncell_vector edge =
+            ncell_minus(ncell_corner(mesh, triangle, k), ncell_corner(mesh, triangle, (k + 1) % 3));
+        longest = ncell_dot(edge, edge) > ncell_dot(longest, longest) ? edge : longest;
+    }
+    return ncell_times(1 / ncell_length(longest), ncell_cross(longest, mesh->normals[triangle]));
+}
+
+// A step wider on each side, for rounding.
+static ncell_member member_of(const ncell_facet *facet, const shard *piece) {
+    int64_t low = INT16_MAX;
+    int64_t high = INT16_MIN;
+    for (int k = 0; k < piece->polygon.count; k++) {
+        const int16_t band = ncell_band_at(facet, piece->polygon.corners[k]);
+        low = ncell_min(low, band);
+        high = ncell_max(high, band);
+    }
+    return (ncell_member){piece->triangle, (int16_t)(low - 1), (int16_t)(high + 1)};
+}
+
 static int group_shards(const sweeper *s, ncell_facet facets[MOST_FACETS]) {
     const ncell_vector corner = {{s->cell[0], s->cell[1], s->cell[2]}};
     shard *shards = s->shards[0].items;
@@ -79,8 +102,11 @@ static int group_shards(const sweeper *s, ncell_facet facets[MOST_FACETS]) {
         }
         if (least > 1 && count < MOST_FACETS) {
             piece->facet = count++;
-            facets[piece->facet] = (ncell_facet){
-                normal, {INFINITY, -INFINITY}, ncell_no_region(), .upright = is_upright(normal)};
+            facets[piece->facet] = (ncell_facet){normal,
+                                                 {INFINITY, -INFINITY},
+                                                 ncell_no_region(),
+                                                 across(s->mesh, piece->triangle),
+                                                 .upright = is_upright(normal)};
         } else if (least > 1) {
             facets[piece->facet].upright = false;
         }
@@ -104,7 +130,7 @@ static nearcell_status add_site(const sweeper *s) {
         NCELL_PUSH(&layer->facets, ncell_facet, facets[k]);
         for (const shard *piece = shards; piece < shards + s->shards[0].count; piece++) {
             if (piece->facet == k) {
-                NCELL_PUSH(&layer->members, int32_t, piece->triangle);
+                NCELL_PUSH(&layer->members, ncell_member, member_of(&facets[k], piece));
             }
         }
     }

@@ -17,7 +17,8 @@
 #define NCELL_FRINGE 0x1p-24
 
 static inline double ncell_quantise(double length) {
-    return rint(length / NCELL_QUANTUM) * NCELL_QUANTUM;
+    const double lift = 0x1.8p52 * NCELL_QUANTUM; // rounds as rint does, without a call
+    return length + lift - lift;
 }
 
 typedef struct ncell_triangle {
@@ -25,27 +26,41 @@ typedef struct ncell_triangle {
     int32_t shell;
 } ncell_triangle;
 
+// A triangle of a facet, and the band that its part in the cell covers.
+typedef struct ncell_member {
+    int32_t triangle;
+    int16_t low, high;
+} ncell_member;
+
 // The triangles that lie in nearly one plane within a cell.
 typedef struct ncell_facet {
     ncell_vector normal;
     ncell_interval heights; // along the normal
     ncell_region bounds;
+    ncell_vector across; // its first triangle, so that bands tell slivers apart
     ncell_vector centroid;
     double area;          // 0 if it only touches the cell
     int32_t first, count; // among the layer's members
     bool upright;         // it is at right angles to an axis
 } ncell_facet;
 
+// A place across a facet, in small steps.
+static inline int16_t ncell_band_at(const ncell_facet *facet, ncell_vector point) {
+    const double place = ncell_dot(ncell_minus(point, facet->bounds.low), facet->across);
+    return (int16_t)(ncell_least(ncell_most(place, -1.9), 1.9) * 0x1p14);
+}
+
 typedef struct ncell_cut_site {
     int32_t x, y;
     int32_t first, count; // among the layer's facets
     int32_t winding;      // at the centre
     int32_t after;        // the winding from here to the next site of the row
+    int32_t sides[2];     // the windings below and above its facet, if it has just one
 } ncell_cut_site;
 
 // The cells at one z that the surface passes through.
 typedef struct ncell_layer {
-    ncell_pile sites, facets, members; // members are numbers of triangles
+    ncell_pile sites, facets, members;
     int32_t first_row, rows;
     int32_t *row_start; // [rows + 1] among the sites
 } ncell_layer;

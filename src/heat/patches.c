@@ -258,7 +258,7 @@ static nearcell_status visit_facet(const tour *t, const ncell_layer *layer,
     const int count = g->cuts.bricks[g->sides[0]] * g->cuts.bricks[g->sides[1]];
     memset(g->tiles, 0, (size_t)count * sizeof *g->tiles);
     for (int32_t k = facet->first; k < facet->first + facet->count; k++) {
-        const int32_t triangle = ((const int32_t *)layer->members.items)[k];
+        const int32_t triangle = ((const ncell_member *)layer->members.items)[k].triangle;
         ncell_polygon whole;
         ncell_polygon part;
         ncell_outline_of(mesh, triangle, &whole);

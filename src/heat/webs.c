@@ -1,4 +1,5 @@
 // Checks that the particles reach into every part of the solid, and hang together as it does.
+#include "heat/field.h"
 #include "heat/scene.h"
 #include "heat/sets.h"
 
@@ -8,16 +9,47 @@
 // No particle farther than this stands for a point.
 #define FAR 3.9
 
+// A web that no link crosses is let pass if links lead round it within this distance.
+#define DETOUR 8.0
+
+// The most of a body's surface that may be on slanted sheets thinner than NCELL_THINNEST, whose
+// particles are too patchy to conduct rightly.
+#define MOST_PATCHY 0.02
+
+typedef struct fault {
+    const char *effect; // NULL if there is none
+    ncell_vector where;
+    double thickness; // infinite if it is not known
+    int body;
+} fault;
+
+typedef struct skin {
+    double area, patchy;
+    double thickness;   // summed over the patchy area
+    ncell_vector where; // some of that is
+} skin;
+
 typedef struct inspector {
     ncell_scene *scene;
     int32_t *sets; // of particles that links join
     bool several;  // there is more than one
     bool thorough; // all the links have been tried
-    // The thinnest part that has vanished.
-    double thinnest;
-    ncell_vector where;
-    int body;
+    skin *skins;   // of each body
+    fault fault;
+    ncell_vector passed; // the last point that was looked round, and found sound
+    int32_t *stamps;     // of each particle, the last flood to reach it
+    int32_t floods;
+    ncell_pile queue; // of images
 } inspector;
+
+static bool is_linked(const ncell_scene *scene, ncell_image a, ncell_image b) {
+    const ncell_particles *p = &scene->particles;
+    const ncell_vector from = p->position[a.slot];
+    const ncell_vector to = ncell_minus(ncell_position_of(p, b), a.shift);
+    return ncell_is_filled(scene, p->body[a.slot]) && ncell_is_filled(scene, p->body[b.slot]) &&
+           ncell_length(ncell_minus(to, from)) < 1.9 * scene->smoothing &&
+           ncell_trace(&scene->solid, from, to) > 0;
+}
 
 // ---- The parts into which the particles fall ----
 
@@ -28,13 +60,8 @@ typedef struct joiner {
 
 static void join(void *context, ncell_image image) {
     const joiner *j = context;
-    const ncell_scene *scene = j->in->scene;
-    const ncell_particles *p = &scene->particles;
-    const ncell_vector to = ncell_position_of(p, image);
     if (ncell_set_of(j->in->sets, j->slot) != ncell_set_of(j->in->sets, image.slot) &&
-        ncell_is_filled(scene, p->body[j->slot]) && ncell_is_filled(scene, p->body[image.slot]) &&
-        ncell_length(ncell_minus(to, p->position[j->slot])) < 1.9 * scene->smoothing &&
-        ncell_trace(&scene->solid, p->position[j->slot], to) > 0) {
+        is_linked(j->in->scene, (ncell_image){.slot = j->slot}, image)) {
         ncell_unite(j->in->sets, j->slot, image.slot);
     }
 }
@@ -61,13 +88,19 @@ static void join_particles(inspector *in) {
     in->several = count > 1;
 }
 
-static bool is_solid_along(const ncell_solid *solid, ncell_segment segment) {
-    for (double t = 0; t < 1;) {
-        const ncell_leg leg = ncell_next_leg(solid, segment, t);
-        if (!leg.piece) {
-            return false;
+static bool is_solid_along(const ncell_solid *solid, ncell_vector from, ncell_vector step) {
+    const int parts = (int)(ncell_length(step) / FAR) + 1; // a solid knows only what is near
+    for (int part = 0; part < parts; part++) {
+        const ncell_segment segment = {
+            ncell_wrap(solid->period, ncell_along(from, (double)part / parts, step)),
+            ncell_times(1.0 / parts, step)};
+        for (double t = 0; t < 1;) {
+            const ncell_leg leg = ncell_next_leg(solid, segment, t);
+            if (!leg.piece) {
+                return false;
+            }
+            t = leg.end;
         }
-        t = leg.end;
     }
     return true;
 }
@@ -76,16 +109,18 @@ typedef struct lookout {
     const inspector *in;
     ncell_vector position;
     double radius;
-    int32_t set; // of a particle in sight
-    bool split;  // one of another set is in sight too
+    int32_t set, flood; // whose particles are passed over; or -1
+    bool found;
 } lookout;
 
-// Bodies that touch only at a point or an edge are not joined, so the view must have some width.
+// Bodies that touch only at a point or an edge are not joined, so a view into another set must have
+// some width.
 static void look_at(void *context, ncell_image image) {
     const ncell_vector aside = {{0.013, -0.029, 0.019}};
     lookout *l = context;
     const ncell_scene *scene = l->in->scene;
-    if (l->split || ncell_set_of(l->in->sets, image.slot) == l->set ||
+    if (l->found || ncell_set_of(l->in->sets, image.slot) == l->set ||
+        l->in->stamps[image.slot] == l->flood ||
         !ncell_is_filled(scene, scene->particles.body[image.slot])) {
         return;
     }
@@ -94,21 +129,71 @@ static void look_at(void *context, ncell_image image) {
     for (int axis = 0; axis < scene->solid.dim; axis++) {
         beside.at[axis] += aside.at[axis];
     }
-    l->split = ncell_length(step) < l->radius &&
-               is_solid_along(&scene->solid, (ncell_segment){l->position, step}) &&
-               is_solid_along(&scene->solid, (ncell_segment){beside, step});
+    l->found = ncell_length(step) < l->radius && is_solid_along(&scene->solid, l->position, step) &&
+               (l->set < 0 || is_solid_along(&scene->solid, beside, step));
+}
+
+static bool sees_a_particle(lookout l) {
+    ncell_visit_near(l.in->scene, l.position, l.radius, look_at, &l);
+    return l.found;
 }
 
 // Whether a point of the solid joins particles that no links do.
 static bool is_a_break(inspector *in, ncell_vector position, int32_t nearest, double radius) {
-    lookout l = {in, position, radius, ncell_set_of(in->sets, nearest), false};
-    ncell_visit_near(in->scene, position, radius, look_at, &l);
-    if (l.split && !in->thorough) {
+    const bool split =
+        sees_a_particle((lookout){in, position, radius, ncell_set_of(in->sets, nearest), -1});
+    if (split && !in->thorough) {
         in->thorough = true;
         join_particles(in);
         return is_a_break(in, position, nearest, radius);
     }
-    return l.split;
+    return split;
+}
+
+typedef struct flood {
+    inspector *in;
+    ncell_vector centre;
+    ncell_image in_hand;
+    bool failed;
+} flood;
+
+static void reach(flood *f, ncell_image image) {
+    ncell_image *place = ncell_push(&f->in->queue, sizeof *place);
+    f->failed = f->failed || !place;
+    if (place) {
+        *place = image;
+        f->in->stamps[image.slot] = f->in->floods;
+    }
+}
+
+static void spread(void *context, ncell_image image) {
+    flood *f = context;
+    const ncell_scene *scene = f->in->scene;
+    if (f->in->stamps[image.slot] != f->in->floods &&
+        ncell_length(ncell_minus(ncell_position_of(&scene->particles, image), f->centre)) <
+            DETOUR &&
+        is_linked(scene, f->in_hand, image)) {
+        reach(f, image);
+    }
+}
+
+// Whether links nearby join all the particles that a point of the solid does.
+static nearcell_status find_detour(inspector *in, ncell_vector position, ncell_image nearest,
+                                   bool *found) {
+    flood f = {in, position};
+    in->floods++;
+    in->queue.count = 0;
+    reach(&f, nearest);
+    *found = false;
+    for (int32_t k = 0; k < in->queue.count && !*found; k++) {
+        f.in_hand = ((ncell_image *)in->queue.items)[k];
+        ncell_visit_near(in->scene, ncell_position_of(&in->scene->particles, f.in_hand),
+                         2 * in->scene->smoothing, spread, &f);
+        if ((k & (k + 1)) == 0 || k + 1 == in->queue.count) { // now and then
+            *found = !sees_a_particle((lookout){in, position, FAR, -1, in->floods});
+        }
+    }
+    return f.failed ? NEARCELL_OUT_OF_MEMORY : NEARCELL_OK;
 }
 
 // ---- Thin parts ----
@@ -175,10 +260,39 @@ static double narrowest(const ncell_solid *solid, chord c) {
     return ncell_dot(c.taper, c.taper) < 1e-10 ? c.length : 0;
 }
 
+// For a chord with no particle close by.
+static nearcell_status inspect_bare(inspector *in, chord c, int body) {
+    const char *const vanishes = "is too thin for particles, and would vanish";
+    if (ncell_length(ncell_minus(c.middle, in->passed)) < 0.7) {
+        return NEARCELL_OK;
+    }
+    bool sound = false;
+    double thickness = INFINITY;
+    if (ncell_length(c.taper) > 0.5) { // across an edge, perhaps of a spike, a crumb or a wire
+        sound = sees_a_particle((lookout){in, c.middle, FAR, -1, -1}) ||
+                sees_a_particle((lookout){in, c.middle, 3 * FAR, -1, -1});
+    } else {
+        thickness = narrowest(&in->scene->solid, c);
+        if (thickness == 0) {
+            return NEARCELL_OK;
+        }
+        const ncell_image nearest = ncell_nearest(in->scene, c.middle, -1, 2.5);
+        NCELL_TRY(nearest.slot >= 0 ? find_detour(in, c.middle, nearest, &sound) : NEARCELL_OK);
+    }
+    if (sound) {
+        in->passed = c.middle;
+    } else if (!in->fault.effect || thickness < in->fault.thickness) {
+        in->fault = (fault){vanishes, c.middle, thickness, body};
+    }
+    return NEARCELL_OK;
+}
+
 static nearcell_status inspect(void *context, const ncell_patch *patch) {
     const double sliver = 0x1p-10;
     inspector *in = context;
-    ncell_scene *scene = in->scene;
+    const ncell_scene *scene = in->scene;
+    skin *s = &in->skins[patch->body];
+    s->area += patch->area;
     if (patch->area < sliver) {
         return NEARCELL_OK;
     }
@@ -186,58 +300,71 @@ static nearcell_status inspect(void *context, const ncell_patch *patch) {
     const chord c = chord_between(patch->position, inward, (outlet){0, patch->normal},
                                   outlet_along(&scene->solid, patch->position, inward));
     const bool thin = c.length < INFINITY;
-    if (c.length == 0 || !(thin || in->several)) {
+    if (c.length == 0) {
         return NEARCELL_OK;
     }
-    const bool sheet = ncell_length(c.taper) < 0.5;
-    const double allowed = !sheet ? FAR : c.length < NCELL_THINNEST ? 1.1 : 1.6;
-    if (thin && c.length < in->thinnest && ncell_nearest(scene, c.middle, -1, allowed).slot < 0) {
-        const double thickness = sheet ? narrowest(&scene->solid, c) : c.length;
-        if (thickness > 0) {
-            *in = (inspector){scene,     in->sets, in->several, in->thorough,
-                              thickness, c.middle, patch->body};
+    if (c.length < NCELL_THINNEST && ncell_length(c.taper) < 0.05 &&
+        fabs(inward.at[ncell_main_axis(inward)]) < 1) {
+        s->patchy += patch->area;
+        s->thickness += patch->area * c.length;
+        s->where = c.middle;
+    }
+    if (thin && (!in->fault.effect || c.length < 0.9 * in->fault.thickness) &&
+        ncell_nearest(scene, c.middle, -1, 1.1).slot < 0) {
+        NCELL_TRY(inspect_bare(in, c, patch->body));
+    }
+    if (in->several && !in->fault.effect) {
+        const int32_t nearest = ncell_nearest(scene, c.middle, patch->body, FAR).slot;
+        if (nearest >= 0 && is_a_break(in, c.middle, nearest, thin ? FAR : 2)) {
+            in->fault = (fault){"would break apart", c.middle, INFINITY, patch->body};
         }
     }
-    const int32_t nearest = in->several && in->thinnest == INFINITY
-                                ? ncell_nearest(scene, c.middle, patch->body, FAR).slot
-                                : -1;
-    if (nearest >= 0 && is_a_break(in, c.middle, nearest, thin ? FAR : 2)) {
-        in->where = c.middle;
-        in->body = patch->body;
-        in->several = false; // one is enough
-    }
     return NEARCELL_OK;
+}
+
+static nearcell_status refuse(ncell_scene *scene, fault f) {
+    const double spacing = scene->lattice.spacing;
+    const ncell_vector at = ncell_formula_position(&scene->lattice, f.where);
+    char place[100];
+    for (int axis = 0, used = 0; axis < scene->solid.dim; axis++) {
+        used += snprintf(place + used, sizeof place - (size_t)used, "%s%.4g", axis ? ", " : "",
+                         at.at[axis]);
+    }
+    char size[40] = "";
+    if (f.thickness < INFINITY) {
+        snprintf(size, sizeof size, ", about %.2g thick,", f.thickness * spacing);
+    }
+    scene->finer = ncell_least(f.thickness, 1);
+    return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, f.body),
+                        ": at a spacing of %g, its part at (%s)%s %s", spacing, place, size,
+                        f.effect);
+}
+
+static nearcell_status inspect_all(inspector *in) {
+    join_particles(in);
+    NCELL_TRY(ncell_visit_patches(&in->scene->solid, 1, inspect, in));
+    for (const skin *s = in->skins; s < in->skins + in->scene->model->body_count; s++) {
+        if (!in->fault.effect && s->patchy > MOST_PATCHY * s->area) {
+            in->fault = (fault){"is too thin for particles", s->where, s->thickness / s->patchy,
+                                (int)(s - in->skins)};
+        }
+    }
+    return in->fault.effect ? refuse(in->scene, in->fault) : NEARCELL_OK;
 }
 
 nearcell_status ncell_check_webs(ncell_scene *scene) {
     if (scene->solid.convex || !scene->solid.count) {
         return NEARCELL_OK;
     }
-    inspector in = {scene, ncell_new_sets(scene->particles.count), .thinnest = INFINITY,
-                    .body = -1};
-    if (!in.sets) {
-        return NEARCELL_OUT_OF_MEMORY;
-    }
-    join_particles(&in);
-    const nearcell_status status = ncell_visit_patches(&scene->solid, 1, inspect, &in);
+    inspector in = {scene, ncell_new_sets(scene->particles.count),
+                    .skins = calloc((size_t)scene->model->body_count, sizeof *in.skins),
+                    .passed = {{INFINITY}},
+                    .stamps = calloc((size_t)scene->particles.count, sizeof *in.stamps)};
+    const nearcell_status status =
+        in.sets && in.skins && in.stamps ? inspect_all(&in) : NEARCELL_OUT_OF_MEMORY;
     free(in.sets);
-    if (status != NEARCELL_OK || in.body < 0) {
-        return status;
-    }
-    const double spacing = scene->lattice.spacing;
-    const ncell_vector at = ncell_to_world(&scene->lattice, in.where);
-    char place[100];
-    for (int axis = 0, used = 0; axis < scene->solid.dim; axis++) {
-        used += snprintf(place + used, sizeof place - (size_t)used, "%s%.4g", axis ? ", " : "",
-                         at.at[axis]);
-    }
-    const ncell_title title = ncell_body_title(scene->model, in.body);
-    scene->finer = ncell_least(in.thinnest, 1);
-    return in.thinnest < INFINITY
-               ? NCELL_REFUSE(scene->error, title,
-                              ": its part at (%s), about %.2g thick, is too thin for particles at "
-                              "a spacing of %g, and would vanish",
-                              place, in.thinnest * spacing, spacing)
-               : NCELL_REFUSE(scene->error, title, " would break apart at (%s) at a spacing of %g",
-                              place, spacing);
+    free(in.skins);
+    free(in.stamps);
+    free(in.queue.items);
+    return status;
 }
