@@ -155,14 +155,14 @@ static void cut_by_facet(void *context, const ncell_facet *facet) {
 }
 
 // Returns whether the mesh fills the cell.
-static bool cut_by_mesh(const ncell_shape *shape, ncell_vector centre, ncell_cuts *cuts,
-                        int parts[3]) {
+static bool cut_by_mesh(const ncell_shape *shape, ncell_vector centre, int fineness,
+                        ncell_cuts *cuts, int parts[3]) {
     cutter c = {shape, cuts};
     const ncell_region cell =
         ncell_region_about(ncell_minus(centre, shape->start), 0.5 - NCELL_QUANTUM);
     ncell_visit_facets(shape->mesh, cell, cut_by_facet, &c);
     for (int axis = 0; c.largest > 0 && axis < 3; axis++) {
-        parts[axis] = (int)ncell_max(parts[axis], CURVED_PARTS);
+        parts[axis] = (int)ncell_max(parts[axis], fineness);
     }
     return !c.met && ncell_shape_holds(shape, centre);
 }
@@ -179,7 +179,8 @@ bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, nc
     for (ncell_nearby near = ncell_pieces_near(solid, centre); near.begin < near.end;) {
         const ncell_shape *shape = &solid->pieces[*near.begin++].shape;
         const double depth = shape->mesh ? -INFINITY : ncell_shape_depth(shape, centre);
-        if (shape->mesh ? cut_by_mesh(shape, centre, cuts, even) : depth >= half_diagonal) {
+        if (shape->mesh ? cut_by_mesh(shape, centre, parts ? CURVED_PARTS : 2, cuts, even)
+                        : depth >= half_diagonal) {
             break; // it hides all that came before
         }
         if (depth > -half_diagonal) {

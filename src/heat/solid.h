@@ -74,7 +74,7 @@ typedef struct ncell_cuts {
 } ncell_cuts;
 
 // The cell is also cut evenly into `parts` on each axis, or more if a curved face passes through.
-// Returns whether there is more than one brick.
+// With 0 parts, the cuts for a mesh are rough. Returns whether there is more than one brick.
 bool ncell_cut_cell(const ncell_solid *solid, ncell_vector centre, int parts, ncell_cuts *cuts);
 
 // A small piece of the exposed surface.

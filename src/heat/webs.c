@@ -342,7 +342,7 @@ static nearcell_status refuse(ncell_scene *scene, fault f) {
 
 static nearcell_status inspect_all(inspector *in) {
     join_particles(in);
-    NCELL_TRY(ncell_visit_patches(&in->scene->solid, 1, inspect, in));
+    NCELL_TRY(ncell_visit_patches(&in->scene->solid, 0, inspect, in));
     for (const skin *s = in->skins; s < in->skins + in->scene->model->body_count; s++) {
         if (!in->fault.effect && s->patchy > MOST_PATCHY * s->area) {
             in->fault = (fault){"is too thin for particles", s->where, s->thickness / s->patchy,
