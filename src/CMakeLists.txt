@@ -34,7 +34,7 @@ nearcell_objects(nearcell_common
   heat/crossing.c heat/facets.c heat/joints.c heat/seal.c heat/shells.c heat/soup.c heat/trace.c
   # Heat: from particles to links, contacts and probes
   heat/cloud.c heat/contacts.c heat/fit.c heat/links.c heat/outline.c heat/probe.c heat/rates.c
-  heat/balance.c heat/stencil.c heat/survey.c
+  heat/balance.c heat/paths.c heat/stencil.c heat/survey.c
   # Heat: the solver
   heat/beam.c heat/bridges.c heat/chunks.c heat/coarsen.c heat/comb.c heat/create.c heat/curve.c heat/exchange.c
   heat/field.c heat/flow.c heat/law.c heat/matrix.c heat/multigrid.c heat/observe.c

@@ -178,7 +178,9 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
     choose_method(heat, scene);
     NCELL_TRY(ncell_survey_surface(scene, surface));
     NCELL_TRY(connect(heat, scene, surface, lit));
-    nearcell_cells_free(&scene->cells);
+    if (!scene->has_clouds || model->body_count == 1) { // or links must find what covers a wall
+        nearcell_cells_free(&scene->cells);
+    }
 
     NCELL_TRY(ncell_allocate_values(heat, &heat->stages[0]));
     for (int body = 0; body < model->body_count; body++) {

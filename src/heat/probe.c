@@ -48,7 +48,7 @@ static void add_tap(placing *p, ncell_tap tap, ncell_vector position, double imp
     }
 }
 
-// Where the link from the particle in hand to another crosses into a new material.
+// Where the link from the particle in hand to another crosses into a new material, or a joint.
 static void add_interface(void *context, ncell_image image) {
     const int32_t other = image.slot;
     placing *p = context;
@@ -57,21 +57,27 @@ static void add_interface(void *context, ncell_image image) {
     const ncell_vector path = ncell_minus(ncell_position_of(&scene->particles, image), from);
     const double near = 1 / ncell_conductivity(scene, p->in_hand.slot);
     const double far = 1 / ncell_conductivity(scene, other);
-    if (near == far || ncell_length(path) > 1.35 * p->width) {
+    const int bodies[2] = {scene->particles.body[p->in_hand.slot], scene->particles.body[other]};
+    const double joint = ncell_contact_resistance(scene, bodies[0], bodies[1]);
+    if ((near == far && joint == 0) || ncell_length(path) > 1.35 * p->width) {
         return;
     }
-    const bool traced =
-        ncell_is_filled(scene, scene->particles.body[other]) && ncell_is_filled(scene, p->body);
-    const double mean = traced ? 1 / ncell_trace(&scene->solid, from, ncell_along(from, 1, path))
-                               : (near + far) / 2;
-    const double before = (mean - far) / (near - far);
+    const bool traced = ncell_is_filled(scene, bodies[0]) && ncell_is_filled(scene, bodies[1]);
+    const ncell_vector to = ncell_plus(from, path);
+    const double mean = traced ? 1 / ncell_trace(&scene->solid, from, to)
+                               : (near + far) / 2 + joint / ncell_length(path);
+    const double before = !traced ? 0.5
+                          : joint > 0
+                              ? ncell_trace_shares(&scene->solid, from, to).first * mean / near
+                              : (mean - far) / (near - far);
     if (before > 0 && before < 1) {
         add_tap(p, (ncell_tap){p->in_hand.slot, -1, .other = other, .share = before * near / mean},
                 ncell_along(from, before, path), 1);
     }
 }
 
-// The temperature has a kink where the material changes, so the fit stops at the interface.
+// The temperature has a kink where the material changes, and jumps at a joint, so the fit stops
+// there.
 static void consider(void *context, ncell_image image) {
     placing *p = context;
     const ncell_scene *scene = p->scene;
@@ -84,7 +90,7 @@ static void consider(void *context, ncell_image image) {
         return;
     }
     const bool alike = ncell_conductivity(scene, slot) == ncell_conductivity(scene, p->nearest);
-    if (!alike) {
+    if (!alike || ncell_contact_resistance(scene, p->body, particles->body[slot]) > 0) {
         return;
     }
     if (p->boundary < 0) {
@@ -129,6 +135,10 @@ static bool locate(placing *p, const ncell_surface *surface) {
     const ncell_particles *particles = &scene->particles;
     const double far = 2 * ncell_most(scene->reach, 2);
     const ncell_piece *piece = ncell_piece_at(&scene->solid, p->position);
+    for (int k = 0; !piece && k < scene->model->body_count; k++) {
+        const ncell_solid *own = &scene->parts[k].own_solid;
+        piece = own->count ? ncell_piece_at(own, p->position) : NULL;
+    }
     const ncell_image nearest = ncell_nearest(scene, p->position, piece ? piece->body : -1, far);
     if (nearest.slot < 0) {
         return false;

@@ -12,7 +12,8 @@ typedef struct walk {
 typedef struct lookout {
     const ncell_scene *scene;
     const ncell_patch *patch;
-    bool covered;
+    int32_t cover;
+    double distance; // of that
 } lookout;
 
 static void look_at(void *context, ncell_image image) {
@@ -28,19 +29,26 @@ static void look_at(void *context, ncell_image image) {
         const double aside = ncell_dot(offset, offset) - ahead * ahead;
         const ncell_solid *solid = l->scene->parts[body].solid;
         const ncell_vector beyond = ncell_along(l->patch->position, width / 2, l->patch->normal);
-        l->covered |= solid ? ncell_piece_at(solid, beyond) && ahead > 0
-                            : ahead > 0 && ahead < width && aside < 0.6 * width * width;
+        const bool covers = solid ? ahead > 0 && ncell_piece_at(solid, beyond)
+                                  : ahead > 0 && ahead < width && aside < 0.6 * width * width;
+        if (covers && ncell_length(offset) < l->distance) {
+            l->cover = slot;
+            l->distance = ncell_length(offset);
+        }
     }
 }
 
 // A cloud is no part of the solid, so it covers other bodies, and is covered, by nearness.
-static nearcell_status pass_on(const walk *w, const ncell_patch *patch, int32_t slot) {
-    const ncell_scene *scene = w->scene;
-    lookout l = {scene, patch, false};
+int32_t ncell_cover_of(const ncell_scene *scene, const ncell_patch *patch) {
+    lookout l = {scene, patch, -1, INFINITY};
     if (scene->has_clouds && scene->model->body_count > 1) {
         ncell_visit_near(scene, patch->position, scene->reach / 2, look_at, &l);
     }
-    return l.covered ? NEARCELL_OK : w->visitor(w->context, patch, slot);
+    return l.cover;
+}
+
+static nearcell_status pass_on(const walk *w, const ncell_patch *patch, int32_t slot) {
+    return ncell_cover_of(w->scene, patch) >= 0 ? NEARCELL_OK : w->visitor(w->context, patch, slot);
 }
 
 static nearcell_status pass_on_patch(void *context, const ncell_patch *patch) {

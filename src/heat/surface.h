@@ -23,6 +23,9 @@ typedef nearcell_status ncell_surface_visitor(void *context, const ncell_patch *
 nearcell_status ncell_visit_surface(const ncell_scene *scene, ncell_surface_visitor *visitor,
                                     void *context);
 
+// The nearest particle of another body that covers a patch, if either is a cloud; or -1.
+int32_t ncell_cover_of(const ncell_scene *scene, const ncell_patch *patch);
+
 // The boundary's index, or the number of boundaries if none takes the patch.
 int ncell_boundary_of(const ncell_surface *surface, const ncell_patch *patch);
 

@@ -21,6 +21,17 @@ void ncell_add_wall(ncell_walls *walls, int dim, ncell_vector normal, ncell_wall
     }
 }
 
+// The image makes up what the link to its place has lost. With no joint, this is the method of
+// images.
+void ncell_join_wall(ncell_wall *wall, double near, double far, double joint) {
+    const double added = joint * near * far / ncell_most(wall->depth, NCELL_HAIR);
+    wall->weight = (float)(wall->weight * (near - far + added) / (near + far + added));
+    wall->exposed = false;
+    // Whole mirrors shift the drop across a joint by some 0.03 spacings of material, so they come
+    // in only where that is a few millionths of it.
+    wall->sealed = (float)(joint * near / (joint * near + 1e4));
+}
+
 // An image in a curved face fills more or less room than its particle.
 static double magnification(const ncell_shape *shape, const ncell_face *face) {
     const double most = 3;
@@ -41,16 +52,11 @@ static bool add_face(const ncell_solid *solid, const ncell_piece *piece, ncell_v
     const double joint =
         beyond ? ncell_joint_resistance(&solid->joints, within->body, beyond->body) : 0;
     if (near != far || joint > 0) {
-        // The image makes up what the link to its place has lost. With no joint, this is the method
-        // of images.
-        const double added = joint * near * far / ncell_most(face.depth, NCELL_HAIR);
-        const double weight = (near - far + added) / (near + far + added);
-        // Whole mirrors shift the drop across a joint by some 0.03 spacings of material, so they
-        // come in only where that is a few millionths of it.
-        const double sealed = joint * near / (joint * near + 1e4);
-        ncell_add_wall(walls, solid->dim, face.normal,
-                       (ncell_wall){(float)face.depth, (float)(weight * scale), !beyond,
-                                    (int16_t)piece->body, (float)sealed});
+        ncell_wall wall = {(float)face.depth, (float)scale, true, (int16_t)piece->body};
+        if (beyond) {
+            ncell_join_wall(&wall, near, far, joint);
+        }
+        ncell_add_wall(walls, solid->dim, face.normal, wall);
     }
     return near != far || joint > 0;
 }

@@ -32,6 +32,9 @@ static inline ncell_vector ncell_wall_normal(const ncell_slab *slab, int side) {
 // Keeps the nearest wall in each direction.
 void ncell_add_wall(ncell_walls *walls, int dim, ncell_vector normal, ncell_wall wall);
 
+// Puts a conductivity of `far` beyond an exposed wall, behind a resistance of `joint`.
+void ncell_join_wall(ncell_wall *wall, double near, double far, double joint);
+
 // The surfaces, and the changes of material, within `reach` of a position in the solid. Near an
 // edge of a mesh there may be just a slab with no walls, as a sign that links must be traced.
 ncell_walls ncell_find_walls(const ncell_solid *solid, ncell_vector position, double reach);
