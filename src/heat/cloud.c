@@ -35,12 +35,17 @@ static nearcell_status set_smoothing(ncell_scene *scene, int body) {
     const double *given = model->bodies[body].cloud->smoothing_length;
     const ncell_particles *p = &scene->particles;
     ncell_part *part = &scene->parts[body];
+    // With few neighbours, very disordered points leave gaps that no balancing can bridge.
+    const double need = model->options.uncorrected ? 0 : model->dim == 1 ? 4 : model->dim == 2;
+    const double widening = 1 + need * ncell_most(sqrt(part->disorder) - 0.15, 0);
+    const double usual = scene->smoothing == NCELL_DEFAULT_SMOOTHING ? widening * scene->smoothing
+                                                                     : scene->smoothing;
     double room = 0; // the mean of h^dim
     for (int32_t point = 0; point < part->count; point++) {
         const double width = ncell_side(p->volume[part->first + point], model->dim);
-        const double h = given ? given[point] / scene->lattice.spacing
-                               : scene->smoothing *
-                                     (model->options.uncorrected && model->spacing > 0 ? 1 : width);
+        const double h =
+            given ? given[point] / scene->lattice.spacing
+                  : usual * (model->options.uncorrected && model->spacing > 0 ? 1 : width);
         if (!(h >= NCELL_LEAST_SMOOTHING * width && h <= most * ncell_most(width, part->size))) {
             return NCELL_REFUSE(scene->error, ncell_body_title(model, body),
                                 ": the h of point %d is %.5g times the particle's width of %.3g m; "

@@ -170,12 +170,10 @@ static void add_contact(const ncell_scene *scene, int32_t slot, const claim *c,
     const int32_t k = exchange->count++;
     const double depth = ncell_most(c->depth / c->area,
                                     least_depth * ncell_side(p->volume[slot], scene->lattice.dim));
-    double conductivity = 0;
-    if (ncell_is_filled(scene, p->body[slot])) {
-        const ncell_vector below =
-            ncell_along(p->position[slot], c->depth / c->area / c->area, c->normal);
-        conductivity = ncell_trace(&scene->solid, p->position[slot], below);
-    }
+    const bool filled = ncell_is_filled(scene, p->body[slot]);
+    const ncell_vector above =
+        ncell_along(p->position[slot], c->depth / c->area / c->area, c->normal);
+    const double conductivity = filled ? ncell_trace(&scene->solid, p->position[slot], above) : 0;
     if (exchange->fields[NCELL_FLUX].each) {
         exchange->fields[NCELL_FLUX].each[k] = c->flux / c->area;
     }
@@ -184,7 +182,11 @@ static void add_contact(const ncell_scene *scene, int32_t slot, const claim *c,
     }
     exchange->slot[k] = slot;
     exchange->measure[k] = c->area * ncell_spacing_power(&scene->lattice, -1);
-    exchange->foot[k] = ncell_times(1 / c->area, c->foot);
+    // The surface's temperature is that straight above the particle, which on a slanted wall is not
+    // the middle of its patches.
+    const double *normal = c->normal.at;
+    const bool slanted = (normal[0] != 0) + (normal[1] != 0) + (normal[2] != 0) > 1;
+    exchange->foot[k] = filled && slanted ? above : ncell_times(1 / c->area, c->foot);
     exchange->resistance[k] = depth * scene->lattice.spacing /
                               (conductivity > 0 ? conductivity : ncell_conductivity(scene, slot));
 }

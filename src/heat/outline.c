@@ -203,6 +203,7 @@ nearcell_status ncell_outline_cloud(ncell_scene *scene, int body, ncell_shape *s
     if (status == NEARCELL_OK) {
         status = choose_outline(scene, body, &s, shape);
     }
+    scene->parts[body].disorder = s.disorder;
     free(s.findings);
     return status;
 }

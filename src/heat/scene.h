@@ -20,6 +20,7 @@ typedef struct ncell_part {
     int first_piece, pieces;  // of the scene's solid: its shape and the images of that
     double size;              // their mean width
     double smoothing;         // their mean h, in widths
+    double disorder;          // of a cloud: 0 for a lattice, and 1 for random points
     double packing;           // their density, over their material's
     const ncell_solid *solid; // the scene's or its own; NULL for a cloud that has no shape
     ncell_solid own_solid;

@@ -192,12 +192,30 @@ nearcell_status ncell_take_survey(ncell_scene *scene, int body, ncell_survey *su
     }
 }
 
-static bool find_heir(void *context, int32_t point, const nearcell_row *row, int thread) {
-    (void)thread;
-    const ncell_survey *s = context;
+static ncell_vector normal_of(const ncell_finding *f) {
+    return ncell_times(1 / ncell_length(f->opening), f->opening);
+}
+
+// From how the normals of its exposed neighbours turn.
+static double curvature_at(const ncell_survey *s, int32_t point, const nearcell_row *row) {
+    const ncell_vector normal = normal_of(&s->findings[point]);
+    double turn = 0;
+    double spread = 0;
+    for (int32_t k = 0; k < row->count; k++) {
+        const ncell_finding *other = &s->findings[row->indices[k]];
+        if (other->exposed && !other->two_sided && ncell_dot(other->opening, normal) > 0) {
+            const ncell_vector offset = offset_to(s, point, row, k);
+            turn += ncell_dot(ncell_minus(normal_of(other), normal), offset);
+            spread += ncell_dot(offset, offset);
+        }
+    }
+    return spread > 0 ? (s->dim - 1) * turn / spread : 0;
+}
+
+static void find_heir(const ncell_survey *s, int32_t point, const nearcell_row *row) {
     ncell_finding *f = &s->findings[point];
     double nearest = 1.8 * ncell_surveyed_width(s, point);
-    for (int32_t k = 0; !f->exposed && k < row->count; k++) {
+    for (int32_t k = 0; k < row->count; k++) {
         const ncell_finding *other = &s->findings[row->indices[k]];
         if (other->exposed && !other->two_sided) {
             const double distance = ncell_length(offset_to(s, point, row, k));
@@ -207,17 +225,34 @@ static bool find_heir(void *context, int32_t point, const nearcell_row *row, int
             }
         }
     }
+}
+
+static bool look_along_surface(void *context, int32_t point, const nearcell_row *row, int thread) {
+    (void)thread;
+    const ncell_survey *s = context;
+    ncell_finding *f = &s->findings[point];
+    if (!f->exposed) {
+        find_heir(s, point, row);
+    } else if (!f->two_sided) {
+        f->curvature = (float)curvature_at(s, point, row);
+    }
     return true;
 }
 
 nearcell_status ncell_gather_openings(const ncell_scene *scene, ncell_survey *survey) {
-    NCELL_TRY(visit_rows(scene, survey, find_heir));
+    NCELL_TRY(visit_rows(scene, survey, look_along_surface));
     for (const ncell_finding *f = survey->findings; f < survey->findings + survey->count; f++) {
         if (f->heir >= 0) {
             ncell_vector *opening = &survey->findings[f->heir].opening;
             const double gain = ncell_dot(f->opening, *opening) / ncell_dot(*opening, *opening);
             *opening = ncell_times(1 + ncell_most(gain, -0.5), *opening);
         }
+    }
+    // Openings measure the surface at half their own mean depth, which is 0.6 widths.
+    for (int32_t point = 0; point < survey->count; point++) {
+        ncell_finding *f = &survey->findings[point];
+        const double gain = 0.3 * ncell_surveyed_width(survey, point) * f->curvature;
+        f->opening = ncell_times(1 / (1 - ncell_most(ncell_least(gain, 0.25), -0.4)), f->opening);
     }
     return NEARCELL_OK;
 }

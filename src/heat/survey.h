@@ -15,6 +15,7 @@ typedef struct ncell_finding {
     float fullness;       // of the space about it, where 1 is right
     float chance;         // the variance that this would have among random points
     float clearance;      // in widths, to what stands ahead of its opening
+    float curvature;      // of the surface there, summed over its directions; positive if convex
     int32_t heir;         // the exposed particle that takes a covered one's opening, or -1
     int8_t layers;        // of neighbours that it has on every side, up to 2
     bool exposed;         // that is across a gap, or there is nothing
@@ -43,7 +44,8 @@ nearcell_status ncell_take_survey(ncell_scene *scene, int body, ncell_survey *su
 // Divides the volumes by `excess`.
 void ncell_rescale_cloud(ncell_scene *scene, int body, ncell_survey *survey, double excess);
 
-// Adds the openings of covered particles to those of the exposed ones beside them.
+// Adds the openings of covered particles to those of the exposed ones beside them, and
+// allows for curvature.
 nearcell_status ncell_gather_openings(const ncell_scene *scene, ncell_survey *survey);
 
 #endif
