@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from nearcell.heat import Body, Boundary, Contact, Material, Solver
 
+from nearcell.heat import Body, Boundary, Contact, Material, Solver
+from tests.heat.meshes import brick, rotation
 from validation import exact
 from validation.runs import lattice
-
-from .meshes import brick, rotation
 
 UNIT = Material(density=1, specific_heat=1, conductivity=1)
 METAL = Material(density=1, specific_heat=1, conductivity=10)
@@ -54,19 +53,20 @@ def test_random_points_conduct_roughly():
 
 @pytest.mark.parametrize("sides", [(60,), (40, 24), (40, 8, 8)])
 def test_a_wave_decays_at_its_rate_in_a_periodic_cloud(sides):
-    """No wall can tell the links what the conductivity should be."""
+    """No wall tells the links the conductivity. Two phases cancel the uneven spread of mass."""
     number = 2 * np.pi / sides[0]
     periodic = {axis: (0, side) for axis, side in zip("xyz", sides, strict=False)}
-    rates = []
-    for points in lattice(*sides), jittered(sides):
-        wave = np.cos(number * points[:, 0])
+
+    def rate(points, phase):
+        wave = phase(number * points[:, 0])
         body = Body(points=points, material=UNIT, temperature=wave)
         solver = Solver([body], spacing=1, periodic=periodic)
-        state = solver.advance(1 / number**2)
-        assert state.stored == pytest.approx(wave.sum(), abs=1e-9)
-        rates.append(np.log(wave.std() / solver.temperatures.std()))
-    assert rates == pytest.approx([1, 1], rel=0.006)
-    assert rates[1] == pytest.approx(rates[0], rel=0.003)
+        assert solver.advance(1 / number**2).stored == pytest.approx(wave.sum(), abs=1e-9)
+        return np.log(wave.std() / solver.temperatures.std())
+
+    found = np.mean([rate(jittered(sides), phase) for phase in (np.cos, np.sin)])
+    assert found == pytest.approx(1, rel=0.006)
+    assert found == pytest.approx(rate(lattice(*sides), np.cos), rel=0.003)
 
 
 def test_a_bar_that_cuts_cells_conducts_by_its_section():
