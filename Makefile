@@ -65,7 +65,7 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff format .
 
 # PEER is a command that times another library; TABLES picks tables. See docs/performance.md.
-SCRIPT_TABLES := heat python geometry padded recall
+SCRIPT_TABLES := heat heat_parts python geometry padded recall
 bench: $(VENV)/ready
 	$(NEED) $(BUILD_PACKAGES) libnanoflann-dev time
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
@@ -76,7 +76,7 @@ bench: $(VENV)/ready
 	    build/nearcell_bench $(if $(PEER),--peer "$$PEER") $(filter-out $(SCRIPT_TABLES),$(TABLES)))
 
 validate: build $(VENV)/ready
-	$(VENV)/bin/python -m validation
+	$(VENV)/bin/python -m validation docs/convergence.svg
 
 install: build
 	cmake --install build --prefix "$(PREFIX)"

@@ -1,6 +1,5 @@
 """Times the heat solver beside the same operator as a SciPy CSR matrix; prints Markdown."""
 
-import json
 import os
 import subprocess
 import tempfile
@@ -13,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.spatial import cKDTree
+from heat_process import BUILD, ROOT, Process
 from timing import medians, row
 
-ROOT = Path(__file__).parents[1]
-BUILD = Path(os.environ.get("NEARCELL_BUILD", ROOT / "build"))
 SPACING = 0.005
 MATERIAL = {"density": 2830, "specific_heat": 850, "conductivity": 157}
 STEP = 0.01
@@ -64,33 +62,14 @@ def race(label: str, ours: Callable[[], float], theirs: Callable[[], float]) -> 
     row(label, *times, f"{times[1] / times[0]:.1f}x")
 
 
-def write_case(path: Path, body: dict[str, Any]) -> Path:
+def race_steps(label: str, folder: Path, body: dict[str, Any], points: Array) -> str:
+    """Returns a row of the table of set-up costs."""
     body = body | {"material": "metal", "temperature": "x < 0.005 ? 500 : 20"}
     case = {"spacing": SPACING, "materials": {"metal": MATERIAL}, "bodies": [body]}
-    path.write_text(json.dumps(case | {"time": {"end": 10 * STEP}, "output": {"every": 1}}))
-    return path
-
-
-def race_steps(label: str, case: Path, points: Array) -> str:
-    """Returns a row of the table of set-up costs."""
+    case |= {"time": {"end": 10 * STEP, "method": "euler"}, "output": {"every": 1}}
     matrix = baseline(points)
-    with subprocess.Popen(
-        [BUILD / "nearcell_bench_heat", case],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-        bufsize=1,
-    ) as solver:
-        assert solver.stdin
-        assert solver.stdout
-        ask, answers = solver.stdin.write, map(float, solver.stdout)
-        setup = next(answers)
-
-        def step() -> float:
-            ask("\n")
-            return next(answers)
-
-        race(f"A step, {label}", step, lambda: time_baseline(matrix, 3) / 3)
+    with Process(folder, case) as solver:
+        race(f"A step, {label}", solver.time_a_sweep, lambda: time_baseline(matrix, 3) / 3)
     # GNU time, since a child of this large process would inherit its peak.
     command = [
         "time",
@@ -98,12 +77,12 @@ def race_steps(label: str, case: Path, points: Array) -> str:
         "%M",
         str(BUILD / "nearcell"),
         "heat",
-        str(case),
+        str(folder / "case.yaml"),
         "-o",
-        str(case.parent / "out"),
+        str(folder / "out"),
     ]
     peak = 1024 * int(subprocess.run(command, check=True, capture_output=True).stderr)
-    return f"| {label} | {setup:.2f} | {peak / len(points):.0f} |"
+    return f"| {label} | {solver.setup.seconds:.2f} | {peak / len(points):.0f} |"
 
 
 def main(folder: Path) -> None:
@@ -118,18 +97,18 @@ def main(folder: Path) -> None:
     os.sync()
 
     box = {"box": {"min": [0, 0, 0], "max": [100 * SPACING] * 3}}
-    rows = [race_steps("100³ on a lattice", write_case(folder / "case.yaml", box), lattice(100))]
+    rows = [race_steps("100³ on a lattice", folder, box, lattice(100))]
     sites = lattice(124)
     sphere = {"sphere": {"center": [62 * SPACING] * 3, "radius": 62 * SPACING}}
     inside = sites[np.linalg.norm(sites - 62, axis=1) < 62]
     rows.append(
-        race_steps("a sphere of a million", write_case(folder / "case.yaml", sphere), inside)
+        race_steps("a sphere of a million", folder, sphere, inside)
     )
     for label, jitter in ("100³, jittered by 0.25", 0.25), ("100³, jittered by 1", 1):
         points = lattice(100, jitter)
         np.save(folder / "points.npy", points * SPACING)
         rows.append(
-            race_steps(label, write_case(folder / "case.yaml", {"points": "points.npy"}), points)
+            race_steps(label, folder, {"points": "points.npy"}, points)
         )
     print("\n| | Set-up, s | Peak bytes a particle |\n|---|--:|--:|", *rows, sep="\n")
 
