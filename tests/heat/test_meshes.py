@@ -251,7 +251,8 @@ COARSE = {
 def test_a_coarse_spacing_is_refused_with_one_that_works(here, name):
     case = instant(1, COARSE[name](here / "a.stl"))
     needed = re.search(r"; it needs a spacing of (\S+)\n", refusal(here, case))
-    assert needed and 0.1 < float(needed[1]) < 1
+    assert needed
+    assert 0.1 < float(needed[1]) < 1
     run(case | {"spacing": float(needed[1])}, here)
 
 
