@@ -12,8 +12,9 @@
 // A web that no link crosses is let pass if links lead round it within this distance.
 #define DETOUR 8.0
 
-// The most of a body's surface that may be on slanted sheets thinner than NCELL_THINNEST, whose
-// particles are too patchy to conduct rightly.
+// The most of a body's surface that may be on slanted sheets thinner than this, whose particles are
+// too patchy to conduct rightly.
+#define PATCHY 1.4
 #define MOST_PATCHY 0.02
 
 typedef struct fault {
@@ -21,6 +22,7 @@ typedef struct fault {
     ncell_vector where;
     double thickness; // infinite if it is not known
     int body;
+    double needs; // the thickness in spacings at which it is sure to be sound
 } fault;
 
 typedef struct skin {
@@ -111,6 +113,7 @@ typedef struct lookout {
     double radius;
     int32_t set, flood; // whose particles are passed over; or -1
     bool found;
+    int32_t slot; // of what was found
 } lookout;
 
 // Bodies that touch only at a point or an edge are not joined, so a view into another set must have
@@ -129,6 +132,7 @@ static void look_at(void *context, ncell_image image) {
     for (int axis = 0; axis < scene->solid.dim; axis++) {
         beside.at[axis] += aside.at[axis];
     }
+    l->slot = image.slot;
     l->found = ncell_length(step) < l->radius && is_solid_along(&scene->solid, l->position, step) &&
                (l->set < 0 || is_solid_along(&scene->solid, beside, step));
 }
@@ -140,8 +144,11 @@ static bool sees_a_particle(lookout l) {
 
 // Whether a point of the solid joins particles that no links do.
 static bool is_a_break(inspector *in, ncell_vector position, int32_t nearest, double radius) {
-    const bool split =
-        sees_a_particle((lookout){in, position, radius, ncell_set_of(in->sets, nearest), -1});
+    lookout l = {in, position, radius, ncell_set_of(in->sets, nearest), -1};
+    ncell_visit_near(in->scene, position, radius, look_at, &l);
+    // The nearest itself may have been seen through a mere edge.
+    const bool split = l.found && sees_a_particle((lookout){in, position, radius,
+                                                            ncell_set_of(in->sets, l.slot), -1});
     if (split && !in->thorough) {
         in->thorough = true;
         join_particles(in);
@@ -282,7 +289,7 @@ static nearcell_status inspect_bare(inspector *in, chord c, int body) {
     if (sound) {
         in->passed = c.middle;
     } else if (!in->fault.effect || thickness < in->fault.thickness) {
-        in->fault = (fault){vanishes, c.middle, thickness, body};
+        in->fault = (fault){vanishes, c.middle, thickness, body, 1};
     }
     return NEARCELL_OK;
 }
@@ -303,7 +310,7 @@ static nearcell_status inspect(void *context, const ncell_patch *patch) {
     if (c.length == 0) {
         return NEARCELL_OK;
     }
-    if (c.length < NCELL_THINNEST && ncell_length(c.taper) < 0.05 &&
+    if (c.length < PATCHY && ncell_length(c.taper) < 0.05 &&
         fabs(inward.at[ncell_main_axis(inward)]) < 1) {
         s->patchy += patch->area;
         s->thickness += patch->area * c.length;
@@ -316,7 +323,7 @@ static nearcell_status inspect(void *context, const ncell_patch *patch) {
     if (in->several && !in->fault.effect) {
         const int32_t nearest = ncell_nearest(scene, c.middle, patch->body, FAR).slot;
         if (nearest >= 0 && is_a_break(in, c.middle, nearest, thin ? FAR : 2)) {
-            in->fault = (fault){"would break apart", c.middle, INFINITY, patch->body};
+            in->fault = (fault){"would break apart", c.middle, INFINITY, patch->body, 1};
         }
     }
     return NEARCELL_OK;
@@ -334,7 +341,7 @@ static nearcell_status refuse(ncell_scene *scene, fault f) {
     if (f.thickness < INFINITY) {
         snprintf(size, sizeof size, ", about %.2g thick,", f.thickness * spacing);
     }
-    scene->finer = ncell_least(f.thickness, 1);
+    scene->finer = ncell_least(f.thickness / f.needs, 1);
     return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, f.body),
                         ": at a spacing of %g, its part at (%s)%s %s", spacing, place, size,
                         f.effect);
@@ -346,7 +353,7 @@ static nearcell_status inspect_all(inspector *in) {
     for (const skin *s = in->skins; s < in->skins + in->scene->model->body_count; s++) {
         if (!in->fault.effect && s->patchy > MOST_PATCHY * s->area) {
             in->fault = (fault){"is too thin for particles", s->where, s->thickness / s->patchy,
-                                (int)(s - in->skins)};
+                                (int)(s - in->skins), STOUT};
         }
     }
     return in->fault.effect ? refuse(in->scene, in->fault) : NEARCELL_OK;

@@ -54,7 +54,7 @@ def refusal(here, case):
         turned(torus(7, 2.5), 10, 20, 30),
         turned(brick([0, 0, 0], [14, 12, 2.1]), 45, 0, 90),
         turned(brick([0, 0, 0], [14, 12, 2.1]), 0, 1, 2),
-        turned(rod(4, 12, 1500), 0, 30, 10),
+        turned(rod(4, 8, 600), 0, 30, 10),
         hull(6 * np.vstack([np.eye(3), -np.eye(3)])),  # edges and vertices on the lattice
         hull(6 * np.vstack([np.eye(3), -np.eye(3)]) + 0.5),
         turned(prism([(0, 0), (30, 0), (30, 8)], 0, 12), 7, 19, 33),  # a sharp edge
@@ -217,7 +217,7 @@ def test_a_mesh_is_the_surface_of_a_cloud(here):
 
 
 def test_threads_do_not_change_the_bytes(here):
-    body = stl(here / "a.stl", turned(torus(12, 5), 10, 20, 30), temperature="x + y")
+    body = stl(here / "a.stl", turned(torus(10, 4.5), 10, 20, 30), temperature="x + y")
     case = unit_case(1, [body], 0.2, boundaries=[{"temperature": 0}])
     one, three = (run(case, here, "--threads", count).frame() for count in "13")
     assert all(np.array_equal(one[key], three[key]) for key in one)
@@ -229,6 +229,7 @@ def disc(x, y, radius, **more):
 
 COARSE = {
     "plate": lambda path: [stl(path, turned(brick([0, 0, 0], [8, 8, 0.3]), 5, 10, 15))],
+    "patchy plate": lambda path: [stl(path, turned(brick([0, 0, 0], [9, 9, 1.2]), 10, 15, 0))],
     "plate between sites": lambda path: [stl(path, CUBE, brick([8, 0, 2.8], [14, 6, 3.2]))],
     "fin": lambda path: [stl(path, 2 * CUBE, brick([11, 5.85, 5], [16, 6.15, 8]))],
     "pin": lambda path: [stl(path, CUBE, rod(0.3, 8, 12) + 3, CUBE + np.array([0, 0, 10]))],
@@ -262,6 +263,17 @@ def test_what_no_spacing_would_fill_is_not_refused(here):
     for bodies, exact in (tangent, 1600 - 100 * np.pi), (kissing, 200 * np.pi):
         volumes = run(instant(1, bodies), here).summary["volumes"]
         assert sum(volumes.values()) == approx(exact, rel=5e-3)
+
+
+def test_solids_that_share_only_an_edge_are_not_broken(here):
+    pair = turned(np.concatenate([CUBE, CUBE + np.array([6, 6, 0])]), 45, 0, 0)
+    assert measures(here, [stl(here / "a.stl", pair)]) == approx((432, 432), rel=1e-3)
+
+
+def test_a_thin_wall_beside_a_small_pocket_is_let_pass(here):
+    pocket = {"cylinder": {"start": [2.3, 5, 4], "end": [2.3, 5, 7], "radius": 2.1}, "hole": True}
+    filled, _ = measures(here, [box([0, 0, 0], [10, 10, 6]), pocket])
+    assert filled == approx(600 - 2 * np.pi * 2.1**2, rel=1e-3)
 
 
 def joined(bodies, resistance, **more):
