@@ -7,6 +7,7 @@
 #include "base/util.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LEAST_FACTOR 0.02F
 #define MOST_FACTOR 8.0F
@@ -280,7 +281,12 @@ static int number_particles(ncell_balance *b) {
     }
     return scene->lattice.dim < 3 || !scene->has_clouds
                ? most
-               : (int)ncell_least(least + 20 * outer / b->count, most);
+               : (int)ncell_least(ncell_most(28 * outer / b->count, least), most);
+}
+
+static ncell_quad *zeros(int64_t count) {
+    ncell_quad *array = ncell_allocate(count, sizeof *array);
+    return array ? memset(array, 0, (size_t)count * sizeof *array) : NULL;
 }
 
 nearcell_status ncell_find_factors(ncell_balance *b, int threads) {
@@ -294,9 +300,8 @@ nearcell_status ncell_find_factors(ncell_balance *b, int threads) {
     const int64_t numbers = (int64_t)b->count + 1;
     b->number = ncell_allocate(slots, sizeof *b->number);
     b->places = ncell_allocate(numbers, sizeof *b->places);
-    b->factors = calloc((size_t)numbers, sizeof *b->factors);
-    sweep s = {b, ncell_allocate(numbers, sizeof *s.stiffnesses),
-               .next = calloc((size_t)numbers, sizeof *s.next)};
+    b->factors = zeros(numbers);
+    sweep s = {b, ncell_allocate(numbers, sizeof *s.stiffnesses), .next = zeros(numbers)};
     const bool allocated = b->number && b->places && b->factors && s.stiffnesses && s.next;
     if (allocated) {
         run_sweeps(b, &s, number_particles(b), threads);

@@ -81,7 +81,7 @@ static void add_links(const linker *l, int32_t slot, const nearcell_row *row, in
     }
     l->conduct(l->scene->kernel, &own, &batch, count);
     double plain[NCELL_BATCH];
-    for (int k = 0; k < count; k++) { // with the harmonic mean undone
+    for (int k = 0; d->weighed && k < count; k++) { // with the harmonic mean undone
         plain[k] = batch.conductance[k] * (own.conductivity / batch.conductivity[k] + 1) / 2;
     }
     for (int k = 0; walled && k < count; k++) {

@@ -5,8 +5,11 @@
 #define SPARSEST 0.25
 #define DENSEST 4.0
 
-static ncell_vector offset_to(const ncell_survey *s, int32_t point, const nearcell_row *row,
-                              int32_t k) {
+static inline ncell_vector offset_to(const ncell_survey *s, int32_t point, const nearcell_row *row,
+                                     int32_t k) {
+    if (!row->shifts) {
+        return ncell_minus(s->position[row->indices[k]], s->position[point]);
+    }
     const ncell_image other = ncell_entry_of(row, k, s->box, s->dim);
     return ncell_offset(s->position[point], s->position[other.slot], other.shift);
 }
@@ -42,6 +45,7 @@ static bool survey_point(void *context, int32_t point, const nearcell_row *row, 
     ncell_region spread = {0};
     double fullness = 0;
     double chance = 0;
+    const double per_axis = 1.0 / s->dim;
     for (int32_t k = 0; k < row->count; k++) {
         const int32_t other = row->indices[k];
         const ncell_vector offset = offset_to(s, point, row, k);
@@ -49,7 +53,7 @@ static bool survey_point(void *context, int32_t point, const nearcell_row *row, 
         const double weight = s->volume[other] * ncell_slope(kernel, width, sqrt(square));
         f.opening = ncell_along(f.opening, -2 * s->volume[point] * weight, offset);
         f.repeated |= square < 1e-8 * side * side;
-        const double share = weight * square / s->dim;
+        const double share = weight * square * per_axis;
         fullness += share;
         chance += share * share;
         ncell_enclose(&spread, weight > 0 ? offset : (ncell_vector){{0}});
