@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from heat_process import BUILD, ROOT, Process
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.spatial import cKDTree
-from heat_process import BUILD, ROOT, Process
 from timing import medians, row
 
 SPACING = 0.005
@@ -101,15 +101,11 @@ def main(folder: Path) -> None:
     sites = lattice(124)
     sphere = {"sphere": {"center": [62 * SPACING] * 3, "radius": 62 * SPACING}}
     inside = sites[np.linalg.norm(sites - 62, axis=1) < 62]
-    rows.append(
-        race_steps("a sphere of a million", folder, sphere, inside)
-    )
+    rows.append(race_steps("a sphere of a million", folder, sphere, inside))
     for label, jitter in ("100³, jittered by 0.25", 0.25), ("100³, jittered by 1", 1):
         points = lattice(100, jitter)
         np.save(folder / "points.npy", points * SPACING)
-        rows.append(
-            race_steps(label, folder, {"points": "points.npy"}, points)
-        )
+        rows.append(race_steps(label, folder, {"points": "points.npy"}, points))
     print("\n| | Set-up, s | Peak bytes a particle |\n|---|--:|--:|", *rows, sep="\n")
 
 

@@ -9,7 +9,6 @@ import numpy as np
 import pyamg
 import yaml
 from heat_process import ROOT, Process
-from scipy.optimize import brentq
 from scipy.sparse import coo_array, csr_matrix, diags_array
 from scipy.sparse.linalg import cg
 from timing import medians, row, timed
@@ -24,7 +23,12 @@ METAL = {"density": 2700, "specific_heat": 900, "conductivity": 170}
 
 def case_of(spacing: float, body: Case, time: object, **more: Any) -> Case:
     body = body | {"material": "metal", "temperature": 100}
-    return {"spacing": spacing, "materials": {"metal": METAL}, "bodies": [body], "time": time} | more
+    return {
+        "spacing": spacing,
+        "materials": {"metal": METAL},
+        "bodies": [body],
+        "time": time,
+    } | more
 
 
 def steady(folder: Path) -> None:
@@ -48,7 +52,9 @@ def steady(folder: Path) -> None:
 
         def solve(name: str, preconditioner: Any) -> None:
             calls: list[int] = []
-            found, _ = cg(matrix, b, rtol=rtol, M=preconditioner, callback=lambda _: calls.append(1))
+            found, _ = cg(
+                matrix, b, rtol=rtol, M=preconditioner, callback=lambda _: calls.append(1)
+            )
             assert np.abs(found - answer).max() < 1e-5 * np.ptp(answer)
             counts[name] = len(calls)
 
@@ -59,62 +65,51 @@ def steady(folder: Path) -> None:
             levels = pyamg.smoothed_aggregation_solver(csr_matrix(matrix))
             solve("SciPy's CG with PyAMG", levels.aspreconditioner())
 
-        timers = [lambda: ours.ask("solve").seconds, timed(by_diagonal), timed(by_pyamg)]
+        timers = [ours.time_a_solve, timed(by_diagonal), timed(by_pyamg)]
         times = medians(timers, TURNS)
-    print(f"| A steady heat sink of {len(answer)} | Seconds | Iterations | Ratio |\n|---|--:|--:|--:|")
+    print(
+        f"| A steady heat sink of {len(answer)} | Seconds | Iterations | Ratio |\n|---|--:|--:|--:|"
+    )
     for (name, count), seconds in zip(counts.items(), times, strict=True):
         row(name, seconds, str(count), f"{seconds / times[0]:.1f}x")
 
 
-def cooling_slab(x: Any, biot: float, fourier: float) -> Any:
-    """From -1 to 1, and at first at 1."""
-    brackets = [(n * np.pi, (n + 0.5) * np.pi - 1e-12) for n in range(20)]
-    roots = np.array([brentq(lambda z: z * np.tan(z) - biot, *pair) for pair in brackets])
-    weights = 4 * np.sin(roots) / (2 * roots + np.sin(2 * roots))
-    return np.cos(np.outer(x, roots)) @ (weights * np.exp(-(roots**2) * fourier))
-
-
 def race_in_time(folder: Path, label: str, coefficient: float, end: float) -> None:
-    """A bar cools. RKL2 gets the loosest tolerance at which its error is no more than Euler's."""
-    halves, spacing = np.array([0.05, 0.004, 0.004]), 0.001
-    diffusivity = METAL["conductivity"] / (METAL["density"] * METAL["specific_heat"])
-    x, y, z = (
-        cooling_slab(
-            np.arange(spacing / 2 - half, half, spacing) / half,
-            coefficient * half / METAL["conductivity"],
-            diffusivity * end / half**2,
-        )
-        for half in halves
-    )
-    exact = 100 * np.einsum("i,j,k->ijk", z, y, x).ravel()
+    """RKL2 runs with its default tolerance, and with the loosest that matches Euler's error.
+
+    Errors are those in time alone, from a far finer run on the same particles. Against the true
+    answer, Euler's would seem smaller or larger by how it offsets the error in space.
+    """
 
     def process(**time: Any) -> Process:
-        bar = {"box": {"min": (-halves).tolist(), "max": halves.tolist()}}
+        bar = {"box": {"min": [0, 0, 0], "max": [0.1, 0.008, 0.008]}}
         air = {"convection": {"coefficient": coefficient, "ambient": 0}}
-        return Process(folder, case_of(spacing, bar, {"end": end} | time, boundaries=[air]))
+        return Process(folder, case_of(0.001, bar, {"end": end} | time, boundaries=[air]))
 
-    def error_of(solver: Process) -> float:
-        return float(np.abs(solver.temperatures() - exact).max())
+    def result_of(solver: Process) -> Any:
+        solver.ask("solve")
+        return solver.temperatures()
 
-    with process(method="euler") as euler:
-        euler.ask("solve")
-        for tolerance in ({}, *({"tolerance": 10.0**-k} for k in range(7, 13))):
-            with process(**tolerance) as ours:
-                ours.ask("solve")
-                if error_of(ours) > 1.05 * error_of(euler) and tolerance.get("tolerance") != 1e-12:
-                    continue
-                times = medians([lambda p=p: p.ask("solve").seconds for p in (ours, euler)], TURNS)
-                errors = (f"{error_of(solver):.2g}" for solver in (ours, euler))
-                named = str(tolerance.get("tolerance", "default"))
-                row(label, named, *errors, *times, f"{times[1] / times[0]:.1f}x")
-                return
+    with process(tolerance=1e-11) as fine, process(method="euler") as euler:
+        exact = result_of(fine)
+        bar = np.abs(result_of(euler) - exact).max()
+        for tolerance in (None, *(float(f"{k}e-{n}") for n in range(7, 11) for k in (3, 1))):
+            with process(**({"tolerance": tolerance} if tolerance else {})) as ours:
+                error = np.abs(result_of(ours) - exact).max()
+                if tolerance is None or error <= bar:
+                    timers = [ours.time_a_solve, euler.time_a_solve]
+                    times = medians(timers, TURNS)
+                    cells = str(tolerance or "default"), f"{error:.2g}", f"{bar:.2g}"
+                    row(label, *cells, *times, f"{times[1] / times[0]:.1f}x")
+                if error <= bar:
+                    return
 
 
 def transient(folder: Path) -> None:
-    print("| A cooling bar | Tolerance | Error, K | Euler's | Seconds | Euler's | Ratio |")
+    print("| A bar cools from 100 C | Tolerance | Error, K | Euler's | Seconds | Euler's | Ratio |")
     print("|---|---|--:|--:|--:|--:|--:|")
-    race_in_time(folder, "a minute in a fan's stream", 100, 60)
-    race_in_time(folder, "ten minutes in still air", 10, 600)
+    race_in_time(folder, "for a minute, in a fan's stream", 100, 60)
+    race_in_time(folder, "for ten minutes, in still air", 10, 600)
 
 
 def filling(folder: Path) -> None:
@@ -135,7 +130,9 @@ def filling(folder: Path) -> None:
 
 def curves(folder: Path) -> None:
     sites = np.indices((100,) * 3).reshape(3, -1).T + 0.5
-    np.save(folder / "points.npy", sites + np.random.default_rng(1).uniform(-0.25, 0.25, sites.shape))
+    np.save(
+        folder / "points.npy", sites + np.random.default_rng(1).uniform(-0.25, 0.25, sites.shape)
+    )
 
     def process(**properties: Any) -> Process:
         case = case_of(1, {"points": "points.npy"}, {"end": 1e9, "method": "euler"})

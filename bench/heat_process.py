@@ -49,6 +49,9 @@ class Process:
         answer = self.ask("step")
         return answer.seconds / answer.sweeps
 
+    def time_a_solve(self) -> float:
+        return self.ask("solve").seconds
+
     def temperatures(self) -> NDArray[np.float64]:
         self.ask(f"write {self.folder / 'temperatures'}")
         return np.fromfile(self.folder / "temperatures")

@@ -14,7 +14,7 @@ bodies:
   - {name: plate, box: {min: [0, 0, -250e-6], max: [1400e-6, 900e-6, 0]}, material: steel, temperature: 20}
 sources:
   - name: laser
-    power: 45
+    power: 75
     beam:
       radius: 120e-6
       path: [[200e-6, 650e-6, 0], [450e-6, 300e-6, 0], [1150e-6, 300e-6, 0]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import exact, materials
 from .findings import Finding, Findings, orders, refined, target, unbalanced_watts, worst
-from .meshes import prism, save_stl
+from .meshes import prism, stl
 from .runs import Case, box, example, lattice, run, save_points, unit_case
 
 
@@ -68,10 +68,9 @@ def rotated_t4(folder: Path) -> Findings:
     errors = {}
     for cells in 40, 80, 160:
         outline = np.array([[0, 0], [0.6, 0], [0.6, 1], [0, 1]]) @ turn
-        save_stl(folder / "plate.stl", prism(outline, 3 / cells))
         case = example("nafems-t4") | {
             "spacing": 1 / cells,
-            "bodies": [{"stl": "plate.stl", "material": "steel"}],
+            "bodies": [stl(folder / "plate.stl", prism(outline, 0, 3 / cells), material="steel")],
             "probes": {"target": [*(np.array([0.6, 0.2]) @ turn).tolist(), 1.5 / cells]},
         }
         for boundary, where in zip(
@@ -141,10 +140,10 @@ def conductance(case: Case, folder: Path, axis: str = "x") -> float:
 def thin_parts(folder: Path) -> Findings:
     """Conductance, relative error"""
     fin = conductance(unit_case(1, [box([0, 0, 0], [20.4, 2.4, 3.3])]), folder)
-    yield Finding("a bar of 20.4 x 2.4 x 3.3 spacings", fin / (2.4 * 3.3 / 20.4) - 1, 0.02)
+    yield Finding("a bar of 20.4 x 2.4 x 3.3 spacings", fin / (2.4 * 3.3 / 20.4) - 1, 0.01)
     rod = {"cylinder": {"start": [0, 0, 0], "end": [20, 0, 0], "radius": 4}}
     found = conductance(unit_case(1, [rod]), folder)
-    yield Finding("a rod with a radius of 4 spacings", found / (np.pi * 16 / 20) - 1, 0.02)
+    yield Finding("a rod with a radius of 4 spacings", found / (np.pi * 16 / 20) - 1, 0.01)
     layers = unit_case(1, [box([0, 0], [20, 12]), box([0, 4], [20, 6], material="metal")])
     layers["materials"]["metal"] = {"density": 100, "specific_heat": 1, "conductivity": 100}
     yield Finding(

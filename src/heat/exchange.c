@@ -173,13 +173,13 @@ static double fourth_power(double x) { return x * x * (x * x); }
 
 // Newton's method on the surface's rise over the particle. The law is convex, so it converges.
 static double radiating_intake(const ncell_exchange *exchange, int32_t contact, double temperature,
-                               double resistance, double supply, double coefficient) {
+                               double resistance, double supply, double coefficient, int turns) {
     const ncell_field *fields = exchange->fields;
     const double strength = STEFAN_BOLTZMANN * ncell_field_at(&fields[NCELL_EMISSIVITY], contact);
     const double received =
         fourth_power(ncell_field_at(&fields[NCELL_SURROUNDINGS], contact) + exchange->to_kelvin);
     double intake = 0;
-    for (int turn = 0; turn < 200; turn++) {
+    for (int turn = 0; turn < turns; turn++) {
         const double rise = intake * resistance;
         const double surface = ncell_most(temperature + exchange->to_kelvin + rise, 0);
         const double law =
@@ -197,7 +197,7 @@ static double radiating_intake(const ncell_exchange *exchange, int32_t contact, 
 
 // The surface's temperature is eliminated: its law is in series with the solid beneath it.
 static inline double intake_through(const ncell_exchange *exchange, int32_t contact,
-                                    double temperature, double resistance) {
+                                    double temperature, double resistance, bool rough) {
     const ncell_field *fields = exchange->fields;
     const double drop = ncell_field_at(&fields[NCELL_AMBIENT], contact) - temperature;
     if (exchange->fixed) {
@@ -206,9 +206,9 @@ static inline double intake_through(const ncell_exchange *exchange, int32_t cont
     const double coefficient = ncell_field_at(&fields[NCELL_COEFFICIENT], contact);
     const double supply = ncell_field_at(&fields[NCELL_FLUX], contact) + coefficient * drop +
                           (exchange->light ? exchange->light[contact] : 0);
-    return exchange->radiates
-               ? radiating_intake(exchange, contact, temperature, resistance, supply, coefficient)
-               : supply / (1 + coefficient * resistance);
+    return exchange->radiates ? radiating_intake(exchange, contact, temperature, resistance, supply,
+                                                 coefficient, rough ? 1 : 200)
+                              : supply / (1 + coefficient * resistance);
 }
 
 static const ncell_law *law_of(const ncell_exchange *exchange, int32_t contact) {
@@ -224,7 +224,8 @@ static double resistance_of(const ncell_exchange *exchange, int32_t contact, dou
     double resistance = first;
     for (int turn = 0; turn < (exchange->fixed ? 1 : 2) && !law->conducts_alike; turn++) {
         const double surface =
-            temperature + resistance * intake_through(exchange, contact, temperature, resistance);
+            temperature +
+            resistance * intake_through(exchange, contact, temperature, resistance, true);
         resistance = first / ncell_mean_conduction(law, temperature, surface, hint);
     }
     return resistance;
@@ -237,7 +238,8 @@ static inline double intake_of(const ncell_exchange *exchange, int32_t contact, 
     }
     return intake_through(exchange, contact, temperature,
                           exchange->laws ? resistance_of(exchange, contact, temperature, hint)
-                                         : exchange->resistance[contact]);
+                                         : exchange->resistance[contact],
+                          false);
 }
 
 double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature) {

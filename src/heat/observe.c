@@ -93,11 +93,12 @@ static void complete_chunk(void *context, ncell_rows rows) {
 nearcell_status ncell_take_up(nearcell_heat *heat, int measure, nearcell_heat_clock clock,
                               nearcell_error *error) {
     // The levels come last, as they are all that a checkpoint has.
+    const bool restored = measure == NCELL_LEVEL;
     ncell_sweep(heat, complete_chunk, &(completion){heat, measure});
     ncell_sweep(heat, complete_chunk, &(completion){heat, NCELL_LEVEL});
     const ncell_extremes extremes = ncell_find_extremes(heat);
     NCELL_TRY(ncell_check_extremes(heat, &heat->stages[0], extremes, error));
-    for (int32_t slot = 0; slot < heat->particles.count; slot++) {
+    for (int32_t slot = 0; !restored && slot < heat->particles.count; slot++) {
         clock.lowest = ncell_least(clock.lowest, heat->stages[0].as[NCELL_LEVEL][slot]);
         clock.highest = ncell_most(clock.highest, heat->stages[0].as[NCELL_LEVEL][slot]);
     }

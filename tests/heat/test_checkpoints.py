@@ -125,9 +125,7 @@ def test_checkpoints_between_outputs_change_nothing(attempt, steps):
         times.add(checkpoint_time())
     assert len(times - {0, 0.03, 0.05, 0.06, 0.09, 0.1}) > 0
     assert attempt(calm, "--resume").stderr == ""
-    # The clock's range of enthalpy, which Euler steps do not use, is widened by a restore.
-    unlike = {name for name, content in whole.items() ^ files().items()}
-    assert unlike <= ({CHECKPOINT.name} if "euler" in steps else set())
+    assert files() == whole
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

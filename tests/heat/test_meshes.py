@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.heat.meshes import (
+from validation.meshes import (
     area,
     ball,
     blocks,

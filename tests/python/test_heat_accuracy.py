@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from nearcell.heat import Body, Boundary, Contact, Material, Solver
-from tests.heat.meshes import brick, rotation
 from validation import exact
+from validation.meshes import brick, rotation
 from validation.runs import lattice
 
 UNIT = Material(density=1, specific_heat=1, conductivity=1)
