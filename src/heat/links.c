@@ -159,6 +159,18 @@ static const ncell_links *keep_noted_row(worker *w, const draft *d) {
     return (const void *)copy;
 }
 
+// Its links lie nearly in a plane. Mirrors get those right, and balancing would strain them.
+static bool is_in_a_sheet(const ncell_walls *walls) {
+    const float thickest = 1.8F;
+    for (int k = 0; walls && k < walls->count; k++) {
+        const ncell_wall *sides = walls->slabs[k].sides;
+        if (sides[0].exposed && sides[1].exposed && sides[0].depth + sides[1].depth < thickest) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Among whole cells of the lattice, a row is balanced as it is.
 static bool may_be_unbalanced(const linker *l, int32_t slot, const nearcell_row *row) {
     const ncell_scene *scene = l->scene;
@@ -167,7 +179,9 @@ static bool may_be_unbalanced(const linker *l, int32_t slot, const nearcell_row 
     for (int32_t k = 0; !irregular && k < row->count; k++) {
         irregular = volume[row->indices[k]] != 1;
     }
-    return irregular && !scene->model->options.uncorrected;
+    const bool sheet =
+        ncell_is_filled(scene, scene->particles.body[slot]) && is_in_a_sheet(l->paths.walls[slot]);
+    return irregular && !sheet && !scene->model->options.uncorrected;
 }
 
 static bool link_row(void *context, int32_t slot, const nearcell_row *row, int thread) {

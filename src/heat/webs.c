@@ -14,7 +14,7 @@
 
 // The most of a body's surface that may be on slanted sheets thinner than this, whose particles are
 // too patchy to conduct rightly.
-#define PATCHY 1.4
+#define PATCHY NCELL_THINNEST
 #define MOST_PATCHY 0.02
 
 typedef struct fault {
@@ -353,7 +353,7 @@ static nearcell_status inspect_all(inspector *in) {
     for (const skin *s = in->skins; s < in->skins + in->scene->model->body_count; s++) {
         if (!in->fault.effect && s->patchy > MOST_PATCHY * s->area) {
             in->fault = (fault){"is too thin for particles", s->where, s->thickness / s->patchy,
-                                (int)(s - in->skins), STOUT};
+                                (int)(s - in->skins), 1};
         }
     }
     return in->fault.effect ? refuse(in->scene, in->fault) : NEARCELL_OK;

@@ -168,12 +168,13 @@ def ends(direction, length):
     ]
 
 
-def test_a_slanted_bar_conducts(here):
-    turn = rotation(30, 20, 10)
-    body = stl(here / "a.stl", brick([0, 0, 0], [24, 6, 6]) @ turn.T)
-    probes = {"in": (turn @ [0, 3, 3]).tolist()}
+@pytest.mark.parametrize("thickness", [1.1, 1.5, 6])
+def test_a_slanted_bar_conducts(here, thickness):
+    turn = rotation(10, 15, 0)
+    body = stl(here / "a.stl", brick([0, 0, 0], [24, 6, thickness]) @ turn.T)
+    probes = {"in": (turn @ [0, 3, thickness / 2]).tolist()}
     summary = run(steady(1, [body], boundaries=ends(turn[:, 0], 24), probes=probes), here).summary
-    assert summary["areas"]["in"] == approx(36, rel=1e-4)
+    assert summary["areas"]["in"] == approx(6 * thickness, rel=1e-4)
     assert summary["probes"]["in"] == approx(24, rel=0.02)
 
 
@@ -229,7 +230,7 @@ def disc(x, y, radius, **more):
 
 COARSE = {
     "plate": lambda path: [stl(path, turned(brick([0, 0, 0], [8, 8, 0.3]), 5, 10, 15))],
-    "patchy plate": lambda path: [stl(path, turned(brick([0, 0, 0], [9, 9, 1.2]), 10, 15, 0))],
+    "patchy plate": lambda path: [stl(path, turned(brick([0, 0, 0], [9, 9, 0.7]), 10, 15, 0))],
     "plate between sites": lambda path: [stl(path, CUBE, brick([8, 0, 2.8], [14, 6, 3.2]))],
     "fin": lambda path: [stl(path, 2 * CUBE, brick([11, 5.85, 5], [16, 6.15, 8]))],
     "pin": lambda path: [stl(path, CUBE, rod(0.3, 8, 12) + 3, CUBE + np.array([0, 0, 10]))],
