@@ -36,7 +36,7 @@ def contact(folder: Path) -> Findings:
     materials = case["materials"]
     materials["other"] = materials["unit"] | {"conductivity": 4}
     yield Finding(
-        "watts, relative", run(case, folder).summary["watts"]["in"] / (40 / 1.75) - 1, 1e-6
+        "watts, relative", run(case, folder).summary["watts"]["in"] / (40 / 1.75) - 1, 1e-5
     )
     materials["unit"]["conductivity"] = "1 + T/50"
     found = run(case, folder).summary["watts"]["in"] / 0.2

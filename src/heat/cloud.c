@@ -86,7 +86,9 @@ static nearcell_status build_own_solid(ncell_scene *scene, int body, ncell_shape
     const double margin = ncell_margin(scene->reach, part->size);
     ncell_enclose_region(&scene->bounds, shape.bounds);
     part->solid = &part->own_solid;
-    part->own_solid = (ncell_solid){.dim = shape.dim, .period = scene->lattice.period};
+    part->own_solid = (ncell_solid){.dim = shape.dim,
+                                    .threads = scene->model->options.threads,
+                                    .period = scene->lattice.period};
     NCELL_TRY(ncell_lay_piece(scene, &part->own_solid, (ncell_piece){shape, body, 1}, margin));
     return ncell_index_solid(&part->own_solid, margin);
 }

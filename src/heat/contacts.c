@@ -1,5 +1,7 @@
 // Gives each patch of the surface to the particles beneath it.
 #include "base/memory.h"
+#include "base/parallel.h"
+#include "base/util.h"
 #include "heat/surface.h"
 
 #include <stdlib.h>
@@ -20,17 +22,30 @@ typedef struct layers {
     double shares[NCELL_MOST_LAYERS];
 } layers;
 
+// Patches wait in a batch, so that the threads can look their particles up.
+enum { BATCH = 4096 };
+
+typedef struct waiting {
+    ncell_patch patch;
+    int32_t slot; // or -1
+    int boundary;
+    double flux; // if it is a pattern
+} waiting;
+
 typedef struct gathering {
     const ncell_surface *surface;
     ncell_exchange *exchanges;
     double *areas;
     ncell_openings *openings;
     double *lost;   // of each boundary's area, on parts too thin for particles
-    double flux;    // on the patch in hand, if it is a pattern
     layers *layers; // of each body
     int32_t *first; // each particle's first claim
     claim *claims;
     int32_t count, capacity;
+    waiting *batch;
+    int waiting_count;
+    int most_layers;
+    ncell_image *beneath; // that many for each that waits
 } gathering;
 
 static int8_t side_of(ncell_vector normal) {
@@ -91,21 +106,21 @@ static double depth_of(const ncell_patch *patch, ncell_vector position) {
     return ncell_dot(ncell_minus(patch->position, position), patch->normal);
 }
 
-static nearcell_status give(gathering *g, ncell_image image, int boundary, const ncell_patch *patch,
-                            double share) {
+static nearcell_status give(gathering *g, ncell_image image, const waiting *w, double share) {
+    const ncell_patch *patch = &w->patch;
     const ncell_scene *scene = g->surface->scene;
     const double area = share * patch->area;
     const double depth = depth_of(patch, ncell_position_of(&scene->particles, image));
     NCELL_TRY(add_opening(g->openings, image.slot, area, patch->normal, depth));
-    if (boundary == scene->model->boundary_count) {
+    if (w->boundary == scene->model->boundary_count) {
         return NEARCELL_OK;
     }
-    claim *c = claim_for(g, image.slot, boundary, side_of(patch->normal));
+    claim *c = claim_for(g, image.slot, w->boundary, side_of(patch->normal));
     if (!c) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     c->area += area;
-    c->flux += area * g->flux;
+    c->flux += area * w->flux;
     c->foot = ncell_along(c->foot, area, ncell_minus(patch->position, image.shift));
     c->normal = ncell_along(c->normal, area, patch->normal);
     c->depth += area * depth;
@@ -119,47 +134,80 @@ static ncell_image particle_beneath(const ncell_scene *scene, const ncell_patch 
     const ncell_vector position = ncell_along(patch->position, -depth, patch->normal);
     const bool filled = ncell_is_filled(scene, patch->body);
     const ncell_piece *piece = ncell_piece_at(part->solid, position);
-    if (!piece || (filled && ncell_trace(part->solid, position, patch->position) == 0)) {
+    if (!piece || ncell_contact_resistance(scene, patch->body, piece->body) > 0 ||
+        (filled && ncell_trace(part->solid, position, patch->position) == 0)) {
         return above;
     }
     const ncell_image image = ncell_nearest(scene, position, piece->body, part->size);
     return image.slot >= 0 ? image : above;
 }
 
-static nearcell_status gather(void *context, const ncell_patch *patch, int32_t slot) {
-    gathering *g = context;
+// The first is slot -1 if the patch has no particle.
+static void find_beneath(const gathering *g, const ncell_patch *patch, ncell_image *images) {
     const ncell_scene *scene = g->surface->scene;
-    const int boundary = ncell_boundary_of(g->surface, patch);
-    g->areas[boundary] += patch->area;
-    ncell_exchange *exchange =
-        boundary < scene->model->boundary_count ? &g->exchanges[boundary] : NULL;
-    if (exchange && ncell_is_a_pattern(&exchange->fields[NCELL_FLUX].value)) {
-        NCELL_TRY(ncell_sample(&exchange->fields[NCELL_FLUX],
-                               ncell_formula_position(&scene->lattice, patch->position),
-                               (ncell_period){0, 0}, &g->flux, &exchange->title, scene->error));
-    }
-    if (slot >= 0) {
-        return give(g, (ncell_image){.slot = slot}, boundary, patch, 1);
-    }
     const double size = scene->parts[patch->body].size;
     const bool filled = ncell_is_filled(scene, patch->body);
     const ncell_vector inside =
         ncell_along(patch->position, filled ? -NCELL_HAIR : -size / 4, patch->normal);
-    ncell_image image = ncell_nearest(scene, inside, patch->body, 2 * ncell_most(scene->reach, 2));
-    if (image.slot < 0) {
-        g->lost[boundary] += patch->area;
-        return NEARCELL_OK;
+    images[0] = ncell_nearest(scene, inside, patch->body, 2 * ncell_most(scene->reach, 2));
+    if (images[0].slot < 0) {
+        return;
     }
-    const ncell_vector outermost = ncell_position_of(&scene->particles, image);
+    const ncell_vector outermost = ncell_position_of(&scene->particles, images[0]);
     const double depth =
         depth_of(patch, filled ? ncell_site(scene->lattice.dim, outermost) : outermost);
-    const layers *l = &g->layers[patch->body];
-    for (int layer = 0; layer < l->count; layer++) {
-        image = layer ? particle_beneath(scene, patch, ncell_most(depth, 0) + layer * size, image)
-                      : image;
-        NCELL_TRY(give(g, image, boundary, patch, l->shares[layer]));
+    for (int layer = 1; layer < g->layers[patch->body].count; layer++) {
+        images[layer] =
+            particle_beneath(scene, patch, ncell_most(depth, 0) + layer * size, images[layer - 1]);
+    }
+}
+
+static nearcell_status look_up(void *context, ncell_task task) {
+    const gathering *g = context;
+    for (int64_t k = task.begin; k < task.end; k++) {
+        if (g->batch[k].slot < 0) {
+            find_beneath(g, &g->batch[k].patch, g->beneath + k * g->most_layers);
+        }
     }
     return NEARCELL_OK;
+}
+
+static nearcell_status give_batch(gathering *g) {
+    const int threads =
+        ncell_threads_for(g->surface->scene->model->options.threads, g->waiting_count, 256);
+    ncell_parallel_for(threads, g->waiting_count, 4 * threads, look_up, g);
+    for (ptrdiff_t k = 0; k < g->waiting_count; k++) {
+        const waiting *w = &g->batch[k];
+        const ncell_image *images = g->beneath + k * g->most_layers;
+        const layers *l = &g->layers[w->patch.body];
+        if (w->slot >= 0) {
+            NCELL_TRY(give(g, (ncell_image){.slot = w->slot}, w, 1));
+        } else if (images[0].slot < 0) {
+            g->lost[w->boundary] += w->patch.area;
+        } else {
+            for (int layer = 0; layer < l->count; layer++) {
+                NCELL_TRY(give(g, images[layer], w, l->shares[layer]));
+            }
+        }
+    }
+    g->waiting_count = 0;
+    return NEARCELL_OK;
+}
+
+static nearcell_status gather(void *context, const ncell_patch *patch, int32_t slot) {
+    gathering *g = context;
+    const ncell_scene *scene = g->surface->scene;
+    waiting *w = &g->batch[g->waiting_count++];
+    *w = (waiting){*patch, slot, ncell_boundary_of(g->surface, patch), 0};
+    g->areas[w->boundary] += patch->area;
+    ncell_exchange *exchange =
+        w->boundary < scene->model->boundary_count ? &g->exchanges[w->boundary] : NULL;
+    if (exchange && ncell_is_a_pattern(&exchange->fields[NCELL_FLUX].value)) {
+        NCELL_TRY(ncell_sample(&exchange->fields[NCELL_FLUX],
+                               ncell_formula_position(&scene->lattice, patch->position),
+                               (ncell_period){0, 0}, &w->flux, &exchange->title, scene->error));
+    }
+    return g->waiting_count == BATCH ? give_batch(g) : NEARCELL_OK;
 }
 
 static void add_contact(const ncell_scene *scene, int32_t slot, const claim *c,
@@ -247,8 +295,13 @@ static nearcell_status connect(gathering *g) {
             g->layers[k].count =
                 ncell_layer_shares(scene->kernel, scene->parts[k].smoothing, g->layers[k].shares);
         }
+        g->most_layers = (int)ncell_max(g->most_layers, g->layers[k].count);
     }
-    NCELL_TRY(ncell_visit_surface(scene, gather, g));
+    g->batch = ncell_allocate(BATCH, sizeof *g->batch);
+    g->beneath = ncell_allocate((int64_t)BATCH * ncell_max(g->most_layers, 1), sizeof *g->beneath);
+    NCELL_TRY(g->batch && g->beneath ? ncell_visit_surface(scene, gather, g)
+                                     : NEARCELL_OUT_OF_MEMORY);
+    NCELL_TRY(give_batch(g));
     for (int k = 0; k < model->boundary_count; k++) {
         NCELL_TRY(check_selection(g, k));
         NCELL_TRY(ncell_reserve_contacts(&g->exchanges[k], true));
@@ -286,5 +339,7 @@ nearcell_status ncell_connect_boundaries(const ncell_surface *surface, ncell_exc
     free(g.layers);
     free(g.first);
     free(g.claims);
+    free(g.batch);
+    free(g.beneath);
     return status;
 }

@@ -1,5 +1,7 @@
 // Fills shapes with particles: one at the centre of each cell of the lattice that is inside.
 #include "base/memory.h"
+#include "base/parallel.h"
+#include "base/util.h"
 #include "heat/mesh.h"
 #include "heat/scene.h"
 
@@ -42,16 +44,18 @@ static bool next_run(const ncell_shape *shape, ncell_vector centre, double margi
     return true;
 }
 
-// Visits the cells whose centres are in a shape that has grown by `margin`, and a few more. For a
-// mesh, these are all the cells that it reaches into.
+static cell_span span_of(const ncell_shape *shape, ncell_vector period, double margin, int axis) {
+    return axis < shape->dim ? in_range(period.at[axis], floor(shape->bounds.low.at[axis] - margin),
+                                        floor(shape->bounds.high.at[axis] + margin))
+                             : (cell_span){0, 0};
+}
+
+// In some layers, visits the cells whose centres are in a shape that has grown by `margin`, and a
+// few more. For a mesh, these are all the cells that it reaches into.
 static void visit_cells(const ncell_shape *shape, ncell_vector period, double margin,
-                        cell_visitor *visitor, void *context) {
+                        cell_span layers, cell_visitor *visitor, void *context) {
     const double start = floor(shape->bounds.low.at[0] - margin) - 2;
-    cell_span spans[3] = {0};
-    for (int axis = 1; axis < shape->dim; axis++) {
-        spans[axis] = in_range(period.at[axis], floor(shape->bounds.low.at[axis] - margin),
-                               floor(shape->bounds.high.at[axis] + margin));
-    }
+    cell_span spans[3] = {{0, 0}, span_of(shape, period, margin, 1), layers};
     for (int64_t z = spans[2].first; z <= spans[2].last; z++) {
         for (int64_t y = spans[1].first; y <= spans[1].last; y++) {
             ncell_vector centre =
@@ -90,7 +94,8 @@ int64_t ncell_fill_body(const ncell_scene *scene, int body, ncell_vector *room) 
     filling f = {&scene->solid, NULL, room, 0};
     for (int k = 0; k < part->pieces; k++) {
         f.piece = &scene->solid.pieces[part->first_piece + k];
-        visit_cells(&f.piece->shape, scene->lattice.period, 0, fill_cell, &f);
+        visit_cells(&f.piece->shape, scene->lattice.period, 0,
+                    span_of(&f.piece->shape, scene->lattice.period, 0, 2), fill_cell, &f);
     }
     return f.count;
 }
@@ -238,6 +243,46 @@ static void fit_cell(void *context, ncell_vector centre) {
     }
 }
 
+// Cells hand volume to their neighbours, so threads take slabs that are not side by side: every
+// other one, then the rest, and then the last, which may meet the first across a seam.
+enum { SLAB = 2 * HEIR_REACH + 2, MOST_SLABS = 512 };
+
+typedef struct slabs {
+    fitting fitting;
+    cell_span layers;
+    int count, first;
+    double lost[MOST_SLABS];
+} slabs;
+
+static nearcell_status fit_slab(void *context, ncell_task task) {
+    slabs *s = context;
+    const int slab = s->first + 2 * task.number;
+    const int64_t height = s->layers.last + 1 - s->layers.first;
+    const cell_span layers = {s->layers.first + height * slab / s->count,
+                              s->layers.first + height * (slab + 1) / s->count - 1};
+    fitting f = s->fitting;
+    f.lost = 0;
+    visit_cells(&f.piece->shape, f.scene->lattice.period, 1, layers, fit_cell, &f);
+    s->lost[slab] = f.lost;
+    return NEARCELL_OK;
+}
+
+static void fit_piece(fitting *f) {
+    slabs s = {.fitting = *f, .layers = span_of(&f->piece->shape, f->scene->lattice.period, 1, 2)};
+    s.count = (int)ncell_clamp((s.layers.last + 1 - s.layers.first) / SLAB, 1, MOST_SLABS);
+    for (int turn = 0; turn < 3; turn++) {
+        s.first = turn < 2 ? turn : s.count - 1;
+        const int tasks = turn < 2 ? (s.count - turn) / 2 : 1;
+        if (tasks) {
+            ncell_parallel_for(ncell_threads_for(f->scene->solid.threads, tasks, 1), tasks, tasks,
+                               fit_slab, &s);
+        }
+    }
+    for (int slab = 0; slab < s.count; slab++) {
+        f->lost += s.lost[slab];
+    }
+}
+
 static void move_to_centroid(ncell_scene *scene, int32_t slot, ncell_vector moment) {
     const double farthest = 0.49; // so that it stays in its cell
     ncell_particles *particles = &scene->particles;
@@ -264,7 +309,7 @@ nearcell_status ncell_fit_to_surfaces(ncell_scene *scene) {
         f.piece = &scene->solid.pieces[k];
         f.lost = k == scene->parts[f.piece->body].first_piece ? 0 : f.lost;
         if (f.piece->conductivity > 0) {
-            visit_cells(&f.piece->shape, scene->lattice.period, 1, fit_cell, &f);
+            fit_piece(&f);
         }
         const double share = f.lost / (f.lost + scene->parts[f.piece->body].count);
         if (f.lost > 0 && share > most_lost) {

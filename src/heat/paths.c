@@ -47,8 +47,10 @@ static nearcell_status find_walls(void *context, ncell_task task) {
         const ncell_solid *solid = scene->parts[p->body[slot]].solid;
         const double reach = 2 * (p->smoothing ? p->smoothing[slot] : scene->smoothing);
         paths->walls[slot] = NULL;
+        paths->sheltered[slot] = false;
         if (solid && !scene->model->options.uncorrected) {
             ncell_walls walls = ncell_find_walls(solid, p->position[slot], reach);
+            paths->sheltered[slot] = walls.sheltered;
             NCELL_TRY(walls.count ? keep_walls(paths, task.thread, slot, &walls) : NEARCELL_OK);
         }
     }
@@ -70,11 +72,15 @@ static nearcell_status wall_off_exposed(ncell_paths *paths, const ncell_part *pa
 
 nearcell_status ncell_prepare_paths(const ncell_scene *scene, int threads, ncell_paths *paths) {
     const ncell_particles *p = &scene->particles;
-    *paths = (ncell_paths){scene, threads, calloc((size_t)threads, sizeof *paths->arenas),
+    *paths = (ncell_paths){scene,
+                           threads,
+                           calloc((size_t)threads, sizeof *paths->arenas),
                            ncell_allocate(p->smoothing ? p->count : 1, sizeof *paths->widths),
-                           (const ncell_walls **)ncell_allocate(p->count, sizeof(void *))};
-    NCELL_TRY(paths->arenas && paths->widths && paths->walls ? NEARCELL_OK
-                                                             : NEARCELL_OUT_OF_MEMORY);
+                           (const ncell_walls **)ncell_allocate(p->count, sizeof(void *)),
+                           ncell_allocate(p->count, sizeof *paths->sheltered)};
+    NCELL_TRY(paths->arenas && paths->widths && paths->walls && paths->sheltered
+                  ? NEARCELL_OK
+                  : NEARCELL_OUT_OF_MEMORY);
     const bool plain = scene->model->options.uncorrected;
     NCELL_TRY(ncell_parallel_for(threads, p->count, 8 * threads, find_walls, paths));
     for (const ncell_part *part = scene->parts; part < scene->parts + scene->model->body_count;
@@ -100,6 +106,7 @@ void ncell_free_paths(ncell_paths *paths) {
     }
     free(paths->arenas);
     free(paths->widths);
+    free(paths->sheltered);
     free((void *)paths->walls);
     *paths = (ncell_paths){0};
 }
@@ -131,7 +138,7 @@ static double path_conductivity(const ncell_paths *paths, int32_t i, ncell_image
     const ncell_scene *scene = paths->scene;
     const ncell_particles *p = &scene->particles;
     if (ncell_is_filled(scene, p->body[low]) && ncell_is_filled(scene, p->body[high.slot])) {
-        return scene->solid.convex
+        return scene->solid.convex || (paths->sheltered[low] && paths->sheltered[high.slot])
                    ? usual
                    : ncell_trace(&scene->solid, p->position[low], ncell_position_of(p, high));
     }

@@ -12,6 +12,7 @@ typedef struct ncell_paths {
     ncell_arena *arenas;       // one a thread
     ncell_width *widths;       // of each particle if there are clouds, and otherwise one for all
     const ncell_walls **walls; // of each particle; NULL if none is near
+    bool *sheltered;           // as in its walls
 } ncell_paths;
 
 // The paths must be freed even if this fails.

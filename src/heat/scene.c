@@ -69,6 +69,7 @@ static nearcell_status build_solid(ncell_scene *scene) {
     const nearcell_heat_model *model = scene->model;
     ncell_solid *solid = &scene->solid;
     solid->dim = model->dim;
+    solid->threads = model->options.threads;
     solid->period = scene->lattice.period;
     for (int k = 0; k < model->body_count; k++) {
         const nearcell_body *body = &model->bodies[k];

@@ -15,6 +15,7 @@ typedef struct ncell_piece {
 
 typedef struct ncell_solid {
     int dim;
+    int threads; // the most to use, as in the options
     int count;
     bool convex;         // it is one convex piece, so no segment within it needs tracing
     ncell_piece *pieces; // with their images, for a margin around the periodic range

@@ -60,7 +60,7 @@ nearcell_status ncell_visit_surface(const ncell_scene *scene, ncell_surface_visi
     const int fine = 4;
     const nearcell_heat_model *model = scene->model;
     walk w = {scene, visitor, context};
-    int parts = !scene->has_clouds ? 1 : model->body_count > 1 ? fine : 2;
+    int parts = scene->has_clouds ? fine : 1;
     for (int k = 0; k < model->boundary_count; k++) {
         const nearcell_boundary *b = &model->boundaries[k];
         parts = b->where.function || ncell_is_a_pattern(&b->flux) ? fine : parts;

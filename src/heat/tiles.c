@@ -1,4 +1,6 @@
 // Cuts a mesh's triangles into patches. They add up to its exact area.
+#include "base/parallel.h"
+#include "base/util.h"
 #include "heat/mesh.h"
 #include "heat/patches.h"
 
@@ -180,12 +182,56 @@ static nearcell_status visit_layer(const ncell_tour *t, int32_t z, tile *tiles) 
     return NEARCELL_OK;
 }
 
-nearcell_status ncell_visit_tiles(const ncell_tour *t) {
+// Some layers, which the threads cut side by side. The visitor then gets their patches in order.
+enum { WAVE = 32 };
+typedef struct wave {
+    const ncell_tour *tour;
+    int32_t first;
+    ncell_pile patches[WAVE];
+} wave;
+
+static nearcell_status keep_patch(void *context, const ncell_patch *patch) {
+    NCELL_PUSH(context, ncell_patch, *patch);
+    return NEARCELL_OK;
+}
+
+static nearcell_status cut_layer(void *context, ncell_task task) {
+    wave *w = context;
+    ncell_pile patches = w->patches[task.number];
+    patches.count = 0;
+    ncell_tour own = *w->tour;
+    own.visitor = keep_patch;
+    own.context = &patches;
     tile *tiles = ncell_allocate((int64_t)NCELL_MOST_CUTS * NCELL_MOST_CUTS, sizeof *tiles);
-    nearcell_status status = tiles ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
-    for (int32_t z = 0; z < t->piece->shape.mesh->layer_count && status == NEARCELL_OK; z++) {
-        status = visit_layer(t, z, tiles);
-    }
+    const nearcell_status status =
+        tiles ? visit_layer(&own, w->first + task.number, tiles) : NEARCELL_OUT_OF_MEMORY;
     free(tiles);
+    w->patches[task.number] = patches;
+    return status;
+}
+
+static nearcell_status pass_on(const ncell_tour *t, const ncell_pile *patches) {
+    for (int32_t k = 0; k < patches->count; k++) {
+        NCELL_TRY(t->visitor(t->context, (const ncell_patch *)patches->items + k));
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_visit_tiles(const ncell_tour *t) {
+    const int32_t layers = t->piece->shape.mesh->layer_count;
+    const int threads = ncell_threads_for(t->solid->threads, layers, 4);
+    const int size = (int)ncell_min(4 * (int64_t)threads, WAVE);
+    wave w = {.tour = t};
+    nearcell_status status = NEARCELL_OK;
+    for (; w.first < layers && status == NEARCELL_OK; w.first += size) {
+        const int count = (int)ncell_min(layers - w.first, size);
+        status = ncell_parallel_for(threads, count, count, cut_layer, &w);
+        for (int k = 0; k < count && status == NEARCELL_OK; k++) {
+            status = pass_on(t, &w.patches[k]);
+        }
+    }
+    for (int k = 0; k < size; k++) {
+        free(w.patches[k].items);
+    }
     return status;
 }

@@ -77,7 +77,8 @@ enum { MOST_PROSPECTS = 32 };
 typedef struct prospects {
     ncell_vector position;
     double reach;
-    bool close; // some link may cross the surface nearer to this end than to its other
+    bool close;      // some link may cross the surface nearer to this end than to its other
+    bool met, faced; // there is some facet; and one that the position is not behind
     int count;
     struct prospect {
         ncell_face face;
@@ -89,6 +90,8 @@ static void add_prospect(void *context, const ncell_facet *facet) {
     const double sliver = 0x1p-10;
     prospects *p = context;
     p->close = p->close || ncell_distance_to(facet->bounds, p->position) < 0.51 * p->reach;
+    p->met = true;
+    p->faced |= ncell_dot(p->position, facet->normal) > facet->heights.low - NCELL_HAIR;
     const double height = ncell_dot(ncell_minus(facet->centroid, p->position), facet->normal);
     if (facet->area < sliver || fabs(height) >= p->reach) {
         return;
@@ -119,15 +122,20 @@ static bool has_nearer_wall(const ncell_walls *walls, ncell_face face) {
     return false;
 }
 
-// Returns whether links must be traced from here, even if there is no wall.
-static bool consider_mesh(const ncell_solid *solid, const ncell_piece *piece, ncell_vector position,
-                          double reach, ncell_walls *walls) {
+typedef struct outlook {
+    bool close; // links must be traced from here, even if there is no wall
+    bool faced;
+    int pieces; // that are in reach
+} outlook;
+
+static void consider_mesh(const ncell_solid *solid, const ncell_piece *piece, ncell_vector position,
+                          double reach, ncell_walls *walls, outlook *seen) {
     const double leeway = 0.3; // between a facet's plane and its triangles
     const ncell_shape *shape = &piece->shape;
     prospects p;
     p.position = ncell_minus(position, shape->start);
     p.reach = reach;
-    p.close = false;
+    p.close = p.met = p.faced = false;
     p.count = 0;
     ncell_visit_facets(shape->mesh, ncell_region_about(p.position, reach), add_prospect, &p);
     ncell_walls own = {0}; // the directions that this mesh has walled off
@@ -153,27 +161,32 @@ static bool consider_mesh(const ncell_solid *solid, const ncell_piece *piece, nc
             }
         }
     }
-    return p.close;
+    *seen = (outlook){seen->close || p.close, seen->faced || p.faced,
+                      seen->pieces + (p.met || ncell_winding_at(shape->mesh, p.position))};
 }
 
 ncell_walls ncell_find_walls(const ncell_solid *solid, ncell_vector position, double reach) {
     ncell_walls walls = {0};
-    bool close = false;
+    outlook seen = {0};
     for (ncell_nearby near = ncell_pieces_near(solid, position); near.begin < near.end;) {
         const ncell_piece *piece = &solid->pieces[*near.begin++];
         if (piece->shape.mesh) {
-            close = consider_mesh(solid, piece, position, reach, &walls) || close;
+            consider_mesh(solid, piece, position, reach, &walls, &seen);
             continue;
         }
         ncell_face faces[NCELL_MOST_FACES];
         const int count = ncell_shape_faces(&piece->shape, position, faces);
+        bool in_reach = true;
         for (int k = 0; k < count; k++) {
+            in_reach &= faces[k].depth > -reach;
             if (fabs(faces[k].depth) < reach) {
                 consider(solid, piece, &faces[k], position, &walls);
             }
         }
+        seen.pieces += in_reach;
     }
-    if (close && !walls.count) {
+    walls.sheltered = seen.pieces == 1 && !seen.faced;
+    if (seen.close && !walls.count) {
         ncell_add_wall(&walls, 1, ncell_axis_vector(0, 1), (ncell_wall){.depth = INFINITY});
     }
     return walls;

@@ -21,6 +21,9 @@ typedef struct ncell_slab {
 
 typedef struct ncell_walls {
     int count;
+    // One piece is in reach, and the position is behind every plane of its surface there. So a link
+    // between two such cannot leave that piece.
+    bool sheltered;
     ncell_slab slabs[3]; // taken to be at right angles
 } ncell_walls;
 
