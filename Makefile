@@ -6,7 +6,8 @@ VENV := build/venv
 WITH_PYTHON := -DNEARCELL_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 NEED := @scripts/install-packages
 BUILD_PACKAGES := gcc g++ libc6-dev cmake pkg-config libmuparser-dev libpng-dev libyaml-dev zlib1g-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev libsimde-dev git
+MPI_PACKAGES := libopenmpi-dev openmpi-bin
+TEST_PACKAGES := $(BUILD_PACKAGES) $(MPI_PACKAGES) libcmocka-dev libsimde-dev git
 # The tests run more threads than there are cores, where waiting by spinning is slow.
 CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS)
 C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]' -o -name '*.inl' -o -name '*.cpp')
@@ -18,9 +19,10 @@ MAKEFLAGS += --no-print-directory
 # $(call compile,preset,directory,options)
 compile = cmake --preset $(1) --log-level=WARNING $(3) >/dev/null && cmake --build $(2) -j $(JOBS) -- -s
 
+# MPI=1 adds the MPI library, with Debian's Open MPI unless there is an mpicc already.
 build:
-	$(NEED) $(BUILD_PACKAGES)
-	@$(call compile,default,build)
+	$(NEED) $(BUILD_PACKAGES) $(if $(MPI),$(if $(shell command -v mpicc),,$(MPI_PACKAGES)))
+	@$(call compile,default,build,$(if $(MPI),-DNEARCELL_MPI=ON))
 
 demo: build
 	build/example_galaxy build/galaxy.csv
@@ -35,7 +37,7 @@ endif
 
 test-native: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES)
-	@$(call compile,default,build,-DNEARCELL_TESTS=ON $(WITH_PYTHON))
+	@$(call compile,default,build,-DNEARCELL_TESTS=ON -DNEARCELL_MPI=ON $(WITH_PYTHON))
 	$(CTEST) --test-dir build
 	$(VENV)/bin/pytest -q
 
@@ -65,11 +67,11 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff format .
 
 # PEER is a command that times another library; TABLES picks tables. See docs/performance.md.
-SCRIPT_TABLES := heat heat_parts python geometry padded recall
+SCRIPT_TABLES := heat heat_parts python geometry padded recall mpi
 bench: $(VENV)/ready
-	$(NEED) $(BUILD_PACKAGES) libnanoflann-dev time
+	$(NEED) $(BUILD_PACKAGES) $(MPI_PACKAGES) libnanoflann-dev time
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
-	@$(call compile,default,build,-DNEARCELL_BENCH=ON $(WITH_PYTHON))
+	@$(call compile,default,build,-DNEARCELL_BENCH=ON -DNEARCELL_MPI=ON $(WITH_PYTHON))
 	$(foreach table,$(filter $(SCRIPT_TABLES),$(or $(TABLES),$(SCRIPT_TABLES))),\
 	    PYTHONPATH=build/python $(VENV)/bin/python bench/$(table).py &&) true
 	$(if $(filter-out $(SCRIPT_TABLES),$(or $(TABLES),all)),\

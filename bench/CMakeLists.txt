@@ -9,3 +9,9 @@ target_link_libraries(nearcell_bench PRIVATE nearcell::nearcell_static OpenMP::O
 add_executable(nearcell_bench_heat heat_solver.c support.c)
 target_link_libraries(nearcell_bench_heat PRIVATE nearcell::io_static m)
 target_include_directories(nearcell_bench_heat PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+if(NEARCELL_MPI)
+  add_executable(nearcell_bench_mpi mpi.c support.c)
+  target_include_directories(nearcell_bench_mpi PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(nearcell_bench_mpi PRIVATE nearcell::mpi_static m)
+endif()

@@ -2,3 +2,7 @@ foreach(name cells crystal density fin fixed_capacity galaxy moving_heat neighbo
   add_executable(example_${name} ${name}.c)
   target_link_libraries(example_${name} PRIVATE nearcell::nearcell m)
 endforeach()
+if(NEARCELL_MPI)
+  add_executable(example_mpi_neighbors mpi_neighbors.c)
+  target_link_libraries(example_mpi_neighbors PRIVATE nearcell::mpi)
+endif()

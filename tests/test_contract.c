@@ -70,6 +70,45 @@ TEST(squares_out_of_range) {
     assert_int_equal(total_of(nearcell_points_float(tiny, 3, 1), within(1.5e-25)), 2);
 }
 
+// A second set goes through the tree.
+TEST(queries_at_the_ends_of_the_range) {
+    const double corners[] = {DBL_MAX, DBL_MAX, DBL_MAX, -DBL_MAX, -DBL_MAX, -DBL_MAX};
+    const nearcell_points far = nearcell_points_double(corners, 2, 3);
+    nearcell_options options = within(DBL_MAX / 8);
+    options.targets = &far;
+    assert_int_equal(total_of(far, options), 2);
+
+    // Their distance, the root of 2, is reported as 2 but is less.
+    const double specks[] = {0, 0, DBL_TRUE_MIN, DBL_TRUE_MIN};
+    const nearcell_points near = nearcell_points_double(specks, 2, 2);
+    options = within(2 * DBL_TRUE_MIN);
+    options.strict = true;
+    assert_int_equal(total_of(near, options), 2);
+    options.targets = &near;
+    assert_int_equal(total_of(near, options), 4);
+}
+
+TEST(rowless_points_are_only_neighbors) {
+    nearcell_search *search = new_search();
+    const double x[] = {0, 1, 2};
+    const bool rowless[] = {false, true, false};
+    const nearcell_points points = nearcell_points_double(x, 3, 1);
+    const nearcell_box box = {{{3}}, {true}};
+    // Open, in a box that columns can search, and in one that needs the tree.
+    for (int kind = 0; kind < 3; kind++) {
+        nearcell_options options = within(kind == 2 ? 2 : 1);
+        options.boxes = kind ? &box : NULL;
+        nearcell_list list;
+        assert_ok(nearcell_search_list_except(search, &points, rowless, &options, &list, NULL));
+        assert_int_equal(list.entry_count, 2 << kind);
+        assert_int_equal(list.rows[0].count, 1 << kind);
+        assert_int_equal(list.rows[1].count, 0);
+        assert_int_equal(list.order[0] + list.order[1], 2);
+        assert_int_equal(list.order[2], 1);
+    }
+    nearcell_search_destroy(search);
+}
+
 TEST(a_reported_distance_finds_its_pair_again) {
     nearcell_search *search = new_search();
     rng random = {1};
@@ -162,6 +201,8 @@ int main(void) {
         cmocka_unit_test(the_radius_is_rounded_to_the_points_precision),
         cmocka_unit_test(strict_half_and_coincident),
         cmocka_unit_test(squares_out_of_range),
+        cmocka_unit_test(queries_at_the_ends_of_the_range),
+        cmocka_unit_test(rowless_points_are_only_neighbors),
         cmocka_unit_test(a_reported_distance_finds_its_pair_again),
         cmocka_unit_test(a_power_of_two_changes_nothing),
         cmocka_unit_test(a_million_copies),

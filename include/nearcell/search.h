@@ -144,6 +144,13 @@ NEARCELL_API nearcell_status nearcell_search_list(nearcell_search *search,
                                                   const nearcell_options *options,
                                                   nearcell_list *list, nearcell_error *error);
 
+// The same, but a point whose element of `rowless` is true is only a neighbour, as a ghost is. Its
+// row is empty, and it comes last in the list's order. The caller may renumber the entries in
+// place.
+NEARCELL_API nearcell_status nearcell_search_list_except(
+    nearcell_search *search, const nearcell_points *points, const bool *rowless,
+    const nearcell_options *options, nearcell_list *list, nearcell_error *error);
+
 // Finds the length of each row, and their sum, without storing any row. `counts` has an element
 // for each point. Either output may be NULL.
 NEARCELL_API nearcell_status nearcell_search_count(nearcell_search *search,

@@ -83,6 +83,11 @@ static inline REAL TYPED(ncell_length)(VECTOR v) {
 // The same test as ncell_are_neighbors, for a radius that only this pair has.
 static inline bool TYPED(ncell_is_within)(VECTOR v, double radius, bool strict,
                                           bool exclude_coincident) {
+    // A subnormal length is rounded up, perhaps onto the radius, which a strict test would notice.
+    if (radius < LIMIT(MIN)) {
+        v = TYPED(ncell_times)(v, 1 / LIMIT(EPSILON), 1);
+        radius /= LIMIT(EPSILON);
+    }
     const REAL square = TYPED(ncell_square)(v);
     const bool in_range =
         square > LIMIT(MIN) / (LIMIT(EPSILON) * LIMIT(EPSILON) * LIMIT(EPSILON)) &&

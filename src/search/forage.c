@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+#include <float.h>
+
 enum {
     MOST_TRIES = 4,
     MOST_CANDIDATES = 1 << 24,
@@ -35,6 +37,11 @@ static void set_frame(ncell_forage *f, int axis, double low, double high) {
     f->half[axis] = high - centre > centre - low ? high - centre : centre - low;
 }
 
+// Whether a difference from the frame's centre, out to `reach` beyond it, could overflow.
+static bool is_vast(const ncell_forage *f, double reach) {
+    return f->half[0] + f->half[1] + f->half[2] + (reach < DBL_MAX ? reach : DBL_MAX) > DBL_MAX;
+}
+
 // Stages for a whole node, unless it reaches too many points, or is too wide for floats.
 static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     ncell_forage *f = &walk->forage;
@@ -48,7 +55,7 @@ static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     for (int axis = 0; axis < 3; axis++) {
         set_frame(f, axis, node->bounds.low[axis], node->bounds.high[axis]);
     }
-    if (!(f->half[0] + f->half[1] + f->half[2] < 256 * f->radius)) {
+    if (!(f->half[0] + f->half[1] + f->half[2] < 256 * f->radius) || is_vast(f, f->radius)) {
         return NEARCELL_OK;
     }
     const int64_t most = CROWD + 12 * (int64_t)node->count;
@@ -156,6 +163,9 @@ static uint32_t misfits(const ncell_forage *f, const ncell_group *group) {
     }
     const bool wide = (f->half[axis] > f->radius && f->half[axis] > f->longest) || f->gap > 0 ||
                       f->half[axis] > 4 * ncell_lone_image_reach(&f->system->box);
+    if (is_vast(f, f->longest)) {
+        return far;
+    }
     return small && f->radius > f->half[axis] ? small : wide ? far : 0;
 }
 
@@ -213,6 +223,9 @@ static nearcell_status find_leaves(ncell_walk *walk, ncell_group *group) {
         const int64_t most = CROWD + (guessing ? 16 * (int64_t)most_entries(q) : 0);
         frame(f, group);
         NCELL_TRY(ncell_list_leaves(f, most, precision));
+        if (is_vast(f, f->longest) && set_aside(f, group, misfits(f, group))) {
+            continue;
+        }
         if (f->candidate_count <= most) {
             return NEARCELL_OK;
         }

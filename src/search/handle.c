@@ -49,6 +49,7 @@ void nearcell_search_destroy(nearcell_search *search) {
         ncell_pool_trim(&search->pool);
         pthread_mutex_destroy(&search->pool.lock);
         ncell_release(&search->spans);
+        ncell_release(&search->order);
         free(search);
     }
 }
@@ -82,6 +83,7 @@ static nearcell_status ready_workers(nearcell_search *search, bool by_slot) {
         worker->walk.shifter = &search->shifter;
         worker->walk.rule = &search->rule;
         worker->walk.kernels = ncell_kernels_for(search->isa);
+        worker->walk.rowless = search->rowless;
         worker->walk.by_slot = by_slot;
         worker->walk.forage.question = search->by_tree ? &search->question : NULL;
         worker->finisher.sort = options->sort;

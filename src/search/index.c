@@ -66,10 +66,11 @@ static nearcell_status finish_part(void *context, int64_t begin, int64_t end,
     const int64_t count = request->points->count;
     bool *restrict ghosts = job->index->ghosts;
     int32_t *restrict ids = job->index->ids;
+    const bool *rowless = request->rowless;
     for (int64_t slot = begin; ghosts && slot < end; slot++) {
-        ghosts[slot] = ids[slot] >= count;
+        ghosts[slot] = ids[slot] >= count || (rowless && rowless[ids[slot]]);
     }
-    for (int64_t slot = begin; ghosts && slot < end; slot++) {
+    for (int64_t slot = begin; request->owners && slot < end; slot++) {
         if (ids[slot] >= count) {
             ids[slot] = request->owners[ids[slot] - count];
         }
@@ -99,7 +100,7 @@ static nearcell_status reserve(ncell_index *index, building *job, bool with_posi
     job->keys = shared;
     index->ids = index->order = (int32_t *)shared + 3 * slots;
     index->ghosts = NULL;
-    if (count > job->request->points->count) {
+    if (count > job->request->points->count || job->request->rowless) {
         index->order =
             ncell_reserve(&index->ghost_memory, count + 1, sizeof(int32_t) + sizeof(bool));
         NCELL_TRY(index->order ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);

@@ -39,6 +39,7 @@ typedef struct ncell_index_request {
     const nearcell_points *points;
     const nearcell_points *sites; // the points, or else their wrapped positions and then ghosts
     const int32_t *owners;        // of the ghosts
+    const bool *rowless;          // by point, or NULL
     ncell_bounds bounds;          // of the sites
     double radius, blur;
     bool with_positions;

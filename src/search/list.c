@@ -45,6 +45,9 @@ static nearcell_status store_finished_block(void *context, ncell_worker *worker)
     const int32_t *lengths = ncell_walk_lengths(&worker->walk);
     for (int k = 0; k < worker->walk.block.count; k++) {
         __builtin_prefetch(&spans[points[k]], 1);
+        if (search->rowless && search->rowless[points[k]]) {
+            continue;
+        }
         const int32_t kept = (int32_t)ncell_min(lengths[k], search->most_kept);
         const int64_t bytes = ncell_row_bytes(worker->finisher.layout, kept);
         NCELL_TRY(make_room(search, worker, bytes + NCELL_ROW_SLACK));
@@ -63,8 +66,9 @@ nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int6
     if (!ncell_reserve(&search->spans, search->rule.points.count, sizeof(nearcell_span))) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    const bool finish =
-        search->workers[0].walk.by_slot || search->options.sort != NEARCELL_SORT_NONE;
+    const bool finish = search->workers[0].walk.by_slot ||
+                        search->options.sort != NEARCELL_SORT_NONE ||
+                        (search->by_tree && search->rowless);
     return ncell_traverse(search, finish ? store_finished_block : store_plain_block, search, true,
                           entries);
 }
@@ -123,9 +127,35 @@ static void drop_rows(nearcell_search *search) {
     ncell_pool_trim(&search->pool);
 }
 
-nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_points *points,
-                                     const nearcell_options *options, nearcell_list *list,
-                                     nearcell_error *error) {
+// Lists the points in cell order. Those that are rowless come last, and get their empty spans.
+static const int32_t *list_order(nearcell_search *search) {
+    const int64_t count = search->rule.points.count;
+    const bool *rowless = search->rowless;
+    int32_t *order = search->index.order;
+    if (!search->by_tree) {
+        ncell_index_list_order(&search->index);
+    } else if (!rowless) {
+        return search->question.queries->ids;
+    } else {
+        order = ncell_reserve(&search->order, count, sizeof *order);
+        for (int64_t slot = 0, next = 0; order && slot < count; slot++) {
+            order[next] = search->question.queries->ids[slot];
+            next += !rowless[order[next]];
+        }
+    }
+    nearcell_span *spans = search->spans.data;
+    for (int64_t point = count - 1, last = count; order && rowless && point >= 0; point--) {
+        if (rowless[point]) {
+            order[--last] = (int32_t)point;
+            spans[point] = (nearcell_span){(const int32_t *)spans, 0};
+        }
+    }
+    return order;
+}
+
+static nearcell_status make_list(nearcell_search *search, const nearcell_points *points,
+                                 const nearcell_options *options, nearcell_list *list,
+                                 nearcell_error *error) {
     if (!list) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "list is NULL");
     }
@@ -146,18 +176,36 @@ nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_poi
         return ncell_explain_walk(search, status, error);
     }
     ncell_pool_trim(&search->pool);
-    const ncell_question *question = search->workers[0].walk.forage.question;
-    if (!question) {
-        ncell_index_list_order(&search->index);
+    const int32_t *order = list_order(search);
+    if (!order && points->count) {
+        return ncell_explain(NEARCELL_OUT_OF_MEMORY, points->count, error);
     }
     *list = (nearcell_list){points->count,
                             entries,
                             search->spans.data,
-                            question ? question->queries->ids : search->index.order,
+                            order,
                             points->dim,
                             points->precision,
                             options->distances,
                             options->vectors,
                             search->options.shifts == NEARCELL_SHIFTS_YES};
     return NEARCELL_OK;
+}
+
+nearcell_status nearcell_search_list_except(nearcell_search *search, const nearcell_points *points,
+                                            const bool *rowless, const nearcell_options *options,
+                                            nearcell_list *list, nearcell_error *error) {
+    if (!search) {
+        return make_list(search, points, options, list, error);
+    }
+    search->rowless = rowless;
+    const nearcell_status status = make_list(search, points, options, list, error);
+    search->rowless = NULL;
+    return status;
+}
+
+nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_points *points,
+                                     const nearcell_options *options, nearcell_list *list,
+                                     nearcell_error *error) {
+    return nearcell_search_list_except(search, points, NULL, options, list, error);
 }

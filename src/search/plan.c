@@ -231,6 +231,7 @@ nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *point
     ncell_index_request request = {ncell_kernels_for(search->isa),
                                    points,
                                    points,
+                                   .rowless = search->rowless,
                                    .radius = search->rule.radius,
                                    .with_positions = with_positions,
                                    .threads = o->threads};

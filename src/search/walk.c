@@ -97,9 +97,9 @@ static nearcell_status scan_for_twins(ncell_walk *walk) {
     return ncell_twins_prepare(twins, walk->index, walk->rule);
 }
 
-// Up to a block of the strip's slots, but no ghost.
-static int rows_from(const ncell_walk *walk, int64_t first) {
-    const int64_t most = ncell_min(NCELL_BLOCK, walk->strip.end - first);
+// Up to a block of slots, but no ghost.
+static int rows_from(const ncell_walk *walk, int64_t first, int64_t end) {
+    const int64_t most = ncell_min(NCELL_BLOCK, end - first);
     const bool *ghosts = walk->index->ghosts;
     const bool *ghost = ghosts ? memchr(ghosts + first, true, (size_t)most) : NULL;
     return (int)(ghost ? ghost - (ghosts + first) : most);
@@ -119,12 +119,12 @@ static nearcell_status next_in_columns(ncell_walk *walk) {
         }
         walk->twins.end = ncell_end_of_twins(walk->index, walk->rule, block->first, walk->end);
         if (!walk->twins.end) {
-            mark(walk, rows_from(walk, block->first), false);
+            mark(walk, rows_from(walk, block->first, walk->strip.end), false);
             return NEARCELL_OK;
         }
         NCELL_TRY(scan_for_twins(walk));
     }
-    block->count = (int)ncell_min(NCELL_BLOCK, walk->twins.end - block->first);
+    block->count = rows_from(walk, block->first, walk->twins.end);
     for (int k = 0; k < block->count; k++) {
         walk->block.lengths[k] =
             ncell_twin_length(&walk->twins, walk->rule, ncell_walk_points(walk)[k]);
@@ -132,9 +132,18 @@ static nearcell_status next_in_columns(ncell_walk *walk) {
     return NEARCELL_OK;
 }
 
+// A leaf is marked as a whole, so rows that are not wanted are dropped afterwards.
+static nearcell_status next_in_tree(ncell_walk *walk) {
+    NCELL_TRY(ncell_forage_next(walk));
+    for (int k = 0; walk->rowless && k < walk->block.count; k++) {
+        walk->forage.lengths[k] *= !walk->rowless[walk->forage.points[k]];
+    }
+    return NEARCELL_OK;
+}
+
 nearcell_status ncell_walk_next(ncell_walk *walk) {
     if (walk->forage.question) {
-        return ncell_forage_next(walk);
+        return next_in_tree(walk);
     }
     NCELL_TRY(next_in_columns(walk));
     walk->next = skip_ghosts(walk, walk->block.first + walk->block.count);

@@ -13,6 +13,7 @@ typedef struct ncell_walk {
     const ncell_rule *rule;
     const ncell_kernels *kernels;
     const ncell_shifter *shifter; // by slot, for columns in a box
+    const bool *rowless;          // by point, or NULL. Columns have this in their index
     bool by_slot; // rows are written as slots, from which they can be measured, and not as ids
 
     ncell_forage forage;

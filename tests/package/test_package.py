@@ -45,7 +45,7 @@ def libraries(prefix):
 
 
 def test_find_package(prefix, tmp_path):
-    build_outside(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    build_outside(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON")
     for program in ("count_points", "count_points_static"):
         assert run(tmp_path / program, stdin="1 2\n3 4\n") == "2 points\n"
 
@@ -60,6 +60,34 @@ def test_pkg_config(libraries, tmp_path, compiler, static):
     strict = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
     run(*compiler, *strict, HERE / "count_points.c", *flags, "-o", tmp_path / "program")
     assert run(tmp_path / "program", stdin="1\n", LD_LIBRARY_PATH=str(libraries)) == "1 points\n"
+
+
+def check_the_ring(program, **environment):
+    found = run(ROOT / "scripts/mpirun", "3", program, **environment)
+    assert found == f"particle 0: 4 neighbours of mass {998 + 999 + 1 + 2}\n"
+
+
+def test_find_package_with_mpi(prefix, tmp_path):
+    build_outside(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", "-DWITH_MPI=ON")
+    check_the_ring(tmp_path / "mpi_neighbors")
+    check_the_ring(tmp_path / "mpi_neighbors_static")
+
+
+def test_pkg_config_with_mpi(libraries, tmp_path):
+    query = ["pkg-config", "--cflags", "--libs", "nearcell-mpi"]
+    flags = run(*query, PKG_CONFIG_PATH=str(libraries / "pkgconfig")).split()
+    run("mpicc", ROOT / "examples/mpi_neighbors.c", *flags, "-o", tmp_path / "program")
+    check_the_ring(tmp_path / "program", LD_LIBRARY_PATH=str(libraries))
+    run("mpicxx", "-fsyntax-only", "-xc++", "-", *flags, stdin="#include <nearcell/mpi.h>")
+
+
+def test_only_the_mpi_library_links_mpi(libraries):
+    linked = [path.name for path in libraries.glob("*.so") if "libmpi" in run("ldd", path)]
+    assert linked == ["libnearcell_mpi.so"]
+
+
+def test_the_mpi_page_shows_its_example():
+    assert (ROOT / "examples/mpi_neighbors.c").read_text() in (ROOT / "docs/mpi.md").read_text()
 
 
 def test_the_installed_command(prefix):

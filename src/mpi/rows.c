@@ -1,0 +1,133 @@
+// The rows of a rank's own points. Where `half` or `sort` needs the order of the ids, the points
+// are searched in that order and the rows are numbered back.
+#include "base/parallel.h"
+#include "grid/radix.h"
+#include "mpi/handle.h"
+
+enum { SMALL_SEARCH = 4000, SMALL_LIST = 32 << 20 };
+
+static size_t bytes_of(const nearcell_list *rows) {
+    const size_t real = ncell_real_size(rows->precision);
+    const size_t per_axis = rows->has_vectors * real + rows->has_shifts * sizeof(int32_t);
+    return (size_t)rows->entry_count *
+           (sizeof(int32_t) + rows->has_distances * real + (size_t)rows->dim * per_axis);
+}
+
+// Each rank of a node sees all its free memory. So they first keep to a share, and those that need
+// more take turns, in which they see what is truly left.
+static nearcell_status list_within_memory(nearcell_mpi *mpi, const nearcell_points *points,
+                                          nearcell_options options, nearcell_list *rows,
+                                          nearcell_error *error) {
+    const bool *ghosts = mpi->flags.data;
+    const size_t limit = options.memory_limit;
+    if (!limit && mpi->node.size > 1) {
+        // Asking for the free memory takes longer than a small search.
+        const size_t share = points->count > SMALL_SEARCH
+                                 ? nearcell_available_memory() / 2 / (size_t)mpi->node.size
+                                 : 0;
+        options.memory_limit = mpi->list_bytes + (share > SMALL_LIST ? share : SMALL_LIST);
+    }
+    nearcell_status status =
+        nearcell_search_list_except(mpi->search, points, ghosts, &options, rows, error);
+    bool waiting = status == NEARCELL_OUT_OF_MEMORY && options.memory_limit != limit;
+    options.memory_limit = limit;
+    for (int turn = 0; turn < mpi->node.size;) {
+        turn = waiting ? mpi->node.rank : mpi->node.size;
+        ncell_reduce(&mpi->node, &turn, 1, MPI_INT, MPI_MIN);
+        if (turn == mpi->node.rank) {
+            status =
+                nearcell_search_list_except(mpi->search, points, ghosts, &options, rows, error);
+            waiting = false;
+        }
+        // One refusal fails the call, so the rest need not fill the memory.
+        int refused = turn == mpi->node.rank && status != NEARCELL_OK;
+        if (turn < mpi->node.size) {
+            ncell_reduce(&mpi->node, &refused, 1, MPI_INT, MPI_MAX);
+        }
+        status = refused && waiting ? NEARCELL_OK : status;
+        turn = refused ? mpi->node.size : turn;
+    }
+    mpi->list_bytes = bytes_of(rows);
+    return ncell_agree(&mpi->group, status, error);
+}
+
+static nearcell_status sort_by_id(nearcell_mpi *mpi, const nearcell_mpi_list *list,
+                                  nearcell_error *error) {
+    const int64_t count = list->points.count;
+    const int64_t owned = count - list->ghost_count;
+    const ncell_pairs pairs = {ncell_reserve(&mpi->keys, count, sizeof(uint64_t)),
+                               ncell_reserve(&mpi->by_id, count, sizeof(int32_t)), count};
+    if (!pairs.keys || !pairs.ids || !ncell_reserve(&mpi->spans, owned, sizeof(nearcell_span)) ||
+        !ncell_reserve(&mpi->order, owned, sizeof(int32_t)) ||
+        !ncell_reserve(&mpi->sorted_positions, count, (size_t)list->points.stride)) {
+        return ncell_explain(NEARCELL_OUT_OF_MEMORY, count, error);
+    }
+    for (int64_t k = 0; k < count; k++) {
+        pairs.keys[k] = (uint64_t)list->ids[k] ^ UINT64_C(1) << 63;
+        pairs.ids[k] = (int32_t)k;
+    }
+    NCELL_TRY(ncell_explain(ncell_radix_sort(pairs, &mpi->scratch), count, error));
+    bool *ghosts = mpi->flags.data;
+    for (int64_t k = 0; k < count; k++) {
+        ghosts[k] = pairs.ids[k] >= owned;
+        if (k && pairs.keys[k] == pairs.keys[k - 1]) {
+            return NCELL_FAIL(error, NEARCELL_BAD_DATA,
+                              "two points have the id %lld; half and sort need distinct ids",
+                              (long long)list->ids[pairs.ids[k]]);
+        }
+    }
+    ncell_pick(pairs.ids, count, (size_t)list->points.stride, list->points.axis[0],
+               mpi->sorted_positions.data);
+    return NEARCELL_OK;
+}
+
+typedef struct renumbering {
+    const nearcell_list *rows;
+    const int32_t *by_id;
+    nearcell_span *spans;
+    int32_t *order;
+} renumbering;
+
+// In cell order, where one row has much the same entries as the last.
+static nearcell_status renumber(void *context, ncell_task task) {
+    const renumbering job = *(const renumbering *)context;
+    const int32_t *order = job.rows->order;
+    const int32_t *restrict by_id = job.by_id;
+    for (int64_t k = task.begin; k < task.end; k++) {
+        __builtin_prefetch(&job.rows->rows[order[ncell_min(k + 16, task.end - 1)]]);
+        const nearcell_span span = job.rows->rows[order[k]];
+        int32_t *restrict entries = (int32_t *)span.indices;
+#pragma GCC unroll 4
+        for (int32_t entry = 0; entry < span.count; entry++) {
+            entries[entry] = by_id[entries[entry]];
+        }
+        job.order[k] = by_id[order[k]];
+        job.spans[job.order[k]] = span;
+    }
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_find_own_rows(nearcell_mpi *mpi, const nearcell_options *options,
+                                    nearcell_mpi_list *list, nearcell_error *error) {
+    const int64_t owned = list->points.count - list->ghost_count;
+    nearcell_options own = *options;
+    // Whether shifts are needed could differ from rank to rank.
+    own.shifts = own.shifts == NEARCELL_SHIFTS_IF_NEEDED ? NEARCELL_SHIFTS_YES : own.shifts;
+    if (!own.half && own.sort == NEARCELL_SORT_NONE) {
+        bool *ghosts = memset(mpi->flags.data, false, (size_t)owned);
+        memset(ghosts + owned, true, (size_t)list->ghost_count);
+        NCELL_TRY(list_within_memory(mpi, &list->points, own, &list->rows, error));
+    } else {
+        NCELL_TRY(ncell_agree(&mpi->group, sort_by_id(mpi, list, error), error));
+        const nearcell_points sorted =
+            ncell_packed_points(&list->points, mpi->sorted_positions.data, list->points.count);
+        NCELL_TRY(list_within_memory(mpi, &sorted, own, &list->rows, error));
+        renumbering job = {&list->rows, mpi->by_id.data, mpi->spans.data, mpi->order.data};
+        const int threads = ncell_threads_for(own.threads, owned, NCELL_LIGHT_GRAIN);
+        ncell_parallel_for(threads, owned, threads, renumber, &job);
+        list->rows.rows = job.spans;
+        list->rows.order = job.order;
+    }
+    list->rows.point_count = owned;
+    return NEARCELL_OK;
+}
