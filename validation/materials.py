@@ -12,7 +12,7 @@ from .runs import Case, box, example, run, unit_case
 def kirchhoff(folder: Path) -> Findings:
     """A slab with k(T)"""
     errors = {}
-    for cells in 40, 80, 160:
+    for cells in 80, 160, 320:
         case = unit_case(1 / cells, [box([0], [1])], sources=[{"power_density": 2000}])
         case["materials"]["unit"]["conductivity"] = "1 + T/50"
         case["boundaries"] = [

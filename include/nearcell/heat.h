@@ -57,8 +57,9 @@ typedef struct nearcell_value {
     double (*function)(void *context, const double position[3], double time);
     void *context;
     bool ignores_position, ignores_time; // promises that spare calls
-    double
-        resolution; // the longest time between calls, for pulses; by default, at most half a step
+    // The longest time between calls, for pulses. By default it is half the stable step, and for a
+    // value that ignores position, at most 1e-5 of the time that is advanced to.
+    double resolution;
 } nearcell_value;
 
 // How messages refer to an item. Either may be NULL.

@@ -101,13 +101,9 @@ def _melting(m: Material) -> Packed:
 def first_guess(boundaries: Sequence[Boundary], kelvin: bool) -> float:
     """For a steady state, as in a case file."""
     room = 293.15 if kelvin else 20.0
-    for b in boundaries:
-        if b.temperature is not None or b.convection[0]:
-            known = b.convection[1] if b.temperature is None else b.temperature
-            return room if callable(known) else known
-        if not callable(b.radiation[1]) and b.radiation[1] > room:
-            return b.radiation[1]
-    return room
+    held = (b for b in boundaries if b.temperature is not None or b.convection[0])
+    known = (b.convection[1] if b.temperature is None else b.temperature for b in held)
+    return min((t for t in known if not callable(t)), key=lambda t: abs(t - room), default=room)
 
 
 class Packer:

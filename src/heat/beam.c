@@ -61,6 +61,7 @@ nearcell_status ncell_check_beam(const nearcell_heat_model *model, int source,
 typedef struct shot {
     ncell_beams *beams;
     ncell_beam *beam;
+    ncell_grain grain;
     int leg; // the waypoint that ends it
     nearcell_error *error;
     // Of the deposit in hand.
@@ -78,9 +79,8 @@ static nearcell_status axis_at(const shot *s, double time, ncell_vector *positio
             const double share = span > 0 ? (time - from->time) / span : 1;
             world[axis] = (1 - share) * from->position[axis] + share * from[1].position[axis];
         } else {
-            NCELL_TRY(ncell_sample(&beam->center[axis], (ncell_vector){{0}},
-                                   (ncell_period){time, time}, &world[axis], &beam->source->title,
-                                   s->error));
+            NCELL_TRY(ncell_sample(&beam->center[axis], (ncell_vector){{0}}, time, &world[axis],
+                                   &beam->source->title, s->error));
         }
     }
     *position = ncell_to_lattice(&s->beams->lattice, world);
@@ -168,8 +168,16 @@ static bool is_on(const shot *s) {
 }
 
 static nearcell_status power_over(const shot *s, ncell_period period, double *watts) {
-    return ncell_sample(&s->beam->power, (ncell_vector){{0}}, period, watts,
-                        &s->beam->source->title, s->error);
+    ncell_field *power = &s->beam->power;
+    const ncell_title *title = &s->beam->source->title;
+    NCELL_TRY(ncell_sample(power, (ncell_vector){{0}}, period.start, watts, title, s->error));
+    if (period.end > period.start && !power->value.ignores_time) {
+        ncell_course course = {{*watts}};
+        NCELL_TRY(
+            ncell_follow(power, (ncell_vector){{0}}, period, s->grain, &course, title, s->error));
+        *watts = course.at[NCELL_MEAN];
+    }
+    return NEARCELL_OK;
 }
 
 static nearcell_status shine_at(shot *s, int moment, double time) {
@@ -203,11 +211,12 @@ static nearcell_status fit_slice(const shot *s, ncell_period *slice, ncell_vecto
 }
 
 // Slices in which the axis hardly moves share one deposit, at their centre of energy.
-static nearcell_status shine_over(shot *s, ncell_period period, double grain) {
+static nearcell_status shine_over(shot *s, ncell_period period) {
     ncell_vector centre = {{0}};
     double gathered = 0;
     // No round share of the period, lest a formula's cycles fall just between the looks.
-    grain = ncell_least(grain, (period.end - period.start) / (10 * M_PI));
+    const double grain =
+        ncell_least(2 * s->grain.varied, (period.end - period.start) / (10 * M_PI));
     for (ncell_period slice = {period.start, period.start}; slice.end < period.end;) {
         slice = (ncell_period){slice.end, period.end};
         find_leg(s, slice.start);
@@ -235,7 +244,7 @@ static nearcell_status shine_over(shot *s, ncell_period period, double grain) {
     return deposit(s, NCELL_MEAN, centre, gathered, period.end);
 }
 
-nearcell_status ncell_sample_beams(ncell_beams *beams, ncell_period period, double grain,
+nearcell_status ncell_sample_beams(ncell_beams *beams, ncell_period period, ncell_grain grain,
                                    nearcell_error *error) {
     for (int64_t k = 0; k < beams->glow_count; k++) {
         const ncell_glow *glow = &beams->glows[k];
@@ -244,13 +253,13 @@ nearcell_status ncell_sample_beams(ncell_beams *beams, ncell_period period, doub
     }
     beams->glow_count = 0;
     for (int k = 0; k < beams->count; k++) {
-        shot s = {.beams = beams, .beam = &beams->all[k], .error = error};
+        shot s = {.beams = beams, .beam = &beams->all[k], .grain = grain, .error = error};
         s.beam->watts = (ncell_course){{0}};
         s.beam->power.peak = 0;
         NCELL_TRY(shine_at(&s, NCELL_END, period.end));
         if (period.end > period.start) {
             NCELL_TRY(shine_at(&s, NCELL_START, period.start));
-            NCELL_TRY(shine_over(&s, period, grain));
+            NCELL_TRY(shine_over(&s, period));
         }
     }
     return NEARCELL_OK;

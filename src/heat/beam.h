@@ -43,7 +43,7 @@ nearcell_status ncell_aim_beams(const ncell_scene *scene, ncell_exchange *exchan
 void ncell_free_beams(ncell_beams *beams);
 
 // As for exchanges.
-nearcell_status ncell_sample_beams(ncell_beams *beams, ncell_period period, double grain,
+nearcell_status ncell_sample_beams(ncell_beams *beams, ncell_period period, ncell_grain grain,
                                    nearcell_error *error);
 void ncell_blend_beams(const ncell_beams *beams, ncell_blend blend);
 

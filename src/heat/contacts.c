@@ -204,8 +204,8 @@ static nearcell_status gather(void *context, const ncell_patch *patch, int32_t s
         w->boundary < scene->model->boundary_count ? &g->exchanges[w->boundary] : NULL;
     if (exchange && ncell_is_a_pattern(&exchange->fields[NCELL_FLUX].value)) {
         NCELL_TRY(ncell_sample(&exchange->fields[NCELL_FLUX],
-                               ncell_formula_position(&scene->lattice, patch->position),
-                               (ncell_period){0, 0}, &w->flux, &exchange->title, scene->error));
+                               ncell_formula_position(&scene->lattice, patch->position), 0,
+                               &w->flux, &exchange->title, scene->error));
     }
     return g->waiting_count == BATCH ? give_batch(g) : NEARCELL_OK;
 }

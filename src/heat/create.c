@@ -64,7 +64,7 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
 static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
                                const ncell_surface *surface, bool lit) {
     for (int k = 0; k < heat->boundary_count; k++) {
-        heat->exchanges[k] = ncell_boundary_exchange(scene->model, k);
+        ncell_set_boundary(scene->model, k, &heat->exchanges[k]);
         heat->exchanges[k].lit = lit;
         heat->exchanges[k].implicit = lit && k + 1 == heat->boundary_count;
         heat->exchanges[k].laws = heat->conducts_alike ? NULL : heat->laws;
@@ -109,8 +109,8 @@ static nearcell_status set_temperatures(nearcell_heat *heat, const ncell_scene *
         const int32_t slot = p->slot[scene->parts[body].first + k];
         if (!given && (k == 0 || !field.value.ignores_position)) {
             NCELL_TRY(ncell_sample(&field,
-                                   ncell_formula_position(&scene->lattice, p->position[slot]),
-                                   (ncell_period){0, 0}, &temperature, &title, scene->error));
+                                   ncell_formula_position(&scene->lattice, p->position[slot]), 0,
+                                   &temperature, &title, scene->error));
         }
         heat->stages[0].as[NCELL_DEGREES][slot] = given ? given[k] : temperature;
     }

@@ -6,9 +6,10 @@
 
 enum { MOST_KNOTS = 1 << 17 };
 
-// A function is followed to this relative error, while it is within this factor of its start.
+// A function is followed to this relative error, between these multiples of its first value.
 #define FIDELITY 1e-5
-#define WIDEST 1e9
+#define LEAST 1e-12
+#define MOST 1e15
 #define HOTTEST 1e9
 
 static nearcell_status add_knot(ncell_curve *curve, ncell_knot knot) {
@@ -58,8 +59,10 @@ typedef struct tracing {
 // NaN where the function does not hold.
 static ncell_knot knot_at(const tracing *t, double temperature) {
     const double value = t->source.given->function(t->source.given->context, temperature);
-    const bool holds = value > t->first / WIDEST && value < t->first * WIDEST;
-    return (ncell_knot){temperature, holds ? value : NAN};
+    // A power of the absolute temperature may fade to 0.
+    const bool holds = (value > 0 || (value == 0 && temperature == t->source.absolute_zero)) &&
+                       value < MOST * t->first;
+    return (ncell_knot){temperature, holds ? ncell_most(value, LEAST * t->first) : NAN};
 }
 
 // Looks closely enough to find a peak a tenth of a degree wide, as for an apparent specific heat.
@@ -108,7 +111,8 @@ static nearcell_status tabulate(ncell_curve_source source, ncell_curve *curve,
     tracing t = {source, curve, source.given->function(source.given->context, source.start), false};
     if (ncell_objection(NCELL_POSITIVE, t.first)) {
         return NCELL_REFUSE(error, *owner,
-                            ": %s is %g at T = %g, where its body starts; it must be positive",
+                            ": %s is %g at T = %g, where its body starts; it must be positive. For "
+                            "a steady state, give the body a `temperature` at which it is",
                             source.name, isnan(t.first) ? NAN : t.first, source.start);
     }
     NCELL_TRY(add_knot(curve, (ncell_knot){source.start, t.first}));

@@ -12,6 +12,10 @@ enum {
     NCELL_COEFFICIENT,
     NCELL_EMISSIVITY,
     NCELL_SURROUNDINGS,
+    // The mean of a product is not that of its factors. So where they vary in time, these are
+    // followed too: the coefficient times the ambient, and the emissivity times the fourth power.
+    NCELL_GAIN,
+    NCELL_GLOW,
     NCELL_FIELDS
 };
 
@@ -39,7 +43,10 @@ typedef struct ncell_exchange {
     const int16_t *material; // of each slot
 } ncell_exchange;
 
-ncell_exchange ncell_boundary_exchange(const nearcell_heat_model *model, int boundary);
+static inline double ncell_fourth_power(double x) { return x * x * (x * x); }
+
+// The exchange must stay where it is.
+void ncell_set_boundary(const nearcell_heat_model *model, int boundary, ncell_exchange *exchange);
 ncell_exchange ncell_source_exchange(const nearcell_heat_model *model, int source);
 
 // Allocates `count` contacts.
@@ -56,11 +63,13 @@ int32_t ncell_first_contact(const ncell_exchange *exchange, int32_t slot);
 nearcell_status ncell_fix_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
                                    const ncell_vector *positions, nearcell_error *error);
 
-// Sets the courses of the other fields, with a grain as in ncell_follow, and then their values.
+// Sets the courses of the other fields, as in ncell_follow, and then their values.
 nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
                                       const ncell_vector *positions, ncell_period period,
-                                      double grain, nearcell_error *error);
+                                      ncell_grain grain, nearcell_error *error);
 void ncell_blend_exchange(ncell_exchange *exchange, ncell_blend powers, ncell_blend others);
+
+// Their laws: intake.c
 
 // W/m^2 or W/m^3, inward, when the contact's particle has this temperature.
 double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature);

@@ -68,12 +68,13 @@ static nearcell_status judge(const integral *job, const ncell_title *owner, near
 }
 
 nearcell_status ncell_follow(ncell_field *field, ncell_vector world, ncell_period period,
-                             double grain, ncell_course *course, const ncell_title *owner,
+                             ncell_grain grain, ncell_course *course, const ncell_title *owner,
                              nearcell_error *error) {
     integral job = {.field = field, .world = world};
     const double span = period.end - period.start;
+    const double usual = field->value.ignores_position ? grain.uniform : grain.varied;
     const double wanted =
-        span / (field->value.resolution > 0 ? 2 * field->value.resolution : grain);
+        span / (2 * (field->value.resolution > 0 ? field->value.resolution : usual));
     const int panels = (int)ncell_least(
         ceil(ncell_most(wanted, field->value.ignores_position ? UNIFORM_PANELS : 1)), 1e9);
     const double width = span / panels;
@@ -92,15 +93,9 @@ nearcell_status ncell_follow(ncell_field *field, ncell_vector world, ncell_perio
     return judge(&job, owner, error);
 }
 
-nearcell_status ncell_sample(ncell_field *field, ncell_vector world, ncell_period period,
-                             double *mean, const ncell_title *owner, nearcell_error *error) {
+nearcell_status ncell_sample(ncell_field *field, ncell_vector world, double time, double *value,
+                             const ncell_title *owner, nearcell_error *error) {
     integral job = {.field = field, .world = world};
-    const double first = call(&job, period.start);
-    ncell_course course = {{first, first, first}};
-    NCELL_TRY(judge(&job, owner, error));
-    if (period.end > period.start && !field->value.ignores_time) {
-        NCELL_TRY(ncell_follow(field, world, period, INFINITY, &course, owner, error));
-    }
-    *mean = course.at[NCELL_MEAN];
-    return NEARCELL_OK;
+    *value = call(&job, time);
+    return judge(&job, owner, error);
 }

@@ -67,14 +67,18 @@ typedef struct ncell_period {
     double start, end;
 } ncell_period;
 
-// The mean at one point over a period. A value that the field may not have is refused.
-nearcell_status ncell_sample(ncell_field *field, ncell_vector world, ncell_period period,
-                             double *mean, const ncell_title *owner, nearcell_error *error);
+// The value at one point and time. One that the field may not have is refused.
+nearcell_status ncell_sample(ncell_field *field, ncell_vector world, double time, double *value,
+                             const ncell_title *owner, nearcell_error *error);
 
-// Completes a course whose start is set. The value is looked at twice in each `grain` of time, or
-// more, unless it has a resolution.
+// The longest time between two looks at a value that has no resolution.
+typedef struct ncell_grain {
+    double varied, uniform; // in space; the second are far cheaper
+} ncell_grain;
+
+// Completes a course whose start is set.
 nearcell_status ncell_follow(ncell_field *field, ncell_vector world, ncell_period period,
-                             double grain, ncell_course *course, const ncell_title *owner,
+                             ncell_grain grain, ncell_course *course, const ncell_title *owner,
                              nearcell_error *error);
 
 #endif

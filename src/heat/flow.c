@@ -66,20 +66,25 @@ ncell_extremes ncell_find_extremes(const nearcell_heat *heat) {
     return all;
 }
 
+nearcell_status ncell_refuse_stray(const nearcell_heat *heat, int32_t slot, double temperature,
+                                   nearcell_error *error) {
+    const ncell_law *law = &heat->laws[heat->particles.material[slot]];
+    const bool hot = temperature > law->high;
+    const ncell_vector at = ncell_formula_position(&heat->lattice, heat->particles.position[slot]);
+    return NCELL_REFUSE(
+        error, law->title,
+        ": the temperature near (%g, %g, %g) goes %s %.6g, where its %s stops being "
+        "positive, or grows past all reason",
+        at.at[0], at.at[1], at.at[2], hot ? "above" : "below", hot ? law->high : law->low,
+        hot ? law->high_cause : law->low_cause);
+}
+
 nearcell_status ncell_check_extremes(const nearcell_heat *heat, const ncell_values *values,
                                      ncell_extremes extremes, nearcell_error *error) {
-    if (extremes.stray < 0) {
-        return NEARCELL_OK;
-    }
-    const ncell_law *law = &heat->laws[heat->particles.material[extremes.stray]];
-    const bool hot = values->as[NCELL_DEGREES][extremes.stray] > law->high;
-    const ncell_vector at =
-        ncell_formula_position(&heat->lattice, heat->particles.position[extremes.stray]);
-    return NCELL_REFUSE(error, law->title,
-                        ": the temperature at (%g, %g, %g) goes %s %.6g, where its %s stops being "
-                        "positive and within a factor of 1e9 of its first value",
-                        at.at[0], at.at[1], at.at[2], hot ? "above" : "below",
-                        hot ? law->high : law->low, hot ? law->high_cause : law->low_cause);
+    return extremes.stray < 0
+               ? NEARCELL_OK
+               : ncell_refuse_stray(heat, extremes.stray, values->as[NCELL_DEGREES][extremes.stray],
+                                    error);
 }
 
 void ncell_flow(const nearcell_heat *heat, const ncell_values *values, ncell_rows rows,
@@ -123,10 +128,9 @@ nearcell_status ncell_sample_forcing(nearcell_heat *heat, ncell_period period,
                                      nearcell_error *error) {
     for (int k = 0; k < heat->exchange_count; k++) {
         NCELL_TRY(ncell_sample_exchange(&heat->exchanges[k], &heat->lattice,
-                                        heat->particles.position, period, heat->stable_step,
-                                        error));
+                                        heat->particles.position, period, heat->grain, error));
     }
-    return ncell_sample_beams(&heat->beams, period, heat->stable_step, error);
+    return ncell_sample_beams(&heat->beams, period, heat->grain, error);
 }
 
 void ncell_blend_forcing(nearcell_heat *heat, ncell_blend powers, ncell_blend others) {

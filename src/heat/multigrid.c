@@ -141,7 +141,7 @@ nearcell_status ncell_solve_network(ncell_level *level, const ncell_goal *goal, 
         }
         const ncell_dots ahead = run(level, precondition, 0);
         if (goal && goal->watch) {
-            NCELL_TRY(goal->watch(goal->context, ahead.most));
+            NCELL_TRY(goal->watch(goal->context, isfinite(ahead.sums[0]) ? ahead.most : NAN));
         }
         if (ahead.most <= (goal ? ncell_most(goal->error, goal->share * size) : 0)) {
             break;
@@ -150,6 +150,7 @@ nearcell_status ncell_solve_network(ncell_level *level, const ncell_goal *goal, 
         const ncell_dots along = run(level, multiply, 0);
         curvature = along.sums[0];
         if (!(curvature > 0)) {
+            ++*iterations;
             break; // only rounding is left
         }
         size = run(level, descend, along.sums[1] / curvature).most;

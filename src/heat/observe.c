@@ -1,11 +1,30 @@
 // The state that a solver reports, and putting it back.
 #include "heat/solver.h"
 
+// A surface may be far hotter or colder than the particle beneath it.
+static void check_surfaces(const nearcell_heat *heat, int32_t chunk, ncell_tally *tally) {
+    for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->boundary_count;
+         e++) {
+        for (int32_t k = e->chunk_start[chunk]; k < e->chunk_start[chunk + 1]; k++) {
+            const ncell_law *law = &heat->laws[heat->particles.material[e->slot[k]]];
+            if (law->conducts_alike || isinf(law->high)) {
+                continue;
+            }
+            const double surface =
+                ncell_surface_temperature(e, k, heat->now.as[NCELL_DEGREES][e->slot[k]]);
+            if (ncell_is_astray(law, surface)) {
+                tally->extremes.stray = e->slot[k];
+                tally->stray_surface = surface;
+            }
+        }
+    }
+}
+
 static void tally_chunk(void *context, ncell_rows rows) {
     const nearcell_heat *heat = context;
     const double *level = heat->now.as[NCELL_LEVEL];
     const double *temperature = heat->now.as[NCELL_DEGREES];
-    ncell_tally tally = {.lowest = INFINITY, .highest = -INFINITY};
+    ncell_tally tally = {.extremes.stray = -1, .lowest = INFINITY, .highest = -INFINITY};
     for (int32_t slot = rows.first; slot < rows.first + rows.count; slot++) {
         const double capacity = heat->link_unit / heat->response[slot];
         tally.stored += capacity * level[slot];
@@ -18,6 +37,9 @@ static void tally_chunk(void *context, ncell_rows rows) {
         tally.molten += heat->particles.volume[slot] *
                         ncell_liquid_fraction(&heat->laws[heat->particles.material[slot]],
                                               level[slot], temperature[slot]);
+    }
+    if (!heat->conducts_alike) {
+        check_surfaces(heat, rows.chunk, &tally);
     }
     heat->tallies[rows.chunk] = tally;
     double unused[NCELL_CHUNK] = {0};
@@ -64,6 +86,12 @@ nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
     state->molten = molten * ncell_spacing_power(&heat->lattice, 0);
     for (int k = 0; k < heat->probe_count; k++) {
         heat->readings[k] = ncell_probe_reading(heat, &heat->probes[k]);
+    }
+    for (const ncell_tally *tally = heat->tallies;
+         tally < heat->tallies + ncell_chunks(heat->particles.count); tally++) {
+        if (tally->extremes.stray >= 0) {
+            return ncell_refuse_stray(heat, tally->extremes.stray, tally->stray_surface, error);
+        }
     }
     // A controlled step may undershoot by about its tolerance.
     const double slack = heat->method == NEARCELL_EULER ? 1e-9 : 1e-4;

@@ -32,6 +32,7 @@ typedef struct ncell_tally {
     ncell_extremes extremes;
     double stored, warmth, capacity, molten;
     double lowest, highest, error;
+    double stray_surface; // the temperature above `extremes.stray`
 } ncell_tally;
 
 struct nearcell_heat {
@@ -57,6 +58,7 @@ struct nearcell_heat {
     nearcell_method method;
     double given_step, tolerance; // may be 0
     double usual_tolerance;       // of a step
+    ncell_grain grain;            // of the march in hand
     double stable_step;           // with the properties that the materials start with
     double lone_step;             // short enough for particles that have no links
 
@@ -119,7 +121,9 @@ void ncell_complete(const nearcell_heat *heat, const ncell_values *values, int m
                     ncell_rows rows);
 ncell_extremes ncell_find_extremes(const nearcell_heat *heat);
 
-// Refuses values that lie where a formula does not hold.
+// These refuse temperatures at which a formula does not hold.
+nearcell_status ncell_refuse_stray(const nearcell_heat *heat, int32_t slot, double temperature,
+                                   nearcell_error *error);
 nearcell_status ncell_check_extremes(const nearcell_heat *heat, const ncell_values *values,
                                      ncell_extremes extremes, nearcell_error *error);
 

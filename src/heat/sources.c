@@ -36,8 +36,7 @@ static nearcell_status sample(const heating *h, int32_t slot, int parts, samplin
                           : ncell_sample(
                                 &h->exchange->fields[NCELL_FLUX],
                                 ncell_formula_position(lattice, h->scene->particles.position[slot]),
-                                (ncell_period){0, 0}, &power, &h->exchange->title,
-                                h->scene->error));
+                                0, &power, &h->exchange->title, h->scene->error));
         }
         result->share += heated;
         result->power += power;

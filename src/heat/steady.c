@@ -1,10 +1,12 @@
 // The steady state. Each round finds the true flows, and corrects the temperatures by a linear
 // network that stands for them.
 //
-// Without bridges, the network is the exact derivative in the potentials, so this is Newton's
-// method even where conductivity changes. With them, it has the present conductivities, corrects
-// the temperatures, and is relaxed by Aitken's rule.
+// It corrects the potentials, so within a material this is Newton's method even where conductivity
+// changes. The derivative of a bridge is not symmetric, unless the conduction on each side is the
+// same all along the interface. So each material's unknowns are scaled by its mean there, and
+// Anderson's mixing of the last few rounds makes up for the rest.
 #include "base/memory.h"
+#include "heat/mixer.h"
 #include "heat/multigrid.h"
 #include "heat/solver.h"
 
@@ -16,18 +18,25 @@
 // The network is only near the truth, so it is solved only to this share of its answer.
 #define NONLINEAR_SHARE 1e-3
 
-enum { MOST_ROUNDS = 200, MOST_ITERATIONS = 1000 };
+enum { MOST_ROUNDS = 400, MOST_ITERATIONS = 1000 };
+
+typedef struct material_scale {
+    double logs, weight;        // sums over its bridges
+    double conduction, grouped; // their mean; and that when the rows were last grouped
+} material_scale;
 
 typedef struct settling {
     nearcell_heat *heat;
     const nearcell_progress *progress;
     nearcell_error *error;
     ncell_values *values;
-    int measure; // that is corrected
     bool radiates;
+    double ceiling; // on the temperatures after this round
     ncell_level level;
-    double *scale, *grouped_scale, *extra, *last_change; // only with bridges
-    double relaxation;
+    // Only with bridges.
+    double *scale, *extra;
+    material_scale *materials;
+    ncell_mixer mixer;
     double first_error, goal, fraction;
     int64_t sweeps;
 } settling;
@@ -53,34 +62,53 @@ static void linearise_chunk(void *context, ncell_rows rows) {
                 ncell_contact_slope(e, k, temperature[e->slot[k]]) / heat->link_unit;
         }
     }
-    int hint = 0;
     for (int32_t slot = rows.first; s->scale && slot < rows.first + rows.count; slot++) {
-        const double conduction =
-            ncell_mean_conduction(&heat->laws[heat->particles.material[slot]], temperature[slot],
-                                  temperature[slot], &hint);
+        const double conduction = s->materials[heat->particles.material[slot]].conduction;
         anchor[slot] *= conduction;
         s->scale[slot] = sqrt(conduction);
     }
 }
 
+static double conduction_at(const settling *s, int32_t slot) {
+    const double temperature = s->values->as[NCELL_DEGREES][slot];
+    return ncell_mean_conduction(&s->heat->laws[s->heat->particles.material[slot]], temperature,
+                                 temperature, &(int){0});
+}
+
+// Returns whether they have changed much. The coarser networks only precondition, so they need to
+// be no more than roughly right.
+static bool scale_materials(settling *s) {
+    const nearcell_heat *heat = s->heat;
+    const int16_t *material = heat->particles.material;
+    const ncell_bridge *bridges = heat->bridges.all;
+    for (int64_t k = 0; k < heat->bridges.count; k++) {
+        material_scale *m = &s->materials[material[bridges[k].slot]];
+        m->logs += bridges[k].weight * log(conduction_at(s, bridges[k].slot));
+        m->weight += bridges[k].weight;
+    }
+    bool changed = false;
+    for (material_scale *m = s->materials; m < s->materials + heat->law_count; m++) {
+        *m = (material_scale){0, 0, m->weight > 0 ? exp(m->logs / m->weight) : 1, m->grouped};
+        changed |= fabs(m->conduction - m->grouped) > 0.4 * m->conduction;
+    }
+    for (int k = 0; changed && k < heat->law_count; k++) {
+        s->materials[k].grouped = s->materials[k].conduction;
+    }
+    ncell_bridge_reader reader = {heat->laws, material, s->values->as[NCELL_DEGREES], {0}};
+    for (int64_t k = 0; k < heat->bridges.count; k++) {
+        const ncell_bridge *b = &bridges[k];
+        const double scaled = sqrt(s->materials[material[b->slot]].conduction *
+                                   s->materials[material[b->other]].conduction);
+        const double own = sqrt(conduction_at(s, b->slot) * conduction_at(s, b->other));
+        s->extra[k] = b->weight * scaled * (ncell_bridge_conduction(&reader, b) / own - 1);
+    }
+    return changed;
+}
+
 static nearcell_status linearise(settling *s, bool first) {
     const nearcell_heat *heat = s->heat;
+    const bool regroup = (s->scale && scale_materials(s)) || first;
     ncell_sweep(heat, linearise_chunk, s);
-    ncell_bridge_reader reader = {
-        heat->laws, heat->particles.material, s->values->as[NCELL_DEGREES], {0}};
-    for (int64_t k = 0; k < heat->bridges.count; k++) {
-        const ncell_bridge *bridge = &heat->bridges.all[k];
-        s->extra[k] = bridge->weight * (ncell_bridge_conduction(&reader, bridge) -
-                                        s->scale[bridge->slot] * s->scale[bridge->other]);
-    }
-    // The coarser networks only precondition, so they need to be no more than roughly right.
-    bool regroup = first;
-    for (int32_t slot = 0; s->scale && !regroup && slot < heat->particles.count; slot++) {
-        regroup = fabs(s->scale[slot] - s->grouped_scale[slot]) > 0.25 * s->scale[slot];
-    }
-    if (regroup && s->scale) {
-        memcpy(s->grouped_scale, s->scale, (size_t)heat->particles.count * sizeof *s->scale);
-    }
     NCELL_TRY(ncell_refresh_levels(&s->level, regroup, s->error));
     const int32_t slot = ncell_find_floating(&s->level);
     if (slot < 0) {
@@ -96,39 +124,36 @@ static nearcell_status linearise(settling *s, bool first) {
 
 static nearcell_status watch(void *context, double error) {
     settling *s = context;
+    if (!isfinite(error)) {
+        return ncell_refuse_overflow(s->heat->clock.time, s->error);
+    }
     s->first_error = ncell_most(s->first_error, error);
     const double gone = log(s->first_error / error) / log(s->first_error / s->goal);
     s->fraction = gone > s->fraction ? ncell_least(gone, 1) : s->fraction;
     return ncell_report(s->progress, s->fraction);
 }
 
-static void relax(settling *s, bool first) {
-    const double *change = s->level.x;
-    double along = 0;
-    double square = 0;
-    for (int32_t slot = 0; slot < s->level.count; slot++) {
-        const double difference = change[slot] - s->last_change[slot];
-        along += s->last_change[slot] * difference;
-        square += difference * difference;
-        s->last_change[slot] = change[slot];
-    }
-    const double aitken = first || !(along < 0) ? 1 : -s->relaxation * along / square;
-    s->relaxation = ncell_least(ncell_most(aitken, 0.02), 1.5);
+// A tangent may overshoot by orders of magnitude: to the fourth power from a cold start, or across
+// a bridge. Nor can the iteration come back from where a formula has ended.
+static double restrain(const settling *s, int32_t slot, double target, int *hint) {
+    const ncell_law *law = &s->heat->laws[s->heat->particles.material[slot]];
+    const double now = s->values->as[NCELL_DEGREES][slot];
+    const double highest = ncell_least(s->ceiling, (now + law->high) / 2);
+    const double lowest = (now + ncell_most(law->low, s->heat->absolute_zero)) / 2;
+    return ncell_least(
+        ncell_most(target, ncell_warmth_of(law, NCELL_DEGREES, lowest, hint).as[NCELL_POTENTIAL]),
+        ncell_warmth_of(law, NCELL_DEGREES, highest, hint).as[NCELL_POTENTIAL]);
 }
 
-typedef struct correction {
-    const settling *settling;
-    double share;
-} correction;
-
 static void correct_chunk(void *context, ncell_rows rows) {
-    const settling *s = ((const correction *)context)->settling;
-    const double share = ((const correction *)context)->share;
-    double *values = s->values->as[s->measure];
+    const settling *s = context;
+    double *values = s->values->as[NCELL_POTENTIAL];
+    int hint = 0;
     for (int32_t slot = rows.first; slot < rows.first + rows.count; slot++) {
-        values[slot] += share * s->level.x[slot];
+        const double target = values[slot] + s->level.x[slot];
+        values[slot] = s->radiates || s->scale ? restrain(s, slot, target, &hint) : target;
     }
-    ncell_complete(s->heat, s->values, s->measure, rows);
+    ncell_complete(s->heat, s->values, NCELL_POTENTIAL, rows);
 }
 
 static ncell_interval range_of(const double *values, int32_t count) {
@@ -140,10 +165,31 @@ static ncell_interval range_of(const double *values, int32_t count) {
     return range;
 }
 
-// From a cold start, the tangent to the fourth power would overshoot by orders of magnitude.
-static double share_to_take(const settling *s, double kelvin) {
-    const double rise = s->radiates ? range_of(s->level.x, s->level.count).high : 0;
-    return rise * s->relaxation > 2 * kelvin ? 2 * kelvin / rise : s->relaxation;
+// Rounds that are still far apart say little about each other. If they go on so, they are cycling.
+static void mix(settling *s, double range, int round) {
+    const double damping = round < MOST_ROUNDS / 8 ? 1 : round < MOST_ROUNDS / 2 ? 0.5 : 0.1;
+    double largest = 0;
+    for (int32_t slot = 0; slot < s->level.count; slot++) {
+        s->level.x[slot] *= damping * s->scale[slot] * s->scale[slot];
+        largest = ncell_most(largest, fabs(s->level.x[slot]));
+    }
+    s->mixer.rounds = largest > 0.1 * damping * range ? 0 : s->mixer.rounds;
+    ncell_mix(&s->mixer, s->values->as[NCELL_POTENTIAL], s->level.x);
+}
+
+// The rounds creep up to where a formula ends, if the answer lies beyond.
+static nearcell_status refuse_pinned(const settling *s) {
+    for (int32_t slot = 0; slot < s->level.count; slot++) {
+        const ncell_law *law = &s->heat->laws[s->heat->particles.material[slot]];
+        const double temperature = s->values->as[NCELL_DEGREES][slot];
+        const double slack = 1e-4 * (fabs(temperature) + 1);
+        if (temperature > law->high - slack || temperature < law->low + slack) {
+            return ncell_refuse_stray(
+                s->heat, slot, temperature + (temperature > law->high - slack ? slack : -slack),
+                s->error);
+        }
+    }
+    return NEARCELL_OK;
 }
 
 static nearcell_status iterate(settling *s) {
@@ -151,15 +197,16 @@ static nearcell_status iterate(settling *s) {
     const double tolerance = heat->tolerance > 0 ? heat->tolerance : DEFAULT_TOLERANCE;
     const bool linear = !s->radiates && heat->conducts_alike;
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        const ncell_interval range = range_of(s->values->as[s->measure], s->level.count);
-        const double kelvin = ncell_most(fabs(range.high - heat->absolute_zero), 1);
-        NCELL_TRY(isfinite(range.high - range.low)
-                      ? NEARCELL_OK
-                      : ncell_refuse_overflow(heat->clock.time, s->error));
+        const ncell_interval range = range_of(s->values->as[NCELL_POTENTIAL], s->level.count);
+        const ncell_interval degrees = range_of(s->values->as[NCELL_DEGREES], s->level.count);
+        const double kelvin = ncell_most(degrees.high - heat->absolute_zero, 1);
+        s->ceiling = heat->absolute_zero + 3 * kelvin;
         NCELL_TRY(round == 0 || !linear ? linearise(s, round == 0) : NEARCELL_OK);
         ncell_sweep(heat, flow_chunk, s);
         // Rounding sets a limit, where the temperatures are all but equal.
-        s->goal = ncell_most(tolerance * (range.high - range.low), 1e-13 * kelvin);
+        s->goal =
+            ncell_most(tolerance * ncell_least(range.high - range.low, degrees.high - degrees.low),
+                       1e-13 * (kelvin + fabs(range.high)));
         const ncell_goal goal = {s->goal, linear ? tolerance / 2 : NONLINEAR_SHARE, watch, s};
         int iterations = 0;
         NCELL_TRY(ncell_solve_network(&s->level, &goal, MOST_ITERATIONS, &iterations));
@@ -168,15 +215,15 @@ static nearcell_status iterate(settling *s) {
             return NEARCELL_OK;
         }
         if (s->scale) {
-            relax(s, round == 0);
+            mix(s, range.high - range.low, round);
         }
-        ncell_sweep(heat, correct_chunk, &(correction){s, share_to_take(s, kelvin)});
+        ncell_sweep(heat, correct_chunk, s);
+        NCELL_TRY((round + 1) % (MOST_ROUNDS / 8) ? NEARCELL_OK : refuse_pinned(s));
     }
-    NCELL_TRY(ncell_check_extremes(heat, s->values, ncell_find_extremes(heat), s->error));
     return NCELL_FAIL(
         s->error, NEARCELL_BAD_DATA,
-        "no steady state was found in %d rounds; there may be none, as when more heat "
-        "is taken out than can come in. A run in time will show",
+        "no steady state was found in %d rounds. Either there is none, as when more heat is taken "
+        "out than can come in, or the conductivities change too steeply; a run in time will show",
         MOST_ROUNDS);
 }
 
@@ -184,14 +231,11 @@ static nearcell_status settle(settling *s) {
     nearcell_heat *heat = s->heat;
     const int32_t count = heat->particles.count;
     if (heat->bridges.count) {
-        s->measure = NCELL_DEGREES;
         s->scale = ncell_new_values(count);
-        s->grouped_scale = ncell_new_values(count);
-        s->last_change = ncell_new_values(count);
+        s->materials = calloc((size_t)heat->law_count, sizeof *s->materials);
+        NCELL_TRY(ncell_open_mixer(&s->mixer, count));
         s->extra = ncell_allocate(heat->bridges.count, sizeof *s->extra);
-        NCELL_TRY(s->scale && s->grouped_scale && s->last_change && s->extra
-                      ? NEARCELL_OK
-                      : NEARCELL_OUT_OF_MEMORY);
+        NCELL_TRY(s->scale && s->materials && s->extra ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     }
     NCELL_TRY(ncell_open_level(
         &s->level, (ncell_network){&heat->matrix, NULL, s->scale, &heat->bridges, s->extra},
@@ -202,7 +246,9 @@ static nearcell_status settle(settling *s) {
     for (int k = 0; k < heat->boundary_count; k++) {
         s->radiates |= heat->exchanges[k].radiates;
     }
-    NCELL_TRY(ncell_observe(heat, s->error)); // which sets the forcing
+    NCELL_TRY(
+        ncell_sample_forcing(heat, (ncell_period){heat->clock.time, heat->clock.time}, s->error));
+    ncell_force_at_end(heat);
     NCELL_TRY(iterate(s));
 
     const double zero = heat->absolute_zero;
@@ -226,12 +272,12 @@ nearcell_status nearcell_heat_steady(nearcell_heat *heat, const nearcell_progres
     if (!heat) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "heat is NULL");
     }
-    settling s = {heat, progress, error, &heat->stages[0], NCELL_POTENTIAL, .relaxation = 1};
+    settling s = {heat, progress, error, &heat->stages[0], .sweeps = 0};
     const nearcell_status status = settle(&s);
     ncell_free_level(&s.level);
     ncell_delete_values(s.scale);
-    ncell_delete_values(s.grouped_scale);
-    ncell_delete_values(s.last_change);
+    free(s.materials);
+    ncell_free_mixer(&s.mixer);
     free(s.extra);
     return ncell_explain(status, heat->particles.count, error);
 }

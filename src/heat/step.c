@@ -7,6 +7,9 @@
 // Of the stable step. At that limit the finest ripple would never die down.
 #define EULER_SHARE 0.5
 
+// Of the time that a call advances to.
+#define FINEST_PULSE 1e-5
+
 nearcell_status ncell_pace(ncell_march *march) {
     march->unreported += march->heat->particles.count;
     if (march->unreported < 1 << 16) {
@@ -122,6 +125,8 @@ nearcell_status nearcell_heat_advance(nearcell_heat *heat, double time,
                           heat ? "the time must be finite, and not before the solver's own"
                                : "heat is NULL");
     }
+    heat->grain = (ncell_grain){heat->stable_step / 2,
+                                ncell_least(heat->stable_step / 2, FINEST_PULSE * time)};
     ncell_march march = {heat, heat->clock.time, time, progress, 0, error};
     const nearcell_status status = ncell_explain(march_on(&march), heat->particles.count, error);
     const nearcell_status observed = ncell_observe(heat, status == NEARCELL_OK ? error : NULL);

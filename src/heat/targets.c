@@ -60,14 +60,22 @@ void ncell_visit_targets(const ncell_targets *targets, ncell_vector position, do
 
 // What stands upstream of a contact shades it with its underside.
 typedef struct shade {
-    double depth, slack;
+    const ncell_target *target;
+    double reach;
     bool dark;
 } shade;
 
 static void look_up(void *context, const ncell_target *target, double square) {
     (void)square;
     shade *s = context;
-    s->dark |= target->area < 0 && target->depth < s->depth - s->slack;
+    const ncell_target *own = s->target;
+    if (target->area < 0 && target->depth < own->depth - 1e-3 * s->reach) {
+        // One that is seen nearly edge on is narrow, along its tilt.
+        const double sine = hypot(target->tilt[0], target->tilt[1]);
+        const double along = (own->at[0] - target->at[0]) * target->tilt[0] +
+                             (own->at[1] - target->at[1]) * target->tilt[1];
+        s->dark |= fabs(along) <= s->reach * sine * sqrt(ncell_most(1 - sine * sine, 0));
+    }
 }
 
 static nearcell_status keep_lit(ncell_targets *targets) {
@@ -79,7 +87,7 @@ static nearcell_status keep_lit(ncell_targets *targets) {
     const double reach = 0.72 * targets->width;
     for (int64_t k = 0; k < targets->count; k++) {
         const ncell_target *t = &targets->all[k];
-        shade s = {t->depth, 1e-3 * targets->width, false};
+        shade s = {t, reach, false};
         if (t->area > 0) {
             visit_about(targets, t->at, reach, look_up, &s);
         }
@@ -135,12 +143,15 @@ nearcell_status ncell_find_targets(const ncell_scene *scene, const ncell_exchang
             const double cosine = -ncell_dot(e->normal[k], direction);
             const double at[2] = {ncell_dot(e->foot[k], targets->across[0]),
                                   ncell_dot(e->foot[k], targets->across[1])};
-            targets->all[targets->count] = (ncell_target){(int64_t)floor(at[1] / targets->width),
-                                                          {at[0], at[1]},
-                                                          ncell_dot(e->foot[k], direction),
-                                                          cosine * e->measure[k] / unit,
-                                                          b,
-                                                          k};
+            targets->all[targets->count] =
+                (ncell_target){(int64_t)floor(at[1] / targets->width),
+                               {at[0], at[1]},
+                               ncell_dot(e->foot[k], direction),
+                               {ncell_dot(e->normal[k], targets->across[0]),
+                                ncell_dot(e->normal[k], targets->across[1])},
+                               cosine * e->measure[k] / unit,
+                               b,
+                               k};
             targets->count += fabs(cosine) > 1e-6;
         }
     }

@@ -8,7 +8,8 @@
 typedef struct ncell_target {
     int64_t line; // at[1], in widths
     double at[2], depth;
-    double area; // as it is seen, in spacings; negative if it faces away
+    double tilt[2]; // its normal, on the plane
+    double area;    // as it is seen, in spacings; negative if it faces away
     int32_t boundary, contact;
 } ncell_target;
 

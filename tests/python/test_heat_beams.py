@@ -45,6 +45,13 @@ def test_an_overhang_casts_a_shadow():
     assert joules[below & (positions[:, 0] > 0)].sum() < 1e-6
 
 
+@pytest.mark.parametrize("tilt", [0.02, -0.02])
+def test_a_wall_that_is_seen_edge_on_casts_next_to_no_shadow(tilt):
+    bodies = [slab([-16, -16, -3], [16, 16, 0]), slab([0, -16, 0], [16, 16, 2])]
+    beam = Beam(sigma=3, center=[0, 0, 0], direction=[tilt, 0, -1], spills=True)
+    assert shine(beam, bodies)[1].sum() == pytest.approx(1, abs=0.02)
+
+
 def test_a_ball_takes_what_its_outline_catches():
     ball = Body(sphere=([0, 0, 0], 8), material=FELT, temperature=0)
     positions, joules = shine(Beam(sigma=6, center=[0, 0, 0], spills=True), [ball])

@@ -237,3 +237,86 @@ def test_a_missing_steady_state_is_refused(boundaries, words):
     with pytest.raises(ValueError, match=words):
         solver.steady()
     assert (solver.temperatures == 7).all()
+
+
+@pytest.mark.parametrize("film", ["convection", "radiation"])
+def test_a_surface_is_solved_through_a_steep_conductivity(film):
+    def law(T):
+        return 3000 * (T - 4) if film == "convection" else 5.670374419e-8 * (T**4 - 4**4)
+
+    cube = 1e-6 if film == "convection" else 1e-13
+    solver = Solver(
+        [block(0.01, material=Material(1, 1, lambda T: cube * T**3), temperature=300)],
+        spacing=0.001,
+        kelvin=True,
+        boundaries=[
+            Boundary(face="xmin", temperature=300),
+            Boundary(**{film: (3000 if film == "convection" else 1, 4)}),
+        ],
+        probes={"surface": [0.01]},
+    )
+    exact = brentq(lambda T: cube * (300**4 - T**4) / 4 / 0.01 - law(T), 4, 300)
+    assert solver.steady().probes["surface"] == pytest.approx(exact, rel=1e-4)
+
+
+@pytest.mark.parametrize("hot", [{"temperature": 2000}, {"flux": 2550}])
+def test_a_surface_may_not_leave_a_formulas_range(hot):
+    metal = Material(1, 1, lambda T: 50 - 0.05 * T)
+    ends = [Boundary(face="xmin", temperature=0), Boundary(face="xmax", **hot)]
+    with pytest.raises(ValueError, match="above 1000, where its conductivity"):
+        Solver([block(10, material=metal)], spacing=1, boundaries=ends).steady()
+
+
+def test_a_first_round_that_overshoots_a_formula_is_reined_in():
+    wool = Material(1, 1, lambda T: 0.03 + 2e-4 * T)
+    steel = Material(1, 1, lambda T: 54 - 0.0333 * T)
+    layers = [Body(box=([0], [0.05]), material=wool), Body(box=([0.05], [0.06]), material=steel)]
+    ends = [Boundary(face="xmax", flux=1500), Boundary(face="xmin", temperature=20)]
+    state = Solver(layers, spacing=0.001, boundaries=ends, probes={"in": [0.05]}).steady()
+    exact = brentq(lambda T: 0.03 * (T - 20) + 1e-4 * (T * T - 400) - 75, 20, 2000)
+    assert state.probes["in"] == pytest.approx(exact, abs=0.1)
+
+
+def test_steep_tables_side_by_side_settle():
+    tables = [
+        [(300, 0.2), (1650, 0.3), (1700, 30), (3000, 40)],
+        [(4, 230), (30, 20000), (100, 450), (300, 40), (1000, 10)],
+        [(100, 6), (273, 2.2), (273, 0.56), (373, 0.68)],
+    ]
+    for order in itertools.permutations(tables):
+        layers = [
+            Body(box=([20 * k], [20 * k + 20]), material=Material(1, 1, table))
+            for k, table in enumerate(order)
+        ]
+        ends = [Boundary(face="xmin", temperature=77), Boundary(face="xmax", temperature=2000)]
+        watts = Solver(layers, spacing=1, kelvin=True, boundaries=ends).steady().watts
+        assert watts["boundary 1"] == pytest.approx(-watts["boundary 0"], rel=1e-5)
+
+
+def is_on(t):
+    return t % 0.04 < 0.01
+
+
+@pytest.mark.parametrize(
+    ("cyclic", "mean"),
+    [
+        ({"radiation": (1, lambda t: 300 + 300 * is_on(t))}, {"radiation": (1, 300 * 4.75**0.25)}),
+        (
+            {"convection": (lambda t: 1 + 4 * is_on(t), lambda t: 300 + 800 * is_on(t))},
+            {"convection": (2, 800)},
+        ),
+    ],
+)
+def test_cycles_within_a_step_act_as_their_mean(cyclic, mean):
+    ends = []
+    for law in cyclic, mean:
+        wall = block(10, material=Material(1000, 1, 1000), temperature=300)
+        solver = Solver([wall], spacing=1, kelvin=True, boundaries=[Boundary(**law)], step=0.2)
+        solver.advance(4)
+        ends.append(solver.temperatures - 300)
+    assert ends[0] == pytest.approx(ends[1], rel=1e-3)
+
+
+def test_a_function_shows_a_pulse_far_shorter_than_the_stable_step():
+    pulses = Source(power=lambda t: 0.5 < t % 1 < 0.501)
+    assert Solver([block(4)], spacing=1, sources=[pulses]).advance(20).stored == pytest.approx(0.02)

@@ -212,20 +212,19 @@ nearcell_status ncell_read_body(nearcell_heat_model *model, ncell_node node, voi
                : NEARCELL_OK;
 }
 
+// The temperature that is nearest a room's, since formulas are likeliest to hold there.
 static double first_guess(const nearcell_heat_model *model) {
     const double room = 20 + (model->kelvin ? NCELL_ZERO_CELSIUS : 0);
+    double guess = INFINITY;
     for (int k = 0; k < model->boundary_count; k++) {
         const nearcell_boundary *b = &model->boundaries[k];
-        if (b->fixed || b->coefficient.function || b->coefficient.constant > 0) {
-            const nearcell_value *value = b->fixed ? &b->temperature : &b->ambient;
-            return value->function ? room : value->constant;
-        }
-        // Radiation is too weak near absolute zero to iterate from there.
-        if (!b->surroundings.function && b->surroundings.constant > room) {
-            return b->surroundings.constant;
+        const nearcell_value *value = b->fixed ? &b->temperature : &b->ambient;
+        if ((b->fixed || b->coefficient.function || b->coefficient.constant > 0) &&
+            !value->function && fabs(value->constant - room) < fabs(guess - room)) {
+            guess = value->constant;
         }
     }
-    return room;
+    return isinf(guess) ? room : guess;
 }
 
 void ncell_guess_temperatures(const nearcell_heat_model *model) {
