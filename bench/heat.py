@@ -1,5 +1,6 @@
 """Times the heat solver beside the same operator as a SciPy CSR matrix; prints Markdown."""
 
+import json
 import os
 import subprocess
 import tempfile
@@ -66,10 +67,11 @@ def race_steps(label: str, folder: Path, body: dict[str, Any], points: Array) ->
     """Returns a row of the table of set-up costs."""
     body = body | {"material": "metal", "temperature": "x < 0.005 ? 500 : 20"}
     case = {"spacing": SPACING, "materials": {"metal": MATERIAL}, "bodies": [body]}
-    case |= {"time": {"end": 10 * STEP, "method": "euler"}, "output": {"every": 1}}
+    case |= {"time": {"end": 10 * STEP}, "output": {"every": 1}}
     matrix = baseline(points)
-    with Process(folder, case) as solver:
+    with Process(folder, case | {"time": {"end": 1, "method": "euler"}}) as solver:
         race(f"A step, {label}", solver.time_a_sweep, lambda: time_baseline(matrix, 3) / 3)
+    (folder / "case.yaml").write_text(json.dumps(case))
     # GNU time, since a child of this large process would inherit its peak.
     command = [
         "time",

@@ -3,6 +3,9 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static const char help[] =
     "Usage: nearcell heat CASE --output DIR [OPTION]...\n"
@@ -84,6 +87,11 @@ static int parse(int argc, char **argv, job *j) {
 }
 
 static nearcell_status work(job *j) {
+#ifdef __GLIBC__
+    // Otherwise it keeps the arrays of the set-up once they are freed, which is a fifth of the
+    // peak.
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
     const double start = seconds_now();
     nearcell_heat_model *model = &j->heat_case.model;
     nearcell_status status = nearcell_case_read(j->input, &j->heat_case, &j->error);
