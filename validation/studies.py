@@ -68,7 +68,7 @@ def rotated_t4(folder: Path) -> Findings:
     errors = {}
     for cells in 40, 80, 160:
         outline = np.array([[0, 0], [0.6, 0], [0.6, 1], [0, 1]]) @ turn
-        case = example("nafems-t4") | {
+        case: Case = example("nafems-t4") | {
             "spacing": 1 / cells,
             "bodies": [stl(folder / "plate.stl", prism(outline, 0, 3 / cells), material="steel")],
             "probes": {"target": [*(np.array([0.6, 0.2]) @ turn).tolist(), 1.5 / cells]},
