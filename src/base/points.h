@@ -38,6 +38,16 @@ static inline double ncell_coordinate(const nearcell_points *points, int axis, i
                : 0;
 }
 
+// Whether the numbers lie one after another, as x, y, z, x, y, z.
+static inline bool ncell_is_packed(const nearcell_points *points) {
+    const ptrdiff_t size = (ptrdiff_t)ncell_real_size(points->precision);
+    bool packed = points->count > 0 && points->stride == points->dim * size;
+    for (int axis = 1; packed && axis < points->dim; axis++) {
+        packed = points->axis[axis] == (const char *)points->axis[axis - 1] + size;
+    }
+    return packed;
+}
+
 typedef struct ncell_bounds {
     double low[3], high[3];
 } ncell_bounds;

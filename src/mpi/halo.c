@@ -5,7 +5,7 @@
 // are for sparse ones, which would otherwise take several pages for each point.
 #include "mpi/halo.h"
 
-enum { BATCH = 256, POINTS_PER_PAGE = 16, FREE_PAGES = 64, COARSEST = 16 };
+enum { POINTS_PER_PAGE = 16, FREE_PAGES = 64, COARSEST = 16 };
 
 // The points that are still in question.
 typedef struct border {
@@ -21,10 +21,10 @@ static bool chart(ncell_atlas *atlas, const ncell_tiling *tiling, border b, int6
     if (!ncell_atlas_clear(atlas)) {
         return false;
     }
-    for (int64_t first = 0; first < b.count && atlas->count <= most; first += BATCH) {
-        const int count = (int)ncell_min(BATCH, b.count - first);
-        uint64_t keys[BATCH];
-        ncell_tiling_locate(tiling, b.points, b.chosen, first, count, keys, b.cell_of + first);
+    for (int64_t first = 0; first < b.count && atlas->count <= most; first += NCELL_LOT) {
+        const int count = (int)ncell_min(NCELL_LOT, b.count - first);
+        uint64_t keys[NCELL_LOT];
+        ncell_tiling_locate(tiling, b.points, (ncell_lot){b.chosen, first, count}, keys, b.cell_of + first);
         for (int k = 0; k < count; k++) {
             b.page_of[first + k] = ncell_atlas_find(atlas, keys[k]);
             if (b.page_of[first + k] < 0) {

@@ -88,21 +88,34 @@ typedef struct renumbering {
     int32_t *order;
 } renumbering;
 
-// In cell order, where one row has much the same entries as the last.
+// In cell order, where one row has much the same entries as the last. The places that ids scatter
+// are visited in loops of their own, whose cache misses can overlap.
 static nearcell_status renumber(void *context, ncell_task task) {
+    enum { ROWS = 256 };
     const renumbering job = *(const renumbering *)context;
-    const int32_t *order = job.rows->order;
     const int32_t *restrict by_id = job.by_id;
-    for (int64_t k = task.begin; k < task.end; k++) {
-        __builtin_prefetch(&job.rows->rows[order[ncell_min(k + 16, task.end - 1)]]);
-        const nearcell_span span = job.rows->rows[order[k]];
-        int32_t *restrict entries = (int32_t *)span.indices;
-#pragma GCC unroll 4
-        for (int32_t entry = 0; entry < span.count; entry++) {
-            entries[entry] = by_id[entries[entry]];
+    for (int64_t first = task.begin; first < task.end; first += ROWS) {
+        const int64_t count = ncell_min(ROWS, task.end - first);
+        nearcell_span spans[ROWS];
+        for (int64_t k = 0; k < count; k++) {
+            spans[k] = job.rows->rows[job.rows->order[first + k]];
+            job.order[first + k] = by_id[job.rows->order[first + k]];
         }
-        job.order[k] = by_id[order[k]];
-        job.spans[job.order[k]] = span;
+        for (int64_t k = 0; k < count;) {
+            // Rows that follow one another in memory are one loop.
+            int32_t *entries = (int32_t *)spans[k].indices;
+            int64_t length = 0;
+            for (; k < count && spans[k].indices == entries + length; k++) {
+                length += spans[k].count;
+            }
+#pragma GCC unroll 8
+            for (int64_t entry = 0; entry < length; entry++) {
+                entries[entry] = by_id[entries[entry]];
+            }
+        }
+        for (int64_t k = 0; k < count; k++) {
+            job.spans[job.order[first + k]] = spans[k];
+        }
     }
     return NEARCELL_OK;
 }

@@ -4,11 +4,7 @@
 static void pack_positions(const nearcell_points *points, char *packed) {
     const size_t size = ncell_real_size(points->precision);
     const size_t record = (size_t)points->dim * size;
-    bool as_is = points->count > 0 && points->stride == (ptrdiff_t)record;
-    for (int axis = 1; as_is && axis < points->dim; axis++) {
-        as_is = points->axis[axis] == (const char *)points->axis[axis - 1] + size;
-    }
-    if (as_is) {
+    if (ncell_is_packed(points)) {
         memcpy(packed, points->axis[0], (size_t)points->count * record);
         return;
     }

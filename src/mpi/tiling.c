@@ -30,15 +30,14 @@ static double fit_period(ncell_tiling *tiling, int a, double width) {
     const int64_t fit = (int64_t)fmax(1, 1 / width);
     const int64_t tiles = fit > numbers ? fit / numbers * numbers : fit;
     tiling->tiles[a] = (uint64_t)ncell_min(tiles, numbers);
-    tiling->period[a] = 4 * tiles;
-    tiling->farthest[a] = 0x1p50;
-    return (double)tiling->period[a];
+    tiling->period[a] = 4 * (double)tiles;
+    return tiling->period[a];
 }
 
 ncell_tiling ncell_tiling_of(const ncell_space *space, int level) {
     static const double square[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const ncell_box *box = &space->box;
-    ncell_tiling tiling = {.dim = space->dim, .key_bits = space->dim == 1 ? 48 : 63 / space->dim};
+    ncell_tiling tiling = {.dim = space->dim, .key_bits = space->dim == 3 ? 21 : 31};
     double extent[3];
     for (int axis = 0; axis < 3; axis++) {
         const double low = space->bounds.low[axis];
@@ -56,8 +55,7 @@ ncell_tiling ncell_tiling_of(const ncell_space *space, int level) {
         }
         const bool oblique = (axis[0] != 0) + (axis[1] != 0) + (axis[2] != 0) > 1;
         const double rounding = oblique ? 16 * DBL_EPSILON * span_along(axis, extent) : 0;
-        tiling.tiles[a] = UINT64_C(1) << tiling.key_bits;
-        tiling.farthest[a] = FARTHEST_CELL;
+        tiling.tiles[a] = UINT64_C(1) << (tiling.key_bits - 2);
         const double scale =
             a < box->periods
                 ? fit_period(&tiling, a, 2 * reach * box->thinness[a] + 0x1p-42 * steps[a])
@@ -69,56 +67,61 @@ ncell_tiling ncell_tiling_of(const ncell_space *space, int level) {
     return tiling;
 }
 
-static inline uint64_t cell_along(const ncell_tiling *tiling, int a, double along) {
-    along = along < tiling->farthest[a] ? along : tiling->farthest[a];
-    along = along > -tiling->farthest[a] ? along : -tiling->farthest[a];
-    // The sum's low bits are the nearest whole number.
-    const double sums[2] = {along + ROUNDER, ROUNDER};
-    int64_t bits[2];
-    memcpy(bits, sums, sizeof bits);
-    int64_t cell = bits[0] - bits[1];
-    const int64_t period = tiling->period[a];
-    cell += cell < 0 ? period : 0;
-    if (period && (uint64_t)cell >= (uint64_t)period) {
-        cell %= period;
-        cell += cell < 0 ? period : 0;
+// The loops below are short and have no branch, so that the compiler does several points at once.
+NCELL_SPECIALISE void add_terms(const nearcell_points *points, nearcell_precision precision,
+                                int axis, double origin, double factor, ncell_lot lot,
+                                double *restrict along) {
+    const char *first = points->axis[axis];
+    const ptrdiff_t stride = points->stride;
+    for (int k = 0; !lot.chosen && k < lot.count; k++) {
+        along[k] += (ncell_load_real(first + (lot.first + k) * stride, precision) - origin) * factor;
     }
-    return (uint64_t)cell;
+    for (int k = 0; lot.chosen && k < lot.count; k++) {
+        const char *address = first + lot.chosen[lot.first + k] * stride;
+        along[k] += (ncell_load_real(address, precision) - origin) * factor;
+    }
 }
 
-NCELL_SPECIALISE void locate(ncell_tiling tiling, nearcell_points points,
-                             nearcell_precision precision, const int32_t *chosen, int64_t first,
-                             int count, uint64_t *restrict keys, uint8_t *restrict cells) {
-    points.precision = precision;
-    const uint64_t numbers = (UINT64_C(1) << tiling.key_bits) - 1;
+static void add_cells(const ncell_tiling *tiling, int a, int count, double *restrict along,
+                      uint64_t *restrict keys) {
+    const double period = tiling->period[a];
+    const double inverse = period > 0 ? 1 / period : 0;
+    for (int k = 0; period > 0 && k < count; k++) {
+        along[k] -= period * ncell_nearest_whole((along[k] + 0.5) * inverse - 0.5);
+    }
+    const double low = period > 0 ? 0 : -FARTHEST_CELL;
+    const double high = period > 0 ? period - 1 : FARTHEST_CELL;
+    const uint64_t mask = (UINT64_C(1) << tiling->key_bits) - 1;
+    const int shift = a * tiling->key_bits;
     for (int k = 0; k < count; k++) {
-        const int64_t point = chosen ? chosen[first + k] : first + k;
-        double x[3];
-#pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++) {
-            x[axis] = ncell_coordinate(&points, axis, point) - tiling.origin[axis];
-        }
-        uint64_t key = 0;
-        uint64_t within = 0;
-#pragma GCC unroll 3
-        for (int a = 0; a < tiling.dim; a++) {
-            const double *axis = tiling.axes[a];
-            const uint64_t cell =
-                cell_along(&tiling, a, x[0] * axis[0] + x[1] * axis[1] + x[2] * axis[2]);
-            key |= (cell >> 2 & numbers) << a * tiling.key_bits;
-            within |= (cell & 3) << 2 * a;
-        }
-        keys[k] = key;
-        cells[k] = (uint8_t)within;
+        double cell = along[k] < high ? along[k] : high;
+        cell = (cell > low ? cell : low) + ROUNDER; // its low bits are the nearest whole number
+        uint64_t bits;
+        memcpy(&bits, &cell, sizeof bits);
+        keys[k] |= (bits & mask) << shift;
     }
 }
 
 void ncell_tiling_locate(const ncell_tiling *tiling, const nearcell_points *points,
-                         const int32_t *chosen, int64_t first, int count, uint64_t *keys,
-                         uint8_t *cells) {
-    if (points->precision == NEARCELL_FLOAT) {
-        locate(*tiling, *points, NEARCELL_FLOAT, chosen, first, count, keys, cells);
-    } else {
-        locate(*tiling, *points, NEARCELL_DOUBLE, chosen, first, count, keys, cells);
+                         ncell_lot lot, uint64_t *restrict keys, uint8_t *restrict cells) {
+    memset(keys, 0, (size_t)lot.count * sizeof *keys);
+    for (int a = 0; a < tiling->dim; a++) {
+        double along[NCELL_LOT] = {0};
+        for (int axis = 0; axis < tiling->dim; axis++) {
+            const double factor = tiling->axes[a][axis];
+            if (factor != 0 && points->precision == NEARCELL_FLOAT) {
+                add_terms(points, NEARCELL_FLOAT, axis, tiling->origin[axis], factor, lot, along);
+            } else if (factor != 0) {
+                add_terms(points, NEARCELL_DOUBLE, axis, tiling->origin[axis], factor, lot, along);
+            }
+        }
+        add_cells(tiling, a, lot.count, along, keys);
+    }
+    const int bits = tiling->key_bits;
+    const uint64_t within = 3 | UINT64_C(3) << bits | UINT64_C(3) << 2 * bits;
+    for (int k = 0; k < lot.count; k++) {
+        const uint64_t cell = keys[k] & within;
+        cells[k] = (uint8_t)(cell | cell >> (bits - 2) | cell >> (2 * bits - 4));
+        keys[k] ^= cell;
     }
 }

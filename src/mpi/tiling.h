@@ -22,25 +22,32 @@ typedef struct ncell_tiling {
     int dim, key_bits; // of each axis
     double origin[3];
     double axes[3][3]; // a cell's number along one is the dot product with it
-    double farthest[3];
-    int64_t period[3]; // in cells; 0 on an open axis
+    double period[3]; // in cells; 0 on an open axis
     uint64_t tiles[3]; // before their numbers go round
 } ncell_tiling;
 
 // Each level has cells four times as wide as the one below.
 ncell_tiling ncell_tiling_of(const ncell_space *space, int level);
 
-// Sets the tile and the cell of the points from `first` on, or of those that `chosen` has there.
-void ncell_tiling_locate(const ncell_tiling *tiling, const nearcell_points *points,
-                         const int32_t *chosen, int64_t first, int count, uint64_t *keys,
-                         uint8_t *cells);
+enum { NCELL_LOT = 256 };
+
+// Up to NCELL_LOT points from `first` on, or those that `chosen` lists there.
+typedef struct ncell_lot {
+    const int32_t *chosen; // may be NULL
+    int64_t first;
+    int count;
+} ncell_lot;
+
+// Sets each point's key, which is the numbers of its tile's first cell, and its cell in that tile.
+void ncell_tiling_locate(const ncell_tiling *tiling, const nearcell_points *points, ncell_lot lot,
+                         uint64_t *restrict keys, uint8_t *restrict cells);
 
 // The tile one step along an axis, forward or back.
 static inline uint64_t ncell_tile_beside(const ncell_tiling *tiling, uint64_t key, int axis,
                                          bool forward) {
-    const int shift = axis * tiling->key_bits;
+    const int shift = axis * tiling->key_bits + 2;
     const uint64_t last = tiling->tiles[axis] - 1;
-    const uint64_t from = key >> shift & ((UINT64_C(1) << tiling->key_bits) - 1);
+    const uint64_t from = key >> shift & ((UINT64_C(1) << (tiling->key_bits - 2)) - 1);
     const uint64_t to = forward ? (from == last ? 0 : from + 1) : (from == 0 ? last : from - 1);
     return key ^ (from ^ to) << shift;
 }
