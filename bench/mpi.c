@@ -133,8 +133,8 @@ static void measure(nearcell_mpi *mpi, particles *p, int64_t total, double idle_
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (rank == 0) {
         printf("{\"seconds\": %g, \"peak\": %.0f, \"entries\": %.0f, \"ghosts\": %.0f, "
-               "\"needed\": %.0f, \"sent\": %.0f, \"radius\": %.9g}\n",
-               fastest, peak, entries, ghosts, needed, sent, options.radius);
+               "\"needed\": %.0f, \"sent\": %.0f}\n",
+               fastest, peak, entries, ghosts, needed, sent);
     }
     nearcell_search_destroy(search);
 }

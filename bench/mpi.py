@@ -12,7 +12,6 @@ from timing import row
 ROOT = Path(__file__).parents[1]
 PROGRAM = os.environ.get("NEARCELL_BENCH_MPI", f"{ROOT}/build/nearcell_bench_mpi")
 MILLION = 10**6
-CLOUDS = [(MILLION, []), (8 * MILLION, []), (MILLION, ["scattered"])]
 
 
 def measure(ranks: int, count: int, *words: str, threads: int = 1) -> dict[str, float]:
@@ -49,19 +48,17 @@ def memory() -> None:
 
 
 def ghosts() -> None:
-    head("8 ranks, periodic", "Ghosts a rank", "Needed", "Depth, radii", "MB sent", "Bytes a ghost")
-    for count, words in CLOUDS:
-        run = measure(8, count, "periodic", "once", *words)
-        # The thickness of a shell about an eighth of the box that has this many points.
-        depth = ((1 + run["ghosts"] / count) ** (1 / 3) - 1) / 4 / run["radius"]
-        row(
-            " ".join([f"{count // 8:,} points a rank", *words]),
-            f"{run['ghosts'] / 8:,.0f}",
-            f"{run['needed'] / 8:,.0f}",
-            "" if words else depth,
-            run["sent"] / 8e6,
-            run["sent"] / run["ghosts"],
-        )
+    head("Points a rank, periodic", "Ranks", "Ghosts a rank", "Needed", "MB sent", "Bytes a ghost")
+    for ranks, each, word in (
+        (8, MILLION, "balanced"),
+        (8, MILLION // 8, "balanced"),
+        (27, MILLION // 8, "balanced"),
+        (8, MILLION // 8, "scattered"),
+    ):
+        run = measure(ranks, ranks * each, "periodic", "once", word)
+        counts = (f"{run[name] / ranks:,.0f}" for name in ("ghosts", "needed"))
+        sent = run["sent"]
+        row(f"{each:,} {word}", ranks, *counts, sent / ranks / 1e6, sent / run["ghosts"])
 
 
 for table in (speed, memory, ghosts):

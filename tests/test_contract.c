@@ -99,7 +99,8 @@ TEST(rowless_points_are_only_neighbors) {
         nearcell_options options = within(kind == 2 ? 2 : 1);
         options.boxes = kind ? &box : NULL;
         nearcell_list list;
-        assert_ok(nearcell_search_list_except(search, &points, rowless, &options, &list, NULL));
+        assert_ok(nearcell_search_part(search, &points, &(nearcell_roles){rowless}, &options, &list,
+                                       NULL));
         assert_int_equal(list.entry_count, 2 << kind);
         assert_int_equal(list.rows[0].count, 1 << kind);
         assert_int_equal(list.rows[1].count, 0);

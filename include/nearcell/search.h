@@ -144,12 +144,20 @@ NEARCELL_API nearcell_status nearcell_search_list(nearcell_search *search,
                                                   const nearcell_options *options,
                                                   nearcell_list *list, nearcell_error *error);
 
-// The same, but a point whose element of `rowless` is true is only a neighbour, as a ghost is. Its
-// row is empty, and it comes last in the list's order. The caller may renumber the entries in
-// place.
-NEARCELL_API nearcell_status nearcell_search_list_except(
-    nearcell_search *search, const nearcell_points *points, const bool *rowless,
-    const nearcell_options *options, nearcell_list *list, nearcell_error *error);
+// For points that are one part of a larger set. Each is an array with an element a point, or NULL.
+typedef struct nearcell_roles {
+    const bool *ghosts; // only neighbours: their rows are empty, and they come last in the order
+    // Takes the place of the index in `half`. They must be distinct, and from 0 to below
+    // NEARCELL_MAX_POINTS, which is not checked.
+    const int32_t *priorities;
+} nearcell_roles;
+
+// nearcell_search_list for such a part. The caller may renumber the list's entries in place.
+NEARCELL_API nearcell_status nearcell_search_part(nearcell_search *search,
+                                                  const nearcell_points *points,
+                                                  const nearcell_roles *roles,
+                                                  const nearcell_options *options,
+                                                  nearcell_list *list, nearcell_error *error);
 
 // Finds the length of each row, and their sum, without storing any row. `counts` has an element
 // for each point. Either output may be NULL.

@@ -24,7 +24,8 @@ static bool chart(ncell_atlas *atlas, const ncell_tiling *tiling, border b, int6
     for (int64_t first = 0; first < b.count && atlas->count <= most; first += NCELL_LOT) {
         const int count = (int)ncell_min(NCELL_LOT, b.count - first);
         uint64_t keys[NCELL_LOT];
-        ncell_tiling_locate(tiling, b.points, (ncell_lot){b.chosen, first, count}, keys, b.cell_of + first);
+        ncell_tiling_locate(tiling, b.points, (ncell_lot){b.chosen, first, count}, keys,
+                            b.cell_of + first);
         for (int k = 0; k < count; k++) {
             b.page_of[first + k] = ncell_atlas_find(atlas, keys[k]);
             if (b.page_of[first + k] < 0) {

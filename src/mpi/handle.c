@@ -45,6 +45,7 @@ void nearcell_mpi_destroy(nearcell_mpi *mpi) {
                                      &mpi->ids,
                                      &mpi->flags,
                                      &mpi->counts,
+                                     &mpi->priorities,
                                      &mpi->keys,
                                      &mpi->by_id,
                                      &mpi->scratch,

@@ -28,7 +28,7 @@ struct nearcell_mpi {
     ncell_migration migration;
     ncell_buffer positions, ids, flags, counts;
     // For rows in the order of the ids
-    ncell_buffer keys, by_id, scratch, sorted_positions, spans, order;
+    ncell_buffer priorities, keys, by_id, scratch, sorted_positions, spans, order;
 };
 
 // Collective. Checks that the points are finite and of one kind, and finds the bounds of all.

@@ -1,5 +1,5 @@
-// The rows of a rank's own points. Where `half` or `sort` needs the order of the ids, the points
-// are searched in that order and the rows are numbered back.
+// The rows of a rank's own points. The search knows nothing of ids. For `half` it gets priorities
+// in their order; for `sort`, the points themselves, and then the rows are numbered back.
 #include "base/parallel.h"
 #include "grid/radix.h"
 #include "mpi/handle.h"
@@ -16,9 +16,9 @@ static size_t bytes_of(const nearcell_list *rows) {
 // Each rank of a node sees all its free memory. So they first keep to a share, and those that need
 // more take turns, in which they see what is truly left.
 static nearcell_status list_within_memory(nearcell_mpi *mpi, const nearcell_points *points,
-                                          nearcell_options options, nearcell_list *rows,
-                                          nearcell_error *error) {
-    const bool *ghosts = mpi->flags.data;
+                                          const int32_t *priorities, nearcell_options options,
+                                          nearcell_list *rows, nearcell_error *error) {
+    const nearcell_roles roles = {mpi->flags.data, priorities};
     const size_t limit = options.memory_limit;
     if (!limit && mpi->node.size > 1) {
         // Asking for the free memory takes longer than a small search.
@@ -28,15 +28,14 @@ static nearcell_status list_within_memory(nearcell_mpi *mpi, const nearcell_poin
         options.memory_limit = mpi->list_bytes + (share > SMALL_LIST ? share : SMALL_LIST);
     }
     nearcell_status status =
-        nearcell_search_list_except(mpi->search, points, ghosts, &options, rows, error);
+        nearcell_search_part(mpi->search, points, &roles, &options, rows, error);
     bool waiting = status == NEARCELL_OUT_OF_MEMORY && options.memory_limit != limit;
     options.memory_limit = limit;
     for (int turn = 0; turn < mpi->node.size;) {
         turn = waiting ? mpi->node.rank : mpi->node.size;
         ncell_reduce(&mpi->node, &turn, 1, MPI_INT, MPI_MIN);
         if (turn == mpi->node.rank) {
-            status =
-                nearcell_search_list_except(mpi->search, points, ghosts, &options, rows, error);
+            status = nearcell_search_part(mpi->search, points, &roles, &options, rows, error);
             waiting = false;
         }
         // One refusal fails the call, so the rest need not fill the memory.
@@ -51,15 +50,12 @@ static nearcell_status list_within_memory(nearcell_mpi *mpi, const nearcell_poin
     return ncell_agree(&mpi->group, status, error);
 }
 
-static nearcell_status sort_by_id(nearcell_mpi *mpi, const nearcell_mpi_list *list,
-                                  nearcell_error *error) {
+static nearcell_status sort_ids(nearcell_mpi *mpi, const nearcell_mpi_list *list,
+                                nearcell_error *error) {
     const int64_t count = list->points.count;
-    const int64_t owned = count - list->ghost_count;
     const ncell_pairs pairs = {ncell_reserve(&mpi->keys, count, sizeof(uint64_t)),
                                ncell_reserve(&mpi->by_id, count, sizeof(int32_t)), count};
-    if (!pairs.keys || !pairs.ids || !ncell_reserve(&mpi->spans, owned, sizeof(nearcell_span)) ||
-        !ncell_reserve(&mpi->order, owned, sizeof(int32_t)) ||
-        !ncell_reserve(&mpi->sorted_positions, count, (size_t)list->points.stride)) {
+    if (!pairs.keys || !pairs.ids) {
         return ncell_explain(NEARCELL_OUT_OF_MEMORY, count, error);
     }
     for (int64_t k = 0; k < count; k++) {
@@ -67,16 +63,75 @@ static nearcell_status sort_by_id(nearcell_mpi *mpi, const nearcell_mpi_list *li
         pairs.ids[k] = (int32_t)k;
     }
     NCELL_TRY(ncell_explain(ncell_radix_sort(pairs, &mpi->scratch), count, error));
-    bool *ghosts = mpi->flags.data;
-    for (int64_t k = 0; k < count; k++) {
-        ghosts[k] = pairs.ids[k] >= owned;
-        if (k && pairs.keys[k] == pairs.keys[k - 1]) {
+    for (int64_t k = 1; k < count; k++) {
+        if (pairs.keys[k] == pairs.keys[k - 1]) {
             return NCELL_FAIL(error, NEARCELL_BAD_DATA,
                               "two points have the id %lld; half and sort need distinct ids",
                               (long long)list->ids[pairs.ids[k]]);
         }
     }
-    ncell_pick(pairs.ids, count, (size_t)list->points.stride, list->points.axis[0],
+    return NEARCELL_OK;
+}
+
+// Ids that lie close together need no sort, and a bit for each shows whether they are distinct.
+static bool prioritise_quickly(const int64_t *ids, int64_t count, uint64_t *seen,
+                               int32_t *priorities) {
+    int64_t low = INT64_MAX;
+    int64_t high = INT64_MIN;
+    for (int64_t k = 0; k < count; k++) {
+        low = ncell_min(low, ids[k]);
+        high = ncell_max(high, ids[k]);
+    }
+    const uint64_t span = (uint64_t)high - (uint64_t)low;
+    if (span >= (uint64_t)ncell_min(64 * count, NEARCELL_MAX_POINTS)) {
+        return false;
+    }
+    const uint64_t words = span / 64 + 1;
+    memset(seen, 0, words * sizeof *seen);
+    uint64_t repeated = 0;
+    for (int64_t k = 0; k < count; k++) {
+        const uint64_t place = (uint64_t)(ids[k] - low);
+        priorities[k] = (int32_t)place;
+        repeated |= seen[place / 64] & UINT64_C(1) << place % 64;
+        seen[place / 64] |= UINT64_C(1) << place % 64;
+    }
+    return !repeated;
+}
+
+static nearcell_status prioritise(nearcell_mpi *mpi, const nearcell_mpi_list *list,
+                                  nearcell_error *error) {
+    const int64_t count = list->points.count;
+    int32_t *priorities = ncell_reserve(&mpi->priorities, count, sizeof *priorities);
+    uint64_t *seen = ncell_reserve(&mpi->keys, count, sizeof *seen);
+    if (!priorities || !seen) {
+        return ncell_explain(NEARCELL_OUT_OF_MEMORY, count, error);
+    }
+    if (!prioritise_quickly(list->ids, count, seen, priorities)) {
+        NCELL_TRY(sort_ids(mpi, list, error));
+        const int32_t *by_id = mpi->by_id.data;
+        for (int32_t k = 0; k < count; k++) {
+            priorities[by_id[k]] = k;
+        }
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status sort_points(nearcell_mpi *mpi, const nearcell_mpi_list *list,
+                                   nearcell_error *error) {
+    const int64_t count = list->points.count;
+    const int64_t owned = count - list->ghost_count;
+    if (!ncell_reserve(&mpi->spans, owned, sizeof(nearcell_span)) ||
+        !ncell_reserve(&mpi->order, owned, sizeof(int32_t)) ||
+        !ncell_reserve(&mpi->sorted_positions, count, (size_t)list->points.stride)) {
+        return ncell_explain(NEARCELL_OUT_OF_MEMORY, count, error);
+    }
+    NCELL_TRY(sort_ids(mpi, list, error));
+    const int32_t *by_id = mpi->by_id.data;
+    bool *ghosts = mpi->flags.data;
+    for (int64_t k = 0; k < count; k++) {
+        ghosts[k] = by_id[k] >= owned;
+    }
+    ncell_pick(by_id, count, (size_t)list->points.stride, list->points.axis[0],
                mpi->sorted_positions.data);
     return NEARCELL_OK;
 }
@@ -126,15 +181,18 @@ nearcell_status ncell_find_own_rows(nearcell_mpi *mpi, const nearcell_options *o
     nearcell_options own = *options;
     // Whether shifts are needed could differ from rank to rank.
     own.shifts = own.shifts == NEARCELL_SHIFTS_IF_NEEDED ? NEARCELL_SHIFTS_YES : own.shifts;
-    if (!own.half && own.sort == NEARCELL_SORT_NONE) {
+    if (own.sort == NEARCELL_SORT_NONE) {
         bool *ghosts = memset(mpi->flags.data, false, (size_t)owned);
         memset(ghosts + owned, true, (size_t)list->ghost_count);
-        NCELL_TRY(list_within_memory(mpi, &list->points, own, &list->rows, error));
+        NCELL_TRY(own.half ? ncell_agree(&mpi->group, prioritise(mpi, list, error), error)
+                           : NEARCELL_OK);
+        NCELL_TRY(
+            list_within_memory(mpi, &list->points, mpi->priorities.data, own, &list->rows, error));
     } else {
-        NCELL_TRY(ncell_agree(&mpi->group, sort_by_id(mpi, list, error), error));
+        NCELL_TRY(ncell_agree(&mpi->group, sort_points(mpi, list, error), error));
         const nearcell_points sorted =
             ncell_packed_points(&list->points, mpi->sorted_positions.data, list->points.count);
-        NCELL_TRY(list_within_memory(mpi, &sorted, own, &list->rows, error));
+        NCELL_TRY(list_within_memory(mpi, &sorted, NULL, own, &list->rows, error));
         renumbering job = {&list->rows, mpi->by_id.data, mpi->spans.data, mpi->order.data};
         const int threads = ncell_threads_for(own.threads, owned, NCELL_LIGHT_GRAIN);
         ncell_parallel_for(threads, owned, threads, renumber, &job);

@@ -74,7 +74,8 @@ NCELL_SPECIALISE void add_terms(const nearcell_points *points, nearcell_precisio
     const char *first = points->axis[axis];
     const ptrdiff_t stride = points->stride;
     for (int k = 0; !lot.chosen && k < lot.count; k++) {
-        along[k] += (ncell_load_real(first + (lot.first + k) * stride, precision) - origin) * factor;
+        along[k] +=
+            (ncell_load_real(first + (lot.first + k) * stride, precision) - origin) * factor;
     }
     for (int k = 0; lot.chosen && k < lot.count; k++) {
         const char *address = first + lot.chosen[lot.first + k] * stride;
@@ -102,8 +103,8 @@ static void add_cells(const ncell_tiling *tiling, int a, int count, double *rest
     }
 }
 
-void ncell_tiling_locate(const ncell_tiling *tiling, const nearcell_points *points,
-                         ncell_lot lot, uint64_t *restrict keys, uint8_t *restrict cells) {
+void ncell_tiling_locate(const ncell_tiling *tiling, const nearcell_points *points, ncell_lot lot,
+                         uint64_t *restrict keys, uint8_t *restrict cells) {
     memset(keys, 0, (size_t)lot.count * sizeof *keys);
     for (int a = 0; a < tiling->dim; a++) {
         double along[NCELL_LOT] = {0};

@@ -22,7 +22,7 @@ typedef struct ncell_tiling {
     int dim, key_bits; // of each axis
     double origin[3];
     double axes[3][3]; // a cell's number along one is the dot product with it
-    double period[3]; // in cells; 0 on an open axis
+    double period[3];  // in cells; 0 on an open axis
     uint64_t tiles[3]; // before their numbers go round
 } ncell_tiling;
 

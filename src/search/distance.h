@@ -16,8 +16,14 @@ typedef struct ncell_rule {
     double scale[2], unscale[2];
     double limit; // the largest scaled square that passes
     bool half, exclude_coincident;
+    const int32_t *priorities; // by point, or NULL
     const ncell_box *box; // for columns in a periodic box, where only the nearest image is in reach
 } ncell_rule;
+
+// A half list has each pair in the row of the lower of these.
+static inline int32_t ncell_priority(const ncell_rule *rule, int32_t point) {
+    return rule->priorities ? rule->priorities[point] : point;
+}
 
 #define NCELL_TEMPLATE "search/distance.inl"
 #include "search/both_precisions.inl"

@@ -83,7 +83,7 @@ static nearcell_status ready_workers(nearcell_search *search, bool by_slot) {
         worker->walk.shifter = &search->shifter;
         worker->walk.rule = &search->rule;
         worker->walk.kernels = ncell_kernels_for(search->isa);
-        worker->walk.rowless = search->rowless;
+        worker->walk.rowless = search->roles.ghosts;
         worker->walk.by_slot = by_slot;
         worker->walk.forage.question = search->by_tree ? &search->question : NULL;
         worker->finisher.sort = options->sort;

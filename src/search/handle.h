@@ -30,7 +30,7 @@ void ncell_release_index(nearcell_index *index);
 struct nearcell_search {
     ncell_isa isa;
     nearcell_options options; // of the call in progress
-    const bool *rowless;      // by point; NULL except during a call that has some
+    nearcell_roles roles;     // empty except during a call that has some
     ncell_rule rule;
     int64_t slots;        // that the walk goes through
     int64_t target_count; // of the points that may be neighbours

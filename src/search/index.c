@@ -75,6 +75,10 @@ static nearcell_status finish_part(void *context, int64_t begin, int64_t end,
             ids[slot] = request->owners[ids[slot] - count];
         }
     }
+    int32_t *restrict priorities = job->index->priorities;
+    for (int64_t slot = begin; priorities && slot < end; slot++) {
+        priorities[slot] = request->priorities[ids[slot]];
+    }
     if (job->index->positions) {
         const nearcell_points points = *request->points; // a local, which the stores cannot alias
         ncell_copy_positions(&points, job->index->ids, begin, end - begin, job->index->positions);
@@ -105,6 +109,11 @@ static nearcell_status reserve(ncell_index *index, building *job, bool with_posi
             ncell_reserve(&index->ghost_memory, count + 1, sizeof(int32_t) + sizeof(bool));
         NCELL_TRY(index->order ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
         index->ghosts = (bool *)(index->order + count + 1);
+    }
+    index->priorities = NULL;
+    if (job->request->priorities) {
+        index->priorities = ncell_reserve(&index->priority_memory, count, sizeof(int32_t));
+        NCELL_TRY(index->priorities ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     }
     for (int axis = 0; axis < 3; axis++) {
         index->quanta[axis] = (int32_t *)shared + axis * slots;
@@ -159,4 +168,5 @@ void ncell_index_release(ncell_index *index) {
     ncell_release(&index->offset_memory);
     ncell_release(&index->position_memory);
     ncell_release(&index->ghost_memory);
+    ncell_release(&index->priority_memory);
 }

@@ -22,12 +22,14 @@ typedef struct ncell_index {
     // By slot, the caller's coordinates as x, y, z, so that measuring stays in the cache whatever
     // the caller's order. NULL unless asked for.
     void *positions;
-    bool *ghosts;   // by slot, whether it has no row; NULL if there are none
-    int32_t *order; // the ids of the slots that have rows, once they have been listed
+    bool *ghosts;        // by slot, whether it has no row; NULL if there are none
+    int32_t *order;      // the ids of the slots that have rows, once they have been listed
+    int32_t *priorities; // by slot, or NULL
     ncell_frame frame;
 
     ncell_sorter sorter;
     ncell_buffer key_memory, quanta_memory, offset_memory, position_memory, ghost_memory;
+    ncell_buffer priority_memory;
 } ncell_index;
 
 // Room for `count` 32-bit values. It is an odd number of cache lines, so that arrays laid side by
@@ -40,6 +42,7 @@ typedef struct ncell_index_request {
     const nearcell_points *sites; // the points, or else their wrapped positions and then ghosts
     const int32_t *owners;        // of the ghosts
     const bool *rowless;          // by point, or NULL
+    const int32_t *priorities;    // likewise
     ncell_bounds bounds;          // of the sites
     double radius, blur;
     bool with_positions;

@@ -27,7 +27,8 @@ typedef struct ncell_candidates {
     int32_t *ids;   // evenly spaced after those three, like the index's arrays
     float *norm;    // (x^2 + y^2 + z^2) / 2
     int32_t *slots; // staged only if rows are by slot. From a tree, the places as first staged
-    // Only from a tree, where `norm` holds limits: a rank orders a half list.
+    // A rank orders a half list. Columns have them only if the points have priorities. From a tree,
+    // `norm` holds limits.
     int32_t *ranks;
     int32_t *tree_slots, *images; // by the place as first staged
     uint32_t *marks;              // for each row of a block, a bit for each candidate in its window

@@ -65,6 +65,10 @@ nearcell_status ncell_stage_leaves(ncell_walk *walk, bool for_family) {
     focus(walk);
     walk->kernels->stage_leaves(f->question->targets, &f->lens, f->visits, f->visit_count,
                                 &f->staged);
+    const int32_t *priorities = walk->rule->priorities;
+    for (int64_t k = 0; priorities && k < f->candidate_count; k++) {
+        f->staged.ranks[k] += priorities[f->staged.ids[k]] - f->staged.ids[k];
+    }
     f->staged_count = (int32_t)f->candidate_count;
     f->home = (ncell_cursor){0};
     if (for_family) {
@@ -142,6 +146,9 @@ void ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
     stage_queries(f, group, c, first);
     const int32_t count =
         (int32_t)walk->kernels->narrow(&f->staged, f->staged_count, &f->lens, &p, c);
+    for (int k = 0; k < rows; k++) {
+        c->ranks[first + k] = ncell_priority(walk->rule, c->ids[first + k]);
+    }
     find_selves(f, group, c->slots, count, c->slots + first);
     const int32_t words = (count + 31) / 32;
     for (int k = 0; k < rows; k++) {

@@ -45,7 +45,7 @@ static nearcell_status store_finished_block(void *context, ncell_worker *worker)
     const int32_t *lengths = ncell_walk_lengths(&worker->walk);
     for (int k = 0; k < worker->walk.block.count; k++) {
         __builtin_prefetch(&spans[points[k]], 1);
-        if (search->rowless && search->rowless[points[k]]) {
+        if (search->roles.ghosts && search->roles.ghosts[points[k]]) {
             continue;
         }
         const int32_t kept = (int32_t)ncell_min(lengths[k], search->most_kept);
@@ -68,7 +68,7 @@ nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int6
     }
     const bool finish = search->workers[0].walk.by_slot ||
                         search->options.sort != NEARCELL_SORT_NONE ||
-                        (search->by_tree && search->rowless);
+                        (search->by_tree && search->roles.ghosts);
     return ncell_traverse(search, finish ? store_finished_block : store_plain_block, search, true,
                           entries);
 }
@@ -130,7 +130,7 @@ static void drop_rows(nearcell_search *search) {
 // Lists the points in cell order. Those that are rowless come last, and get their empty spans.
 static const int32_t *list_order(nearcell_search *search) {
     const int64_t count = search->rule.points.count;
-    const bool *rowless = search->rowless;
+    const bool *rowless = search->roles.ghosts;
     int32_t *order = search->index.order;
     if (!search->by_tree) {
         ncell_index_list_order(&search->index);
@@ -192,20 +192,20 @@ static nearcell_status make_list(nearcell_search *search, const nearcell_points 
     return NEARCELL_OK;
 }
 
-nearcell_status nearcell_search_list_except(nearcell_search *search, const nearcell_points *points,
-                                            const bool *rowless, const nearcell_options *options,
-                                            nearcell_list *list, nearcell_error *error) {
-    if (!search) {
+nearcell_status nearcell_search_part(nearcell_search *search, const nearcell_points *points,
+                                     const nearcell_roles *roles, const nearcell_options *options,
+                                     nearcell_list *list, nearcell_error *error) {
+    if (!search || !roles) {
         return make_list(search, points, options, list, error);
     }
-    search->rowless = rowless;
+    search->roles = *roles;
     const nearcell_status status = make_list(search, points, options, list, error);
-    search->rowless = NULL;
+    search->roles = (nearcell_roles){NULL, NULL};
     return status;
 }
 
 nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_points *points,
                                      const nearcell_options *options, nearcell_list *list,
                                      nearcell_error *error) {
-    return nearcell_search_list_except(search, points, NULL, options, list, error);
+    return nearcell_search_part(search, points, NULL, options, list, error);
 }

@@ -151,6 +151,7 @@ static nearcell_status pose_question(nearcell_search *search, const nearcell_poi
     }
     search->rule =
         ncell_make_rule(points, q->radius > 0 && q->radius < INFINITY ? q->radius : 1, o);
+    search->rule.priorities = o->half ? search->roles.priorities : NULL;
     return o->cutoffs ? check_cutoffs(search, points->precision, error) : NEARCELL_OK;
 }
 
@@ -231,7 +232,8 @@ nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *point
     ncell_index_request request = {ncell_kernels_for(search->isa),
                                    points,
                                    points,
-                                   .rowless = search->rowless,
+                                   .rowless = search->roles.ghosts,
+                                   .priorities = search->rule.priorities,
                                    .radius = search->rule.radius,
                                    .with_positions = with_positions,
                                    .threads = o->threads};

@@ -10,7 +10,7 @@
 typedef struct view {
     const float *x, *y, *z;
     float *norm;
-    const int32_t *ids;
+    const int32_t *ids, *ranks;
     uint32_t *marks, *close;
     float threshold, band, zero_band;
 } view;
@@ -23,13 +23,13 @@ typedef struct scan_mode {
 // three multiply-adds.
 typedef struct query {
     wide_float x, y, z, constant;
-    wide_int id;
+    wide_int rank;
 } query;
 
 static inline query query_at(const view *c, int64_t place) {
     return (query){float_splat(c->x[place]), float_splat(c->y[place]), float_splat(c->z[place]),
                    float_sub(float_splat(c->norm[place]), float_splat(c->threshold)),
-                   int_splat(c->ids[place])};
+                   int_splat(c->ranks[place])};
 }
 
 static inline wide_float excess_at(const view *c, const query *q, int64_t k) {
@@ -42,7 +42,7 @@ static inline wide_float excess_at(const view *c, const query *q, int64_t k) {
 // Negative for a candidate that the filter accepts.
 NCELL_SPECIALISE wide_int verdict_at(const view *c, const query *q, int64_t k, wide_float excess,
                                      scan_mode mode) {
-    return mode.half ? int_keep_greater(float_bits(excess), int_load(c->ids + k), q->id)
+    return mode.half ? int_keep_greater(float_bits(excess), int_load(c->ranks + k), q->rank)
                      : float_bits(excess);
 }
 
@@ -165,8 +165,10 @@ static inline void unmark_selves(const ncell_candidates *c, ncell_block *block) 
 static void mark(const ncell_index *index, const ncell_candidates *c, ncell_block *block,
                  const ncell_rule *rule) {
     find_windows(index, c, block);
-    const view v = {c->x,     c->y,     c->z,         c->norm, c->ids,
-                    c->marks, c->close, c->threshold, c->band, c->zero_band};
+    const view v = {c->x,     c->y,        c->z,
+                    c->norm,  c->ids,      index->priorities ? c->ranks : c->ids,
+                    c->marks, c->close,    c->threshold,
+                    c->band,  c->zero_band};
     const bool half = rule->half && !block->for_twins;
     if (rule->exclude_coincident && half) {
         mark_rows(&v, block, rule, (scan_mode){true, true});

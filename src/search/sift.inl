@@ -164,7 +164,7 @@ NCELL_SPECIALISE bool sift_row(const ncell_candidates *c, const ncell_lens *lens
     const wide_float own[3] = {float_splat(c->x[window.self]), float_splat(c->y[window.self]),
                                float_splat(c->z[window.self])};
     const wide_float own_limit = float_splat(limits[window.self]);
-    const wide_int point = int_splat(c->ids[window.self]);
+    const wide_int point = int_splat(ranks[window.self]);
     const bool half = !plain && lens->half_list;
     const wide_float coincident =
         float_splat(!plain && lens->exclude_coincident ? lens->blur * lens->blur : 0);

@@ -128,13 +128,25 @@ static inline void set_thresholds(ncell_candidates *c, const ncell_frame *frame,
     c->doubt = 2 * (5 + frame->blur) * 2 * cell;
 }
 
+static inline void stage_ranks(const int32_t *restrict priorities, const int32_t *restrict slots,
+                               int64_t count, int32_t *restrict ranks) {
+#pragma GCC unroll 8
+    for (int64_t k = 0; k < count; k++) {
+        ranks[k] = priorities[slots[k]];
+    }
+    memset(ranks + count, 0, GROUP * sizeof *ranks);
+}
+
 static void stage(const ncell_index *index, const ncell_strip *strip, ncell_candidates *c) {
     const uint32_t slice = 1U << NCELL_SLICE_BITS;
     const uint32_t cell = 1U << NCELL_CELL_BITS;
     const uint32_t half_length = (uint32_t)strip->slices * slice / 2;
     c->low_x = ((uint32_t)index->quanta[0][strip->first] & -slice) - cell;
-    const int64_t count =
-        index->positions ? merge(index, strip, c, true) : merge(index, strip, c, false);
+    const int64_t count = index->positions || index->priorities ? merge(index, strip, c, true)
+                                                                : merge(index, strip, c, false);
+    if (index->priorities) {
+        stage_ranks(index->priorities, c->slots, count, c->ranks);
+    }
 
     const int32_t centre[3] = {
         (int32_t)(c->low_x + half_length),

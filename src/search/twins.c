@@ -56,25 +56,26 @@ nearcell_status ncell_twins_prepare(ncell_twins *twins, const ncell_index *index
     const ncell_pairs pairs = {twins->ascending, (int32_t *)(twins->ascending + length), length};
     for (int32_t k = 0; k < length; k++) {
         pairs.ids[k] = id_of(index, twins->row[k]);
-        pairs.keys[k] = (uint64_t)pairs.ids[k];
+        pairs.keys[k] = (uint64_t)ncell_priority(rule, pairs.ids[k]);
     }
     return ncell_radix_sort(pairs, &twins->sort_memory);
 }
 
 int32_t ncell_twin_length(const ncell_twins *twins, const ncell_rule *rule, int32_t point) {
-    const int64_t left_out =
-        rule->half ? ncell_lower_bound(twins->ascending, twins->length, (uint64_t)point + 1)
-                   : !rule->exclude_coincident;
+    const int64_t left_out = rule->half
+                                 ? ncell_lower_bound(twins->ascending, twins->length,
+                                                     (uint64_t)ncell_priority(rule, point) + 1)
+                                 : !rule->exclude_coincident;
     return twins->length - (int32_t)left_out;
 }
 
 int32_t *ncell_twin_row(const ncell_twins *twins, const ncell_index *index, const ncell_rule *rule,
                         int32_t point, int32_t *row) {
-    const int32_t above = rule->half ? point : -1;
+    const int32_t above = rule->half ? ncell_priority(rule, point) : -1;
     for (const int32_t *entry = twins->row, *end = entry + twins->length; entry < end; entry++) {
         const int32_t id = id_of(index, *entry);
         *row = *entry;
-        row += (id != point) & (id > above);
+        row += (id != point) & (ncell_priority(rule, id) > above);
     }
     return row;
 }

@@ -10,7 +10,7 @@ typedef struct ncell_twins {
     int64_t end;  // the slot after the last of them
     int32_t *row; // of slots if the index has positions, and otherwise of ids
     int32_t length;
-    uint64_t *ascending; // for half lists: the row's ids, sorted
+    uint64_t *ascending; // for half lists: the row's priorities, sorted
     ncell_buffer row_memory, ascending_memory, sort_memory;
 } ncell_twins;
 

@@ -35,7 +35,8 @@ static void lay_out(ncell_candidates *c, float *memory, int64_t room) {
 }
 
 nearcell_status ncell_reserve_candidates(ncell_walk *walk, int64_t count) {
-    const int64_t arrays = walk->forage.question ? 2 * NCELL_NARROWED_ARRAYS + 2 : 6;
+    const int64_t arrays =
+        walk->forage.question ? 2 * NCELL_NARROWED_ARRAYS + 2 : NCELL_NARROWED_ARRAYS;
     const int64_t room = ncell_array_stride(count + NCELL_OVERRUN);
     const int64_t words = room / 32 + 1;
     float *memory = ncell_reserve(&walk->candidate_memory,

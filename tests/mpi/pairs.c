@@ -121,7 +121,10 @@ static scene draw_scene(uint64_t seed) {
 
 static void check_scene(const team *t, uint64_t seed) {
     scene whole = draw_scene(seed);
-    rng r = {seed};
+    rng r = {~seed};
+    id_step = rng_below(&r, 2) ? 1 : 0x12345678901;
+    // Half lists without `sort` have a path of their own.
+    whole.options.half |= !whole.options.sort && !rng_below(&r, 4);
     const dealing how = (dealing)rng_below(&r, DEALINGS);
     now_testing("%d ranks, scene %llu (%s), dealing %d", t->size, (unsigned long long)seed,
                 whole.shape, how);

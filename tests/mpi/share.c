@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 nearcell_error last_error;
+int64_t id_step = 1;
 static char subject[200];
 
 void now_testing(const char *format, ...) {

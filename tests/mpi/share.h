@@ -34,9 +34,10 @@ typedef struct share {
     char *memory;
 } share;
 
-// They rise with the number, and take all 64 bits.
-static inline int64_t id_of(int64_t number) { return (number - 100) * 0x12345678901; }
-static inline int32_t number_of(int64_t id) { return (int32_t)(id / 0x12345678901 + 100); }
+// They rise with the number, in steps of 1 or of more than 32 bits.
+extern int64_t id_step;
+static inline int64_t id_of(int64_t number) { return (number - 100) * id_step; }
+static inline int32_t number_of(int64_t id) { return (int32_t)(id / id_step + 100); }
 
 double coordinate_of(const nearcell_points *points, int axis, int64_t point);
 share deal(const team *t, const nearcell_points *whole, const nearcell_box *box, dealing how,
