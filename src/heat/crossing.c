@@ -306,7 +306,8 @@ ncell_stretch ncell_mesh_stretch(const ncell_mesh *mesh, ncell_segment segment, 
 
 ncell_hit ncell_mesh_hit(const ncell_mesh *mesh, ncell_segment segment, double t) {
     const crossing c = travel(mesh, segment, t).nearest;
-    return (ncell_hit){c.t, c.change ? mesh->normals[c.triangle] : (ncell_vector){{0}}};
+    return c.change ? (ncell_hit){c.t, mesh->normals[c.triangle], mesh->bends[c.triangle]}
+                    : (ncell_hit){c.t};
 }
 
 typedef struct relay {

@@ -274,6 +274,7 @@ void ncell_free_mesh(ncell_mesh *mesh) {
     free(mesh->layers);
     free(mesh->vertices);
     free(mesh->normals);
+    free(mesh->bends);
     free(mesh->triangles.items);
     free(mesh);
 }

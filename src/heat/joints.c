@@ -65,16 +65,19 @@ typedef struct feeler {
 
 static bool passes_between(const ncell_solid *solid, ncell_segment segment, int body, int other) {
     int before = -1;
+    const ncell_piece *bound = NULL;
     for (double t = 0; t < 1;) {
         const ncell_leg leg = ncell_next_leg(solid, segment, t);
         if (leg.piece && leg.piece->body == other && before == body) {
             return true;
         }
-        // A sliver that rounding has left parts nothing.
-        if ((leg.end - t) * ncell_length(segment.step) > solid->hair) {
+        // A sliver that rounding or facets have left parts nothing.
+        const double resumed = leg.piece ? t : ncell_skip_sliver(solid, segment, t, bound);
+        if (resumed == t && (leg.end - t) * ncell_length(segment.step) > solid->hair) {
             before = leg.piece ? leg.piece->body : -1;
         }
-        t = leg.end;
+        bound = leg.piece ? leg.bound : NULL;
+        t = ncell_most(leg.end, resumed);
     }
     return false;
 }

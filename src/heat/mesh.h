@@ -65,12 +65,19 @@ typedef struct ncell_layer {
     int32_t *row_start; // [rows + 1] among the sites
 } ncell_layer;
 
+// How far the curved surface that a triangle stands for may lie outside it, and inside it.
+typedef struct ncell_bend {
+    float out, in;
+} ncell_bend;
+
 typedef struct ncell_mesh {
     ncell_vector *vertices;
     int32_t vertex_count;
     ncell_pile triangles;
     int32_t shells;
     ncell_vector *normals; // of the triangles; 0 if one has no area
+    ncell_bend *bends;     // of the triangles, once they face outward
+    ncell_bend most_bend;
     ncell_region bounds;
     double volume, area; // overlaps count twice
     double noise;        // how far rounding to floats may have moved a vertex
@@ -142,6 +149,9 @@ nearcell_status ncell_seal_mesh(const nearcell_mesh *soup, ncell_mesh *mesh, nce
 // Lists the triangles by cell, once the vertices are in spacings: facets.c
 nearcell_status ncell_list_facets(ncell_mesh *mesh, int threads);
 
+// Sets the bends: bends.c
+nearcell_status ncell_bend_mesh(ncell_mesh *mesh);
+
 void ncell_free_mesh(ncell_mesh *mesh);
 
 // Questions to a mesh: crossing.c
@@ -158,6 +168,7 @@ ncell_stretch ncell_mesh_stretch(const ncell_mesh *mesh, ncell_segment segment, 
 typedef struct ncell_hit {
     double t; // infinite if there is none
     ncell_vector normal;
+    ncell_bend bend;
 } ncell_hit;
 
 // The crossing of the surface that is nearest to `t`.

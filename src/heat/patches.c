@@ -31,7 +31,8 @@ nearcell_status ncell_offer_patch(const ncell_tour *t, ncell_vector position, nc
     }
     const ncell_patch patch = {position, within ? normal : ncell_times(-1, normal), area,
                                (within ? within : beyond)->body, t->piece->body};
-    return t->visitor(t->context, &patch);
+    return ncell_across_sliver(t->solid, position, patch.normal) ? NEARCELL_OK
+                                                                 : t->visitor(t->context, &patch);
 }
 
 // Of a box on one axis, within the periodic range.

@@ -264,6 +264,7 @@ nearcell_status ncell_try_scene(const nearcell_heat_model *model, ncell_scene *s
     NCELL_TRY(ncell_list_joints(scene));
     NCELL_TRY(build_solid(scene));
     NCELL_TRY(count_particles(scene));
+    NCELL_TRY(ncell_check_slivers(scene));
     NCELL_TRY(place_particles(scene));
     NCELL_TRY(sort_particles(scene));
     NCELL_TRY(model->options.uncorrected ? NEARCELL_OK : ncell_fit_to_surfaces(scene));

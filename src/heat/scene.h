@@ -128,6 +128,9 @@ nearcell_status ncell_list_joints(ncell_scene *scene);
 // Once the particles are sorted.
 nearcell_status ncell_check_joints(const ncell_scene *scene);
 
+// Refuses parts that mate on facets too coarse for the spacing: slivers.c
+nearcell_status ncell_check_slivers(const ncell_scene *scene);
+
 // Clouds: cloud.c and outline.c
 
 nearcell_status ncell_import_cloud(ncell_scene *scene, int body);

@@ -115,7 +115,8 @@ static nearcell_status lay_mesh(ncell_scene *scene, int body, shell *shells) {
                                           (int64_t)mesh->area + mesh->triangles.count, 2048);
     NCELL_TRY(ncell_list_facets(mesh, threads));
     NCELL_TRY(ncell_wind_mesh(mesh, threads));
-    return orient(scene, body, shells, threads);
+    NCELL_TRY(orient(scene, body, shells, threads));
+    return ncell_bend_mesh(mesh);
 }
 
 nearcell_status ncell_import_mesh(ncell_scene *scene, int body) {

@@ -48,6 +48,7 @@ nearcell_status ncell_index_solid(ncell_solid *solid, double reach) {
             ncell_enclose_region(&solid->bounds, solid->pieces[piece].shape.bounds);
         }
     }
+    solid->sliver = ncell_widest_sliver(solid);
     const ncell_region bounds = solid->bounds;
     const double most_bins = ncell_least(solid->count, ncell_side(1 << 15, solid->dim));
     int total = 1;

@@ -20,7 +20,8 @@ typedef struct ncell_solid {
     bool convex;         // it is one convex piece, so no segment within it needs tracing
     ncell_piece *pieces; // with their images, for a margin around the periodic range
     ncell_joints joints;
-    double hair; // surfaces closer than this touch
+    double hair;   // surfaces closer than this touch
+    double sliver; // the widest that facets may leave between parts that mate; 0 if they leave none
     ncell_vector period;
     ncell_region bounds; // without the holes
     // Coarse bins, each listing the pieces that come near it, last first.
@@ -65,6 +66,19 @@ typedef struct ncell_path_shares {
 } ncell_path_shares;
 
 ncell_path_shares ncell_trace_shares(const ncell_solid *solid, ncell_vector from, ncell_vector to);
+
+// Void that is due only to the facets of curved faces, and so parts nothing: slivers.c
+
+double ncell_widest_sliver(const ncell_solid *solid);
+
+// For a segment that enters void at `t`, through the surface of `bound`, which may be NULL. Returns
+// the end of that void if it is a sliver, and otherwise `t`.
+double ncell_skip_sliver(const ncell_solid *solid, ncell_segment segment, double t,
+                         const ncell_piece *bound);
+
+// What a point of the surface touches across a sliver, or NULL. The normal points into the void.
+const ncell_piece *ncell_across_sliver(const ncell_solid *solid, ncell_vector position,
+                                       ncell_vector normal);
 
 // Planes that cut a cell into bricks, each of which lies on one side of every upright face.
 enum { NCELL_MOST_CUTS = 32 };

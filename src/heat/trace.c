@@ -22,6 +22,7 @@ typedef struct path {
     double materials, joints;
     double first, last; // of the materials, in the bodies at its ends
     double crossed;     // the share of the segment that is not void
+    double slivers;     // and the share that is void, but parts nothing
 } path;
 
 // A link that crosses a joint obliquely stands for less of its area, by the cosine. The joint is on
@@ -40,9 +41,13 @@ static double joint_between(const ncell_solid *solid, ncell_segment segment, dou
 static path follow(const ncell_solid *solid, ncell_segment segment) {
     path p = {0};
     const ncell_piece *before = NULL;
-    bool left = false; // the first body
+    bool left = false;               // the first body
+    const ncell_piece *bound = NULL; // of the last leg, unless that was void
     for (double t = 0; t < 1;) {
         const ncell_leg leg = ncell_next_leg(solid, segment, t);
+        const double resumed = leg.piece ? t : ncell_skip_sliver(solid, segment, t, bound);
+        p.slivers += resumed - t;
+        bound = leg.piece ? leg.bound : NULL;
         if (leg.piece) {
             if (before && before->body != leg.piece->body) {
                 p.joints += joint_between(solid, segment, t, before, leg.piece);
@@ -55,7 +60,12 @@ static path follow(const ncell_solid *solid, ncell_segment segment) {
             p.crossed += leg.end - t;
             before = leg.piece;
         }
-        t = leg.end;
+        t = ncell_most(leg.end, resumed);
+    }
+    if (p.slivers > 0) { // they conduct as the rest does
+        const double scale = 1 + p.slivers / p.crossed;
+        p = (path){scale * p.materials, p.joints, scale * p.first, scale * p.last,
+                   p.crossed + p.slivers};
     }
     return p;
 }

@@ -47,6 +47,7 @@ static bool add_face(const ncell_solid *solid, const ncell_piece *piece, ncell_v
     if (!within) {
         return false;
     }
+    beyond = beyond ? beyond : ncell_across_sliver(solid, foot, face.normal);
     const double near = within->conductivity;
     const double far = beyond ? beyond->conductivity : 0;
     const double joint =
