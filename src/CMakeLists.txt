@@ -48,7 +48,8 @@ nearcell_objects(nearcell_common
   search/traverse.c search/tree.c search/twins.c search/visit.c search/walk.c
   simd/tables.c)
 target_link_libraries(nearcell_common PRIVATE OpenMP::OpenMP_C)
-set(objects $<TARGET_OBJECTS:nearcell_common>)
+add_subdirectory(cuda)
+set(objects $<TARGET_OBJECTS:nearcell_common> $<TARGET_OBJECTS:nearcell_device>)
 
 # The hot loops, once for each instruction set. The compiler is asked what it targets, as that
 # holds in a cross build too.
@@ -75,4 +76,7 @@ nearcell_libraries(nearcell nearcell ${objects})
 foreach(target nearcell nearcell_static)
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
   target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C Threads::Threads m)
+  if(NEARCELL_CUDA)
+    target_link_libraries(${target} PRIVATE CUDA::cudart_static stdc++)
+  endif()
 endforeach()

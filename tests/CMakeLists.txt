@@ -13,6 +13,8 @@ endif()
 add_test(NAME properties COMMAND properties 840)
 add_test(NAME heat_properties COMMAND heat_properties 120)
 
+add_subdirectory(cuda)
+
 if(NEARCELL_X86_64)
   # The AVX-512 code on any x86 CPU: SIMDe stands in for the instructions.
   find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)

@@ -28,7 +28,8 @@ typedef enum nearcell_status {
     NEARCELL_BAD_DATA,      // a coordinate that is not finite, or a malformed file
     NEARCELL_OUT_OF_MEMORY, // an allocation failed, or the result would not fit
     NEARCELL_CANCELLED,     // a callback returned false
-    NEARCELL_FILE_ERROR     // the system could not read or write a file
+    NEARCELL_FILE_ERROR,    // the system could not read or write a file
+    NEARCELL_DEVICE_ERROR   // there is no such GPU, or CUDA failed
 } nearcell_status;
 
 // A call that fails writes one line here: what was wrong, and where. Any call accepts NULL.
@@ -38,8 +39,8 @@ typedef struct nearcell_error {
 
 typedef enum nearcell_precision { NEARCELL_FLOAT = 1, NEARCELL_DOUBLE } nearcell_precision;
 
-// A view of the caller's coordinates, in host memory. Coordinate `a` of point `i` lies
-// `i * stride` bytes past `axis[a]`, so xyzxyz, separate arrays and arrays of structs all fit.
+// A view of the caller's coordinates, in host memory except in cuda.h. Coordinate `a` of point `i`
+// lies `i * stride` bytes past `axis[a]`, so xyzxyz, separate arrays and arrays of structs all fit.
 typedef struct nearcell_points {
     const void *axis[3]; // only the first `dim` are read
     ptrdiff_t stride;    // in bytes; need not be aligned, and may be negative

@@ -7,16 +7,24 @@
 // For a function whose constant arguments select a specialised loop.
 #define NCELL_SPECIALISE static inline __attribute__((always_inline))
 
+// For a function that the GPU runs too.
+#ifdef __CUDACC__
+#define NCELL_BOTH __host__ __device__
+#else
+#define NCELL_BOTH
+#endif
+#define NCELL_SHARED static inline NCELL_BOTH
+
 enum { NCELL_CACHE_LINE = 64 };
 
-static inline int64_t ncell_min(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t ncell_max(int64_t a, int64_t b) { return a > b ? a : b; }
+NCELL_SHARED int64_t ncell_min(int64_t a, int64_t b) { return a < b ? a : b; }
+NCELL_SHARED int64_t ncell_max(int64_t a, int64_t b) { return a > b ? a : b; }
 
-static inline int64_t ncell_clamp(int64_t value, int64_t low, int64_t high) {
+NCELL_SHARED int64_t ncell_clamp(int64_t value, int64_t low, int64_t high) {
     return ncell_min(ncell_max(value, low), high);
 }
 
-static inline int64_t ncell_round_up(int64_t value, int64_t step) {
+NCELL_SHARED int64_t ncell_round_up(int64_t value, int64_t step) {
     return (value + step - 1) / step * step;
 }
 
