@@ -70,6 +70,20 @@ nearcell_status ncell_round_radius(double *radius, nearcell_precision precision,
     return NEARCELL_OK;
 }
 
+nearcell_status ncell_refuse_coordinate(const char *name, int64_t point, int axis, double value,
+                                        nearcell_error *error) {
+    return NCELL_FAIL(error, NEARCELL_BAD_DATA, "%s %lld has %c = %g; coordinates must be finite",
+                      name, (long long)point, "xyz"[axis], isnan(value) ? NAN : value);
+}
+
+nearcell_status ncell_check_alike(const nearcell_points *queries, int dim,
+                                  nearcell_precision precision, nearcell_error *error) {
+    return queries->dim == dim && queries->precision == precision
+               ? NEARCELL_OK
+               : NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                            "the queries must have the dimensions and the precision of the points");
+}
+
 enum { MOST_PARTS = 64 };
 
 typedef struct bounds_job {
@@ -148,9 +162,7 @@ static nearcell_status name_bad_point(const nearcell_points *points, nearcell_er
         for (int axis = 0; axis < points->dim; axis++) {
             const double x = ncell_coordinate(points, axis, point);
             if (!isfinite(x)) {
-                return NCELL_FAIL(error, NEARCELL_BAD_DATA,
-                                  "point %lld has %c = %g; coordinates must be finite",
-                                  (long long)point, "xyz"[axis], isnan(x) ? NAN : x);
+                return ncell_refuse_coordinate("point", point, axis, x, error);
             }
         }
     }

@@ -2,6 +2,7 @@
 #ifndef NCELL_BASE_POINTS_H
 #define NCELL_BASE_POINTS_H
 
+#include "base/util.h"
 #include "nearcell/core.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ static inline size_t ncell_real_size(nearcell_precision precision) {
     return precision == NEARCELL_FLOAT ? sizeof(float) : sizeof(double);
 }
 
-static inline const void *ncell_address(const nearcell_points *points, int axis, int64_t point) {
+NCELL_SHARED const void *ncell_address(const nearcell_points *points, int axis, int64_t point) {
     return (const char *)points->axis[axis] + point * points->stride;
 }
 
@@ -58,6 +59,14 @@ nearcell_status ncell_check_points(const nearcell_points *points, nearcell_error
 // Rounds a radius to `precision`, where it must be positive and finite.
 nearcell_status ncell_round_radius(double *radius, nearcell_precision precision,
                                    nearcell_error *error);
+
+// `name` is such as "point".
+nearcell_status ncell_refuse_coordinate(const char *name, int64_t point, int axis, double value,
+                                        nearcell_error *error);
+
+// Refuses queries that are unlike the points that they search.
+nearcell_status ncell_check_alike(const nearcell_points *queries, int dim,
+                                  nearcell_precision precision, nearcell_error *error);
 
 // Finds the bounding box, or names the first point that is not finite.
 nearcell_status ncell_find_bounds(const nearcell_points *points, int threads, ncell_bounds *bounds,

@@ -48,4 +48,20 @@ template <class T> NCELL_BOTH inline T most(T a, T b) { return b > a ? b : a; }
 #include "cuda/on_host.h"
 #endif
 
+namespace ncell {
+
+// How many of some rising values are less than `bound`.
+template <class T> NCELL_DEVICE int64_t count_below(const T *values, int64_t count, int64_t bound) {
+    uint32_t low = 0;
+    for (uint32_t left = (uint32_t)count; left > 0;) {
+        const uint32_t half = left / 2;
+        const bool below = values[low + half] < bound;
+        low += below ? half + 1 : 0;
+        left = below ? left - half - 1 : half;
+    }
+    return low;
+}
+
+} // namespace ncell
+
 #endif

@@ -6,6 +6,7 @@
 
 #define NCELL_DEVICE __device__ __forceinline__
 #define NCELL_UNROLL _Pragma("unroll")
+#define NCELL_ROLLED _Pragma("unroll 1")
 
 namespace ncell {
 
@@ -14,6 +15,9 @@ NCELL_DEVICE void atomic_max(int32_t *to, int32_t value) { atomicMax(to, value);
 NCELL_DEVICE void atomic_max(uint64_t *to, uint64_t value) {
     atomicMax((unsigned long long *)to, value);
 }
+
+NCELL_DEVICE int count_bits(uint32_t bits) { return __popc(bits); }
+NCELL_DEVICE int lowest_bit(uint32_t bits) { return __ffs((int)bits) - 1; }
 
 // For memory that no thread of this kernel writes.
 template <class T> NCELL_DEVICE T read_only(const T *from) { return __ldg(from); }
@@ -82,6 +86,9 @@ class queue {
             cudaSetDevice(former);
         }
     }
+
+    // A stream that does not wait for the caller's others.
+    static void *aside() { return cudaStreamPerThread; }
 
     bool ok() const { return failure == cudaSuccess; }
 

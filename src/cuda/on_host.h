@@ -10,11 +10,14 @@
 
 #define NCELL_DEVICE inline
 #define NCELL_UNROLL
+#define NCELL_ROLLED
 
 namespace ncell {
 
 template <class T> T atomic_add(T *to, T value) { return (*to += value) - value; }
 template <class T> void atomic_max(T *to, T value) { *to = most(*to, value); }
+inline int count_bits(uint32_t bits) { return __builtin_popcount(bits); }
+inline int lowest_bit(uint32_t bits) { return __builtin_ctz(bits); }
 template <class T> T read_only(const T *from) { return *from; }
 
 template <class T, int LANES = WARP> struct per_lane {
@@ -40,6 +43,8 @@ class queue {
   public:
     queue(int device, void *) : failure(device ? NEARCELL_DEVICE_ERROR : NEARCELL_OK) {}
     queue(const queue &) = delete;
+
+    static void *aside() { return nullptr; }
 
     bool ok() const { return failure == NEARCELL_OK; }
 

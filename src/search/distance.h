@@ -49,15 +49,22 @@ static inline bool ncell_is_within(nearcell_precision precision, const void *vec
 }
 
 // Sets the radius and the scales, and returns the radius as scaled.
-static inline double ncell_scale_rule(ncell_rule *rule, double radius) {
+NCELL_SHARED double ncell_scale_rule(ncell_rule *rule, double radius) {
     int exponent = 0;
     const double scaled = frexp(radius, &exponent);
     rule->radius = radius;
     for (int k = 0; k < 2; k++) {
-        rule->scale[k] = ldexp(1, k ? exponent / 2 - exponent : -exponent / 2);
+        rule->scale[k] = ldexp(1.0, k ? exponent / 2 - exponent : -exponent / 2);
         rule->unscale[k] = 1 / rule->scale[k];
     }
     return scaled;
+}
+
+NCELL_SHARED void ncell_set_radius(ncell_rule *rule, double radius, nearcell_precision precision,
+                                   bool strict) {
+    const double scaled = ncell_scale_rule(rule, radius);
+    rule->limit = precision == NEARCELL_FLOAT ? ncell_limit_float((float)scaled, strict)
+                                              : ncell_limit_double(scaled, strict);
 }
 
 static inline ncell_rule ncell_make_rule(const nearcell_points *points, double radius,
@@ -65,10 +72,7 @@ static inline ncell_rule ncell_make_rule(const nearcell_points *points, double r
     ncell_rule rule = {.points = *points,
                        .half = options->half,
                        .exclude_coincident = options->exclude_coincident};
-    const double scaled = ncell_scale_rule(&rule, radius);
-    rule.limit = points->precision == NEARCELL_FLOAT
-                     ? ncell_limit_float((float)scaled, options->strict)
-                     : ncell_limit_double(scaled, options->strict);
+    ncell_set_radius(&rule, radius, points->precision, options->strict);
     return rule;
 }
 
@@ -90,7 +94,7 @@ static inline void ncell_copy_positions(const nearcell_points *points, const int
 static inline nearcell_points ncell_view_positions(const nearcell_points *like,
                                                    const void *positions, int64_t count) {
     const size_t size = ncell_real_size(like->precision);
-    const char *x = positions;
+    const char *x = (const char *)positions;
     return (nearcell_points){
         {x, x + size, x + 2 * size}, (ptrdiff_t)(3 * size), count, like->dim, like->precision};
 }

@@ -143,7 +143,7 @@ static inline double ncell_scale_for(double length) {
 static inline double ncell_gap_square(const ncell_node *node, const double centre[3],
                                       const double half[3], double scale) {
     double square = 0;
-#pragma GCC unroll 3
+    NCELL_EACH_AXIS
     for (int axis = 0; axis < 3; axis++) {
         const double below = node->bounds.low[axis] - centre[axis];
         const double above = centre[axis] - node->bounds.high[axis];

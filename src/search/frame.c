@@ -12,14 +12,7 @@ enum {
     EXTENT_BITS = 48,
     // Three axes of 2^39 quanta fit a key, so a shorter one is never worth cutting.
     UNCUT_BITS = 39,
-    RADIUS_QUANTA = (1 << NCELL_CELL_BITS) - 8, // the rest of the cell holds the slack below
 };
-
-static ncell_unit unit_for(double radius) {
-    ncell_unit unit = {radius > 0x1p500 ? 0x1p-600 : 1, radius < 0x1p-500 ? 0x1p600 : 1, 0};
-    unit.scale = RADIUS_QUANTA / (radius * unit.shrink * unit.grow);
-    return unit;
-}
 
 // Columns run along x, the caller's likely order, unless the cloud is thin that way.
 static int column_axis(const double extent[3]) {
@@ -61,7 +54,7 @@ static nearcell_status cut_long_axes(ncell_frame *frame, const nearcell_points *
 
 nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *points,
                                 const ncell_bounds *bounds, double radius, double blur) {
-    *frame = (ncell_frame){.unit = unit_for(radius + blur)};
+    *frame = (ncell_frame){.unit = ncell_unit_for(radius + blur)};
     double extent[3];
     for (int axis = 0; axis < 3; axis++) {
         extent[axis] = ncell_quanta_between(frame->unit, bounds->low[axis], bounds->high[axis]);
@@ -80,7 +73,7 @@ nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *point
     }
     // A difference of quanta errs by under 1.3 on each axis, so a distance by under 2.3. The
     // defined distance errs by under 2^-22 of itself, and these floats by 2^-24.
-    const double quanta = RADIUS_QUANTA / (double)(INT64_C(1) << frame->coarsening);
+    const double quanta = NCELL_RADIUS_QUANTA / (double)(INT64_C(1) << frame->coarsening);
     const double slack = 2.5 + quanta * 0x1p-21;
     frame->blur = (float)(quanta * (blur / (radius + blur)));
     frame->inner = (float)fmax(quanta - slack - 2.001 * frame->blur, 0);

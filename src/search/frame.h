@@ -13,6 +13,7 @@ enum {
     // Along the first axis, on which a column runs, cells are cut finer to trim its ranges.
     NCELL_SLICE_BITS = 18,
     NCELL_SLICES = 1 << (NCELL_CELL_BITS - NCELL_SLICE_BITS),
+    NCELL_RADIUS_QUANTA = (1 << NCELL_CELL_BITS) - 8, // the rest of a cell is slack for rounding
 };
 
 // The quanta in a length. Two factors are powers of two that keep the rest in range.
@@ -20,7 +21,13 @@ typedef struct ncell_unit {
     double shrink, grow, scale;
 } ncell_unit;
 
-static inline double ncell_quanta_between(ncell_unit unit, double from, double to) {
+NCELL_SHARED ncell_unit ncell_unit_for(double radius) {
+    ncell_unit unit = {radius > 0x1p500 ? 0x1p-600 : 1, radius < 0x1p-500 ? 0x1p600 : 1, 0};
+    unit.scale = NCELL_RADIUS_QUANTA / (radius * unit.shrink * unit.grow);
+    return unit;
+}
+
+NCELL_SHARED double ncell_quanta_between(ncell_unit unit, double from, double to) {
     return (to * unit.shrink - from * unit.shrink) * unit.grow * unit.scale;
 }
 
@@ -61,6 +68,6 @@ nearcell_status ncell_find_islands(ncell_islands *islands, const nearcell_points
 void ncell_island_quanta(const ncell_islands *islands, ncell_unit unit, const double *x, int count,
                          uint64_t *quanta);
 
-static inline int ncell_cell_bits(int axis) { return axis ? NCELL_CELL_BITS : NCELL_SLICE_BITS; }
+NCELL_SHARED int ncell_cell_bits(int axis) { return axis ? NCELL_CELL_BITS : NCELL_SLICE_BITS; }
 
 #endif

@@ -94,7 +94,7 @@ static nearcell_status ready_workers(nearcell_search *search, bool by_slot) {
     return NEARCELL_OK;
 }
 
-static nearcell_status check_options(const nearcell_options *options, nearcell_error *error) {
+nearcell_status ncell_check_options(const nearcell_options *options, nearcell_error *error) {
     if (!options) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "options is NULL");
     }
@@ -118,7 +118,7 @@ nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *po
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "search is NULL");
     }
     NCELL_TRY(ncell_check_points(points, error));
-    NCELL_TRY(check_options(options, error));
+    NCELL_TRY(ncell_check_options(options, error));
     nearcell_options *own = &search->options;
     *own = *options;
     own->sort = own->nearest ? NEARCELL_SORT_DISTANCE : own->sort;
@@ -137,9 +137,6 @@ nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *po
 
 nearcell_status ncell_explain_walk(const nearcell_search *search, nearcell_status status,
                                    nearcell_error *error) {
-    return status == NEARCELL_BAD_DATA
-               ? NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
-                            "a search reaches over 16 million images of the box or of its points; "
-                            "check the units of the box, the radius and the queries")
-               : ncell_explain(status, search->rule.points.count, error);
+    return status == NEARCELL_BAD_DATA ? ncell_refuse_box(NCELL_BOX_TOO_SMALL, -1, error)
+                                       : ncell_explain(status, search->rule.points.count, error);
 }

@@ -95,8 +95,7 @@ static nearcell_status check_cutoffs(nearcell_search *search, nearcell_precision
     return NEARCELL_OK;
 }
 
-// What is wrong with a combination of options, or NULL.
-static const char *conflict_in(const nearcell_options *o) {
+const char *ncell_conflict_in(const nearcell_options *o) {
     const bool two_sets = o->targets || o->index;
     const nearcell_labels *theirs = o->targets ? &o->target_labels : &o->labels;
     const bool their_radii = o->index ? o->index->tree.radii != NULL : theirs->radii != NULL;
@@ -133,8 +132,8 @@ static nearcell_status pose_question(nearcell_search *search, const nearcell_poi
     const nearcell_options *o = &search->options;
     // The labels of no points may well be NULL.
     const bool empty = !points->count || (o->targets && !o->targets->count);
-    if (!empty && conflict_in(o)) {
-        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "%s", conflict_in(o));
+    if (!empty && ncell_conflict_in(o)) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "%s", ncell_conflict_in(o));
     }
     ncell_question *q = &search->question;
     *q = (ncell_question){.reach = o->cutoffs || o->rule == NEARCELL_RULE_MAX ? NCELL_LARGER_REACH
@@ -203,10 +202,7 @@ static nearcell_status build_queries(nearcell_search *search, const nearcell_ind
     if (!queries) {
         return ncell_cells_for(&index->systems, NULL, o->threads, cells, error);
     }
-    if (queries->points.dim != index->dim || queries->points.precision != index->precision) {
-        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
-                          "the queries must have the dimensions and the precision of the points");
-    }
+    NCELL_TRY(ncell_check_alike(&queries->points, index->dim, index->precision, error));
     ncell_bounds bounds;
     NCELL_TRY(ncell_check_set(queries, o, index->systems.count, "query", &bounds, error));
     NCELL_TRY(ncell_cells_for(&index->systems, queries, o->threads, cells, error));

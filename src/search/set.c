@@ -122,20 +122,6 @@ nearcell_status ncell_bound_systems(const ncell_systems *systems, const ncell_se
     return NEARCELL_OK;
 }
 
-// Widens a cell's wraps to take in these fractions.
-static nearcell_status take_in(const ncell_box *box, const ncell_bounds *fractions,
-                               ncell_cell *cell, nearcell_error *error) {
-    double farthest = 0;
-    for (int a = 0; a < box->periods && fractions->low[a] <= fractions->high[a]; a++) {
-        const double most = fmax(floor(fractions->high[a] - cell->start[a]), cell->wraps[a]);
-        cell->wraps[a] = most - fmin(floor(fractions->low[a] - cell->start[a]), 0);
-        farthest += fmax(fabs(fractions->low[a]), fabs(fractions->high[a])) *
-                    hypot(hypot(box->basis[a][0], box->basis[a][1]), box->basis[a][2]);
-    }
-    cell->farthest = fmax(cell->farthest, farthest);
-    return ncell_check_wraps(box, cell, error);
-}
-
 // With no `cells`, the systems' own are anchored.
 static nearcell_status fit_cells(const ncell_systems *systems, const ncell_set *set, int threads,
                                  ncell_cell *cells, nearcell_error *error) {
@@ -156,7 +142,9 @@ static nearcell_status fit_cells(const ncell_systems *systems, const ncell_set *
             system->cell.across[0][a] = fractions[k].low[a];
             system->cell.across[1][a] = fractions[k].high[a];
         }
-        status = take_in(&system->box, &fractions[k], cells ? &cells[k] : &system->cell, error);
+        status = ncell_refuse_box(
+            ncell_take_in(&system->box, &fractions[k], cells ? &cells[k] : &system->cell), k,
+            error);
     }
     free(fractions);
     return status;

@@ -23,7 +23,7 @@ static inline double ncell_radius_of(const ncell_set *set, int64_t point) {
 
 static inline void ncell_position_of(const nearcell_points *points, int64_t point,
                                      double position[3]) {
-#pragma GCC unroll 3
+    NCELL_EACH_AXIS
     for (int axis = 0; axis < 3; axis++) {
         position[axis] = ncell_coordinate(points, axis, point);
     }
@@ -33,7 +33,7 @@ static inline void ncell_position_of(const nearcell_points *points, int64_t poin
     ((ncell_bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}})
 
 static inline void ncell_enclose(ncell_bounds *bounds, const double low[3], const double high[3]) {
-#pragma GCC unroll 3
+    NCELL_EACH_AXIS
     for (int axis = 0; axis < 3; axis++) {
         bounds->low[axis] = low[axis] < bounds->low[axis] ? low[axis] : bounds->low[axis];
         bounds->high[axis] = high[axis] > bounds->high[axis] ? high[axis] : bounds->high[axis];
@@ -52,6 +52,12 @@ typedef struct ncell_systems {
     bool periodic; // any of them
     ncell_buffer memory;
 } ncell_systems;
+
+// Checks each option on its own.
+nearcell_status ncell_check_options(const nearcell_options *options, nearcell_error *error);
+
+// What is wrong with a combination of options, or NULL.
+const char *ncell_conflict_in(const nearcell_options *o);
 
 // Checks the view, the coordinates and the labels. `name` is such as "point".
 nearcell_status ncell_check_set(const ncell_set *set, const nearcell_options *options,

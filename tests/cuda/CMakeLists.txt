@@ -4,3 +4,17 @@ set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
 nearcell_objects(nearcell_looped ${kernels})
 # They share headers that are written in C.
 target_compile_options(nearcell_looped PRIVATE -Wno-pedantic)
+
+# Makes NAME_looped, and with NEARCELL_CUDA also NAME, which needs a GPU and so is not in CTest.
+function(nearcell_cuda_test name)
+  add_executable(${name}_looped ${ARGN} mirror.c $<TARGET_OBJECTS:nearcell_looped>)
+  target_link_libraries(${name}_looped PRIVATE nearcell::nearcell_static m)
+  if(NEARCELL_CUDA)
+    add_executable(${name} ${ARGN} mirror.c)
+    target_compile_definitions(${name} PRIVATE TESTS_ON_GPU)
+    target_link_libraries(${name} PRIVATE nearcell::nearcell_static CUDA::cudart_static m)
+  endif()
+endfunction()
+
+nearcell_cuda_test(cuda_compare compare.c ../oracle.c ../scenes.c ../features.c)
+add_test(NAME cuda_compare COMMAND cuda_compare_looped 360 20000)
