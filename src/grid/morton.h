@@ -11,7 +11,7 @@ extern __attribute__((visibility("hidden"))) const uint32_t ncell_spread_bytes[2
 static inline uint64_t ncell_interleave(const uint32_t xyz[3], int bits) {
     const uint32_t *spread = ncell_spread_bytes;
     uint64_t code = 0;
-    NCELL_EACH_AXIS
+#pragma GCC unroll 3
     for (int low = 0; low < 24; low += 8) {
         if (low < bits) {
             code |= (uint64_t)(spread[xyz[0] >> low & 255] + 2 * spread[xyz[1] >> low & 255] +
