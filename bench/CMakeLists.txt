@@ -15,3 +15,5 @@ if(NEARCELL_MPI)
   target_include_directories(nearcell_bench_mpi PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(nearcell_bench_mpi PRIVATE nearcell::mpi_static m)
 endif()
+
+add_subdirectory(cuda)

@@ -50,6 +50,7 @@ timer time_nearcell, time_nanoflann, time_command;
 void hold_contest(contestant *field, int count);
 
 double seconds_now(void);
+double median_of(double *seconds, size_t count); // sorts them
 
 // Stops the benchmark, with the reason, unless `ok`.
 void require(bool ok, const char *reason);

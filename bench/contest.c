@@ -64,10 +64,6 @@ int64_t time_nearcell(const contestant *who, int repeats, double *seconds) {
     return entries;
 }
 
-static int compare_seconds(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static int repeats_for(const contestant *who) {
     const int64_t repeats = (who->time == time_nanoflann ? 300000 : 5000000) / who->points->count;
     const int fewest = who->time == time_nanoflann ? 1 : FEWEST_REPEATS;
@@ -84,8 +80,7 @@ void hold_contest(contestant *field, int count) {
     }
     for (int k = 0; k < count; k++) {
         const size_t runs = (size_t)ROUNDS * (size_t)repeats_for(&field[k]);
-        qsort(seconds[k], runs, sizeof(double), compare_seconds);
-        field[k].median = seconds[k][runs / 2];
+        field[k].median = median_of(seconds[k], runs);
     }
     free(seconds);
 }

@@ -23,3 +23,12 @@ double seconds_now(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
+
+static int compare_seconds(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median_of(double *seconds, size_t count) {
+    qsort(seconds, count, sizeof *seconds, compare_seconds);
+    return seconds[count / 2];
+}

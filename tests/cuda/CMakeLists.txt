@@ -18,3 +18,5 @@ endfunction()
 
 nearcell_cuda_test(cuda_compare compare.c ../oracle.c ../scenes.c ../features.c)
 add_test(NAME cuda_compare COMMAND cuda_compare_looped 360 20000)
+nearcell_cuda_test(cuda_calls calls.c)
+add_test(NAME cuda_calls COMMAND cuda_calls_looped)

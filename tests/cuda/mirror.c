@@ -56,6 +56,12 @@ static void *copy(const void *from, size_t bytes, bool to_the_device) {
     return to;
 }
 
+void wait_for_device(void) {
+#ifdef TESTS_ON_GPU
+    require(!cudaDeviceSynchronize());
+#endif
+}
+
 void *device_array(size_t bytes) { return take(bytes, true); }
 void *to_device(const void *host, size_t bytes) { return copy(host, bytes, true); }
 void *to_host(const void *device, size_t bytes) { return copy(device, bytes, false); }

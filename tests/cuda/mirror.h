@@ -10,6 +10,8 @@ void *to_device(const void *host, size_t bytes);
 void *to_host(const void *device, size_t bytes); // waits for the device
 void release_mirrors(void);
 
+void wait_for_device(void);
+
 // The same search, with its arrays on the device. `targets` is room for the second set.
 // `boxes_on_device` is implied by a box for each system.
 nearcell_cuda_question mirror_question(const nearcell_points *points,
