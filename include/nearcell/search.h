@@ -212,9 +212,10 @@ typedef struct nearcell_padded {
     int32_t *shifts; // [rows][width][dim]
 } nearcell_padded;
 
-// Fills a row for each point, nearest first and ties by index. A row that does not fit keeps its
-// nearest, so the result is exact only if `*longest`, the width that would do, is at most the
-// width. For the k nearest, make the width and options.nearest both k.
+// Fills a row for each point, nearest first and ties by index, unless options.sort asks for index
+// order. A row that does not fit keeps its first, so the result is exact only if `*longest`, the
+// width that would do, is at most the width. For the k nearest, make the width and options.nearest
+// both k.
 NEARCELL_API nearcell_status nearcell_search_padded(nearcell_search *search,
                                                     const nearcell_points *points,
                                                     const nearcell_options *options,

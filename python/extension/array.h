@@ -1,15 +1,25 @@
-// An array from NumPy or from XLA. The Python side has checked its type and shape.
+// An array from NumPy, DLPack or XLA. The Python side has checked its type and shape.
 #ifndef EXTENSION_ARRAY_H
 #define EXTENSION_ARRAY_H
 
 #include "nearcell/grid.h"
+
+#include <string.h>
 
 typedef struct array {
     void *data;
     int64_t shape[2];   // 1 on an axis that it lacks
     int64_t strides[2]; // in bytes. Only points and properties may be other than contiguous
     int64_t item_size;
+    bool on_gpu;
 } array;
+
+static inline array contiguous_array(void *data, int64_t axes, const int64_t *shape,
+                                     int64_t item_size, bool on_gpu) {
+    const int64_t columns = axes > 1 ? shape[1] : 1;
+    return (array){
+        data, {axes ? shape[0] : 1, columns}, {columns * item_size, item_size}, item_size, on_gpu};
+}
 
 static inline nearcell_points points_of(array a) {
     nearcell_points points = {{NULL},
@@ -21,6 +31,12 @@ static inline nearcell_points points_of(array a) {
         points.axis[axis] = (const char *)a.data + axis * a.strides[1];
     }
     return points;
+}
+
+// The ids, and then the mask.
+static inline nearcell_padded padded_of(const array *arrays) {
+    return (nearcell_padded){arrays[0].data, arrays[1].data, arrays[0].shape[0],
+                             arrays[0].shape[1]};
 }
 
 static inline double real_at(array a, int64_t k) {
@@ -45,9 +61,13 @@ typedef struct operation {
     nearcell_error *error;
 } operation;
 
+static inline bool is_named(const char *own, const char *name, size_t name_length) {
+    return strlen(own) == name_length && !memcmp(own, name, name_length);
+}
+
 nearcell_status run_operation(const char *name, size_t name_length, const operation *op);
 
 // An XLA_FFI_Handler, or NULL if this was built without XLA's header: xla.c
-void *xla_handler(void);
+void *xla_handler(bool for_gpu);
 
 #endif

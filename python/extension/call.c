@@ -8,10 +8,31 @@ typedef struct borrowed {
     struct borrowed *next;
 } borrowed;
 
+// DLPack's DLTensor, with which a capsule of the name "dltensor" starts. Its layout is frozen.
+typedef struct dl_tensor {
+    char *data;
+    int32_t device_type, device_id, ndim;
+    uint8_t code, bits;
+    uint16_t lanes;
+    const int64_t *shape, *strides;
+    uint64_t byte_offset;
+} dl_tensor;
+
+// The capsule is not consumed, so it keeps the tensor, and lets it go when it goes itself.
+static array array_in(PyObject *capsule) {
+    const dl_tensor *t = PyCapsule_GetPointer(capsule, "dltensor");
+    return t ? contiguous_array(t->data ? t->data + t->byte_offset : NULL, t->ndim, t->shape,
+                                t->bits / 8, true)
+             : (array){0};
+}
+
 array borrow(call *c, PyObject *object, bool writable) {
     array a = {0};
     if (object == Py_None || PyErr_Occurred()) {
         return a;
+    }
+    if (PyCapsule_CheckExact(object)) {
+        return array_in(object);
     }
     borrowed *b = PyMem_Malloc(sizeof *b);
     if (!b) {
@@ -72,7 +93,8 @@ bool finish_call(call *c, nearcell_status status) {
     if (status != NEARCELL_OK && !PyErr_Occurred()) {
         PyObject *kind = status == NEARCELL_OUT_OF_MEMORY ? PyExc_MemoryError
                          : status == NEARCELL_FILE_ERROR  ? PyExc_OSError
-                                                          : PyExc_ValueError;
+                         : status == NEARCELL_DEVICE_ERROR ? PyExc_RuntimeError
+ : PyExc_ValueError;
         PyErr_Format(kind, "%s", c->error.message);
     }
     return !PyErr_Occurred();

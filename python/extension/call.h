@@ -14,7 +14,8 @@ typedef struct call {
     nearcell_error error;
 } call;
 
-// The array is empty for None, and after a failure. It lasts until the call is finished.
+// Takes a buffer, or the DLPack capsule of a contiguous array on a GPU. The array is empty for
+// None, and after a failure. It lasts until the call is finished.
 array borrow(call *c, PyObject *object, bool writable);
 
 // Lets go of the GIL, unless the call has failed.
@@ -35,6 +36,8 @@ PyObject *search_list(PyObject *module, PyObject *arguments);
 PyObject *copy_list(PyObject *module, PyObject *arguments);
 PyObject *create_index(PyObject *module, PyObject *request);
 PyObject *measure(PyObject *module, PyObject *arguments);
+PyObject *operate_on_gpu(PyObject *module, PyObject *arguments);
+PyObject *release_gpu_memory(PyObject *module, PyObject *arguments);
 PyObject *create_solver(PyObject *module, PyObject *arguments);
 PyObject *advance_solver(PyObject *module, PyObject *arguments);
 PyObject *settle_solver(PyObject *module, PyObject *arguments);

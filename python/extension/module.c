@@ -20,8 +20,13 @@ static PyObject *operate(PyObject *module, PyObject *arguments) {
 }
 
 static PyObject *get_xla_handler(PyObject *module, PyObject *arguments) {
-    (void)module, (void)arguments;
-    return xla_handler() ? PyCapsule_New(xla_handler(), NULL, NULL) : Py_NewRef(Py_None);
+    (void)module;
+    int for_gpu = 0;
+    if (!PyArg_ParseTuple(arguments, "|p", &for_gpu)) {
+        return NULL;
+    }
+    void *handler = xla_handler(for_gpu);
+    return handler ? PyCapsule_New(handler, NULL, NULL) : Py_NewRef(Py_None);
 }
 
 static PyObject *version(PyObject *module, PyObject *arguments) {
@@ -35,7 +40,9 @@ static PyMethodDef methods[] = {{"create_search", create_search, METH_NOARGS, NU
                                 {"create_index", create_index, METH_O, NULL},
                                 {"measure", measure, METH_VARARGS, NULL},
                                 {"operate", operate, METH_VARARGS, NULL},
-                                {"xla_handler", get_xla_handler, METH_NOARGS, NULL},
+                                {"operate_on_gpu", operate_on_gpu, METH_VARARGS, NULL},
+{"release_gpu_memory", release_gpu_memory, METH_NOARGS, NULL},
+{"xla_handler", get_xla_handler, METH_VARARGS, NULL},
                                 {"create_solver", create_solver, METH_VARARGS, NULL},
                                 {"advance_solver", advance_solver, METH_VARARGS, NULL},
                                 {"settle_solver", settle_solver, METH_VARARGS, NULL},

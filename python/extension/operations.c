@@ -12,11 +12,6 @@ static int64_t integer_at(array a, int64_t k) {
                                           : ((const int64_t *)a.data)[k];
 }
 
-static nearcell_padded padded_of(const array *arrays) {
-    return (nearcell_padded){arrays[0].data, arrays[1].data, arrays[0].shape[0],
-                             arrays[0].shape[1]};
-}
-
 // The numbers are the origin and then the cell size.
 static nearcell_grid grid_of(array numbers, const int64_t dims[3]) {
     return (nearcell_grid){{real_at(numbers, 0), real_at(numbers, 1), real_at(numbers, 2)},
@@ -212,7 +207,7 @@ static nearcell_status run_entry(const struct entry *entry, const operation *op)
 
 nearcell_status run_operation(const char *name, size_t name_length, const operation *op) {
     for (size_t k = 0; k < sizeof entries / sizeof *entries; k++) {
-        if (strlen(entries[k].name) == name_length && !memcmp(entries[k].name, name, name_length)) {
+        if (is_named(entries[k].name, name, name_length)) {
             return run_entry(&entries[k], op);
         }
     }

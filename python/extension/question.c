@@ -75,32 +75,64 @@ static nearcell_status answer_with_tables(question *q, const array *a, answerer 
     return status;
 }
 
+// Puts each array that is given in its place. Returns the inputs that follow those.
+static const array *spread(const operation *op, array a[MOST_ARRAYS]) {
+    const array *next = op->inputs;
+    for (int k = 0; k < MOST_ARRAYS; k++) {
+        a[k] = op->settings[GIVEN] >> k & 1 ? *next++ : (array){0};
+    }
+    return next;
+}
+
+// All but the systems and the tables.
+static nearcell_options options_of(const operation *op, const array *a,
+                                   const nearcell_points *targets) {
+    const int64_t *s = op->settings;
+    const bool known = a[RADIUS].data && !a[RADIUS].on_gpu;
+    return (nearcell_options){.radius = known ? real_at(a[RADIUS], 0) : 0,
+                              .half = s[HALF],
+                              .strict = s[STRICT],
+                              .exclude_coincident = s[EXCLUDE_COINCIDENT],
+                              .sort = (nearcell_sort)s[SORT],
+                              .threads = (int)s[THREADS],
+                              .progress = op->progress,
+                              .nearest = (int32_t)s[NEAREST],
+                              .labels = labels_of(a + LABELS),
+                              .rule = (nearcell_rule)s[RULE],
+                              .targets = s[GIVEN] >> TARGETS & 1 ? targets : NULL,
+                              .target_labels = labels_of(a + TARGET_LABELS),
+                              .index = op->index};
+}
+
 nearcell_status ask(const operation *op, answerer *answer, void *context) {
     const int64_t *s = op->settings;
     array a[MOST_ARRAYS];
-    for (int k = 0, next = 0; k < MOST_ARRAYS; k++) {
-        a[k] = s[GIVEN] >> k & 1 ? op->inputs[next++] : (array){0};
-    }
+    spread(op, a);
     const int64_t rows =
         a[BOXES].shape[0] > a[PERIODIC].shape[0] ? a[BOXES].shape[0] : a[PERIODIC].shape[0];
     const nearcell_points targets = points_of(a[TARGETS]);
-    question q = {points_of(a[POINTS]),
-                  {.radius = a[RADIUS].data ? real_at(a[RADIUS], 0) : 0,
-                   .half = s[HALF],
-                   .strict = s[STRICT],
-                   .exclude_coincident = s[EXCLUDE_COINCIDENT],
-                   .sort = (nearcell_sort)s[SORT],
-                   .threads = (int)s[THREADS],
-                   .progress = op->progress,
-                   .nearest = (int32_t)s[NEAREST],
-                   .systems = s[SYSTEMS] == BOX_EACH ? (int32_t)rows
-                                                     : count_systems(a[LABELS], a[TARGET_LABELS],
-                                                                     s[SYSTEMS] == ONE_SPARE),
-                   .labels = labels_of(a + LABELS),
-                   .rule = (nearcell_rule)s[RULE],
-                   .targets = s[GIVEN] >> TARGETS & 1 ? &targets : NULL,
-                   .target_labels = labels_of(a + TARGET_LABELS),
-                   .index = op->index},
-                  op};
+    question q = {points_of(a[POINTS]), options_of(op, a, &targets), op};
+    q.options.systems = s[SYSTEMS] == BOX_EACH
+                            ? (int32_t)rows
+                            : count_systems(a[LABELS], a[TARGET_LABELS], s[SYSTEMS] == ONE_SPARE);
     return answer_with_tables(&q, a, answer, context);
+}
+
+bool pose_for_gpu(const operation *op, gpu_question *q) {
+    const int64_t supported = 1 << POINTS | 1 << RADIUS | 1 << BOXES | 1 << PERIODIC | 1 << LABELS |
+                              1 << TARGETS | 1 << TARGET_LABELS;
+    array a[MOST_ARRAYS];
+    q->rest = spread(op, a);
+    q->targets = points_of(a[TARGETS]);
+    q->asked = (nearcell_cuda_question){points_of(a[POINTS]), options_of(op, a, &q->targets)};
+    q->asked.options.systems = op->settings[SYSTEMS] == BOX_EACH ? (int32_t)a[BOXES].shape[0] : 0;
+    q->asked.radius = a[RADIUS].on_gpu ? a[RADIUS].data : NULL;
+    if (a[BOXES].on_gpu) {
+        q->asked.boxes = a[BOXES].data;
+        q->asked.periodic = a[PERIODIC].data;
+    } else if (a[BOXES].data) {
+        q->box = box_of(a[BOXES], a[PERIODIC], 0, q->asked.points.dim);
+        q->asked.options.boxes = &q->box;
+    }
+    return !(op->settings[GIVEN] & ~supported);
 }

@@ -7,6 +7,7 @@ array([1], dtype=int32)
 
 from . import _core, ase, heat, spatial
 from ._audit import Audit, audit
+from ._gpu import release_gpu_memory
 from ._index import Index
 from ._list import NeighborList
 from ._search import Search, count, radius
@@ -24,5 +25,6 @@ __all__ = [
     "heat",
     "knn",
     "radius",
+    "release_gpu_memory",
     "spatial",
 ]

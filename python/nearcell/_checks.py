@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MOST = 2**31 - 1
+_CUDA = 2, 13  # DLPack's device types for CUDA's own and its managed memory
 _REALS = np.dtype(np.float32), np.dtype(np.float64)
 
 
@@ -43,10 +44,22 @@ def choice(value: Any, name: str, choices: tuple[Any, ...]) -> int:
     return choices.index(value)
 
 
+def is_on_gpu(values: Any) -> bool:
+    try:
+        return hasattr(values, "__dlpack_device__") and values.__dlpack_device__()[0] in _CUDA
+    except (BufferError, TypeError, ValueError):  # sharded, traced, or unknown to DLPack
+        return False
+
+
 def plain(values: ArrayLike, name: str) -> NDArray[Any]:
-    """np.asarray, which would drop a mask in silence."""
+    """np.asarray, which would drop a mask, or copy from a GPU, in silence."""
     if type(values) is np.ndarray:
         return values
+    if is_on_gpu(values):
+        raise TypeError(
+            f"{name} is on a GPU, where only radius, count, Search and padded_radius work, on "
+            "points from CuPy, PyTorch or JAX; copy it to the host"
+        )
     if hasattr(values, "_mask") and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values; remove them")
     return np.asarray(values)

@@ -1,4 +1,5 @@
 # The extension trusts its callers for the type, shape and layout of each array.
+from collections.abc import Callable
 from typing import Any, NewType
 
 from numpy.typing import NDArray
@@ -35,7 +36,17 @@ def measure(
     /,
 ) -> None: ...
 def operate(name: str, request: _Request, outputs: tuple[_Array, ...], /) -> None: ...
-def xla_handler() -> object | None: ...
+def operate_on_gpu(
+    name: str,
+    request: _Request,
+    outputs: tuple[object, ...],  # DLPack capsules, as are the request's arrays on the GPU
+    device: int,
+    stream: int,
+    allocator: Callable[[int], tuple[object, ...]] | None,
+    /,
+) -> None: ...
+def release_gpu_memory() -> None: ...
+def xla_handler(for_gpu: bool = False, /) -> object | None: ...
 def create_solver(
     dim: int,
     spacing: float,

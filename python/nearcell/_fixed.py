@@ -1,4 +1,4 @@
-"""The fixed-capacity layer, written once over NumPy or JAX. It checks shapes; C does the rest."""
+"""The fixed-capacity layer, written once for all arrays. It checks shapes; C does the rest."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ._checks import MOST, integer, positive
-from ._question import Arrays, Question, Rule, settings
+from ._question import Arrays, Question, Rule, Sort, settings
 
 Array = TypeVar("Array")
 Shape = tuple[tuple[int, ...], type]
@@ -49,6 +49,10 @@ class Layer(Arrays, Generic[Array]):
         index: Any = None,
     ) -> tuple[Array, ...]:
         """Runs one of the extension's operations."""
+
+    def _serving(self, points: Any) -> "Layer[Any]":
+        """The layer for these points, where they may be on a GPU."""
+        return self
 
     def _numbers(self, points: Any, place: tuple[str, Any] | None, **lengths: Any) -> Any:
         """A place and some lengths, as one array in the points' precision."""
@@ -338,8 +342,15 @@ class Layer(Arrays, Generic[Array]):
             raise TypeError(f"{next(iter(unknown))} is not an argument of this call")
         question = Question(self, points, queries)
         question.place(box, periodic, batch, query_batch)
-        question.reach(r, rule, point_r, types, query_types)
+        self._reach(question, r, rule, point_r, types, query_types)
+        self._lay_out(question)
         return question
+
+    def _reach(self, question: Question, r: Any, rule: Rule, *labels: Any) -> None:
+        question.reach(r, rule, *labels)
+
+    def _lay_out(self, question: Question) -> None:
+        """Gives its arrays the form that a GPU needs."""
 
     def padded_radius(
         self,
@@ -350,19 +361,24 @@ class Layer(Arrays, Generic[Array]):
         shifts: bool = False,
         rule: Rule = "query",
         half: bool = False,
+        sort: Sort = "distance",
         exclude_coincident: bool = False,
         strict: bool = False,
         **geometry: Any,
     ) -> tuple[Array, ...]:
-        """`nearcell.radius`, nearest first: ids and mask [N, k_max], and a flag for overflow.
+        """`nearcell.radius` as ids and a mask, both [N, k_max], and a flag for overflow.
 
         It takes the same geometry, such as `box`. With `shifts`, those follow: [N, k_max, dim].
+        A row that does not fit keeps its first, by "distance" or "index"; None allows any order.
+        On a GPU it never waits, so bad data there raise the flag and leave every row empty.
         """
-        question = self._question(points, r, rule, **geometry)
+        layer = self._serving(points)
+        question = layer._question(points, r, rule, **geometry)
         (rows, dim), width = question.rows.shape, integer(k_max, "k_max", 1)
         outputs = _padded(rows, width) + [((rows, width, dim), np.int32)] * bool(shifts)
-        inputs, chosen, _ = question.request(settings(half, exclude_coincident, strict, rule=rule))
-        return self._run("search_padded", inputs, outputs, chosen)
+        chosen = settings(half, exclude_coincident, strict, sort, rule=rule)
+        inputs, chosen, _ = question.request(chosen)
+        return layer._run("search_padded", inputs, outputs, chosen)
 
     def knn(
         self,

@@ -1,4 +1,4 @@
-"""What a search is asked, checked and laid out for extension/question.c, over NumPy or JAX."""
+"""What a search is asked, checked and laid out for extension/question.c, over any array library."""
 
 from abc import ABC, abstractmethod
 from typing import Any, Literal
@@ -17,7 +17,7 @@ def _with(labels: tuple[Any, ...], kind: int, values: Any) -> tuple[Any, ...]:
 
 
 class Arrays(ABC):
-    """What differs between the two array libraries."""
+    """What differs between the array libraries."""
 
     xp: Any
 
@@ -37,6 +37,10 @@ class Arrays(ABC):
     def _packed(self, array: Any, dtype: Any) -> Any:
         """Contiguous, and safe from later changes to the array."""
 
+    def _kind(self, array: Any) -> str:
+        """NumPy's letter for its type."""
+        return str(array.dtype.kind)
+
     def _integers(self, values: Any, name: str, dtype: type = np.int32) -> Any:
         array = self._array(values, name)
         if array.dtype.kind not in "iu" and array.size:
@@ -55,7 +59,7 @@ class Arrays(ABC):
 
     def _reals(self, values: Any, name: str) -> Any:
         array = self._array(values, name)
-        if array.dtype.kind not in "iuf" and array.dtype.name != "bfloat16":
+        if self._kind(array) not in "iuf" and str(array.dtype) != "bfloat16":
             raise TypeError(f"{name} must be real numbers, not {array.dtype}")
         return array
 
@@ -83,8 +87,9 @@ class Question:
             if rows.shape[1] != dim:
                 raise ValueError(f"queries are in {rows.shape[1]}D, and points in {dim}D")
             if rows.dtype.itemsize > self.points.dtype.itemsize:
-                self.points = self.points.astype(rows.dtype)
-            self.rows = rows if rows.dtype == self.points.dtype else rows.astype(self.points.dtype)
+                self.points = kit._packed(self.points, rows.dtype)
+            real = self.points.dtype
+            self.rows = rows if rows.dtype == real else kit._packed(rows, real)
             self.targets = self.points
 
     def place(self, box: Any, periodic: Any, batch: Any, query_batch: Any) -> None:
@@ -112,10 +117,8 @@ class Question:
             self._set_periodic(self.kit._array(periodic, "periodic"), dim)
 
     def _set_periodic(self, flags: Any, dim: int) -> None:
-        known = self.kit._is_known(flags)
-        if flags.dtype.kind != "b" and (
-            flags.dtype.kind not in "iu" or (known and (flags >> 1).any())
-        ):
+        known, kind = self.kit._is_known(flags), self.kit._kind(flags)
+        if kind != "b" and (kind not in "iu" or (known and (flags >> 1).any())):
             raise TypeError("periodic must be True or False, for all axes or for each")
         each = (len(self.boxes), dim) if self.box_each else ()
         if flags.shape not in ((), (dim,), each):
@@ -128,6 +131,16 @@ class Question:
             self.periodic = self.kit._packed(flags, bool).reshape(rows, -1)
         elif not known or flags.any():
             raise ValueError("periodic needs a box")
+
+    def spell_out_boxes(self) -> None:
+        """As a GPU reads them: whole matrices in the points' precision, and a flag for each row."""
+        kit, dim = self.kit, self.rows.shape[1]
+        self.boxes = kit._packed(self.boxes, self.rows.dtype)
+        if self.boxes.shape[1] != dim * dim:
+            self.boxes = kit.xp.diag(kit.xp.broadcast_to(self.boxes[0], (dim,))).reshape(1, -1)
+        shape = len(self.boxes), dim
+        if self.periodic is not None and self.periodic.shape != shape:
+            self.periodic = kit._packed(kit.xp.broadcast_to(self.periodic, shape), bool)
 
     def reach(self, r: Any, rule: Rule, point_r: Any, types: Any, query_types: Any) -> None:
         """Sets one radius, or one for each point, or one for each pair of types."""

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._checks import positive
+from ._checks import is_on_gpu, positive
+from ._gpu import gpu_of
+from ._gpu_list import GpuList
 from ._list import NeighborList
 from ._memory import Indices, Lender, new_integers
 from ._question import THREADS, Question, Rule, Sort, settings
@@ -93,6 +95,7 @@ def radius(
 
     Args:
         points: [N, 1], [N, 2] or [N, 3]. float32 is searched as float32, and others as float64.
+            Those of CuPy, PyTorch or JAX on a GPU are searched there, and give such arrays.
         r: one radius, or one for each row, or with `types` a matrix by the type of i and then j.
             It is rounded to the points' precision.
         queries: a second set, which gets the rows. If either set is float64, both are taken so.
@@ -112,6 +115,10 @@ def radius(
         ValueError: a coordinate is not finite, or the box is singular.
         MemoryError: the list would not fit. The message gives its size.
     """
+    chosen = settings(half, exclude_coincident, strict, sort, threads, rule)
+    if type(points) is not np.ndarray and (gpu := gpu_of(points)):
+        geometry = queries, box, periodic, point_r, types, query_types, batch, query_batch
+        return GpuList(gpu, gpu._question(points, r, rule, *geometry), chosen)
     question = Question(_layer, points, queries)
     # A small search takes only microseconds, so the commonest question skips two steps.
     if not (box is periodic is batch is query_batch is None):
@@ -120,7 +127,7 @@ def radius(
         question.limit(r, "r")
     else:
         question.reach(r, rule, point_r, types, query_types)
-    return search_once(question, settings(half, exclude_coincident, strict, sort, threads, rule))
+    return search_once(question, chosen)
 
 
 def count(
@@ -136,6 +143,10 @@ def count(
 ) -> Indices:
     """The length of each row of `radius`, without storing any row."""
     chosen = settings(half, exclude_coincident, strict, None, threads, rule)
+    if type(points) is not np.ndarray and (gpu := gpu_of(points)):
+        offsets = gpu.count_offsets(gpu._question(points, r, rule, **geometry), chosen)
+        counts: Indices = gpu.counts(gpu.plain_offsets(offsets))
+        return counts
     return count_once(_layer._question(points, r, rule, **geometry), chosen)
 
 
@@ -165,7 +176,7 @@ class Search:
     ):
         if not 0 <= skin < math.inf:
             raise ValueError(f"skin is {skin}; it must be finite, and 0 or more")
-        if np.ndim(r) == 0:
+        if not is_on_gpu(r) and np.ndim(r) == 0:
             positive(r, "r")
         self._settings = settings(half, exclude_coincident, strict, sort, threads, rule)
         self._rule = rule
@@ -178,7 +189,10 @@ class Search:
 
         `changes`, such as `box` or `r`, replace those given at the start, for this call alone.
         """
-        question = _layer._question(points, rule=self._rule, **(self._geometry | changes))
+        geometry = self._geometry | changes
+        if type(points) is not np.ndarray and (gpu := gpu_of(points)):
+            return GpuList(gpu, gpu._question(points, rule=self._rule, **geometry), self._settings)
+        question = _layer._question(points, rule=self._rule, **geometry)
         handle = _take(self._idle)
         result = _search(handle, question, self._settings, self._lender.integers)
         self._idle.append(handle)

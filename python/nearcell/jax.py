@@ -1,8 +1,8 @@
-"""`nearcell.spatial` for JAX: eagerly, and under `jit`, `vmap`, `scan` and `grad`, on the CPU.
+"""`nearcell.spatial` for JAX: eagerly, and under `jit`, `vmap`, `scan` and `grad`.
 
 Capacities and dims are static. Which points are neighbours has no derivative, so gradients flow
 only through what is computed from the ids, and through the distances of `knn`. Under `jit`, a bad
-value is an error at run time.
+value is an error at run time. On a GPU there is only `padded_radius`, which flags a bad value.
 """
 
 from collections.abc import Sequence
@@ -13,12 +13,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from . import _checks, _core, _fixed
+from ._gpu import gpu_of
 from ._question import Question
 
 _handler = _core.xla_handler()
 if _handler is None:
     raise ImportError("nearcell was built without jaxlib; reinstall it now that JAX is there")
 jax.ffi.register_ffi_target("nearcell", _handler, platform="cpu")
+jax.ffi.register_ffi_target("nearcell", _core.xla_handler(True), platform="CUDA")
 
 
 def _has_x64() -> bool:
@@ -92,6 +94,14 @@ class _Jax(_fixed.Layer[jax.Array]):
     def _packed(self, array: Any, dtype: Any) -> Any:
         return jnp.array(array, dtype)
 
+    def _lay_out(self, question: Question) -> None:
+        """The platform is chosen after tracing, and the CPU takes the GPU's form too."""
+        if question.radius is not None:
+            with np.errstate(over="ignore"):
+                question.radius = question.radius.astype(question.rows.dtype)
+        if question.boxes is not None:
+            question.spell_out_boxes()
+
     def _nearest(
         self,
         question: Question,
@@ -128,7 +138,7 @@ class _Jax(_fixed.Layer[jax.Array]):
         call = jax.ffi.ffi_call("nearcell", shapes, vmap_method="sequential")
         try:
             results = tuple(call(*arrays, operation=name, settings=np.array(settings, np.int64)))
-            if self._is_known(results):
+            if self._is_known(results) and not (name == "search_padded" and gpu_of(results[2])):
                 results[0].block_until_ready()
         except (jax.errors.JaxRuntimeError, ValueError) as error:
             # An eager call raises what NumPy's would.

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _checks, _core, _fixed
+from ._gpu import gpu_of
 
 
 def _laid_out(array: NDArray[Any]) -> NDArray[Any]:
@@ -25,6 +26,9 @@ class _NumPy(_fixed.Layer[NDArray[Any]]):
         return _checks.plain(values, name)
 
     _points = staticmethod(_checks.as_points)
+
+    def _serving(self, points: Any) -> _fixed.Layer[Any]:
+        return self if type(points) is np.ndarray else gpu_of(points) or self
 
     def _is_known(self, value: Any) -> bool:
         return True
