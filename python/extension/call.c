@@ -91,10 +91,10 @@ bool finish_call(call *c, nearcell_status status) {
         PyMem_Free(b);
     }
     if (status != NEARCELL_OK && !PyErr_Occurred()) {
-        PyObject *kind = status == NEARCELL_OUT_OF_MEMORY ? PyExc_MemoryError
-                         : status == NEARCELL_FILE_ERROR  ? PyExc_OSError
+        PyObject *kind = status == NEARCELL_OUT_OF_MEMORY  ? PyExc_MemoryError
+                         : status == NEARCELL_FILE_ERROR   ? PyExc_OSError
                          : status == NEARCELL_DEVICE_ERROR ? PyExc_RuntimeError
- : PyExc_ValueError;
+                                                           : PyExc_ValueError;
         PyErr_Format(kind, "%s", c->error.message);
     }
     return !PyErr_Occurred();

@@ -3,8 +3,9 @@
 
 #ifndef NEARCELL_WITH_XLA
 void *xla_handler(bool for_gpu) {
-(void)for_gpu;
-return NULL; }
+    (void)for_gpu;
+    return NULL;
+}
 #else
 #include <fenv.h>
 #include <string.h>

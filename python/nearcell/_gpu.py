@@ -234,8 +234,12 @@ class _Torch(_ByDlpack):
     def __init__(self, library: Any, device: int):
         super().__init__(library, device)
         self._place = library.device("cuda", device)
-        self._dtypes = {np.int32: library.int32, np.int64: library.int64}
-        self._dtypes |= {np.bool_: library.bool, bool: library.bool}
+        self._dtypes: dict[Any, Any] = {
+            np.int32: library.int32,
+            np.int64: library.int64,
+            np.bool_: library.bool,
+            bool: library.bool,
+        }
 
     @staticmethod
     def device_of(library: Any, values: Any) -> int | None:

@@ -20,3 +20,9 @@ nearcell_cuda_test(cuda_compare compare.c ../oracle.c ../scenes.c ../features.c)
 add_test(NAME cuda_compare COMMAND cuda_compare_looped 360 20000)
 nearcell_cuda_test(cuda_calls calls.c)
 add_test(NAME cuda_calls COMMAND cuda_calls_looped)
+
+# The Python package once more, with the loops for its GPU. tests/python/test_gpu.py runs it.
+if(NEARCELL_PYTHON AND NEARCELL_TESTS)
+  nearcell_package(nearcell_python_looped looped_xla.c $<TARGET_OBJECTS:nearcell_looped>)
+  target_link_options(nearcell_python_looped PRIVATE LINKER:--wrap=xla_handler)
+endif()
