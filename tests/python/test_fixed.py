@@ -163,6 +163,8 @@ def test_padded_radius(points, r, half, strict):
     ids, mask, overflow = spatial.padded_radius(points, r, 12, half=half, strict=strict)
     assert brute.unpad(ids, mask, len(points)) == [row[:12] for row in exact]
     assert overflow == any(len(row) > 12 for row in exact)
+    ids, mask, _ = spatial.padded_radius(points, r, 12, half=half, strict=strict, sort="index")
+    assert brute.unpad(ids, mask, len(points)) == [sorted(row)[:12] for row in exact]
 
 
 def test_rounding_and_range():
