@@ -2,6 +2,7 @@
 #include "heat/bridges.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "heat/paths.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,7 @@ typedef struct picking {
     const ncell_matrix *matrix;
     const ncell_law *laws;
     ncell_bridges *bridges;
+    ncell_paths paths; // only if there are both clouds and joints
 } picking;
 
 typedef struct row_picking {
@@ -19,9 +21,11 @@ typedef struct row_picking {
 } row_picking;
 
 // From the lower slot, so that both ends get the same bits.
-static ncell_path_shares shares_of(const ncell_scene *scene, int32_t low, int32_t high) {
+static ncell_path_shares shares_of(const picking *job, int32_t low, int32_t high) {
+    const ncell_scene *scene = job->scene;
     const ncell_particles *p = &scene->particles;
-    ncell_vector path = ncell_minus(p->position[high], p->position[low]);
+    const ncell_vector direct = ncell_minus(p->position[high], p->position[low]);
+    ncell_vector path = direct;
     for (int axis = 0; axis < 3; axis++) {
         const double period = scene->lattice.period.at[axis];
         path.at[axis] = period > 0 ? remainder(path.at[axis], period) : path.at[axis];
@@ -30,13 +34,12 @@ static ncell_path_shares shares_of(const ncell_scene *scene, int32_t low, int32_
         return ncell_trace_shares(&scene->solid, p->position[low],
                                   ncell_plus(p->position[low], path));
     }
-    const double half = ncell_length(path) / 2;
-    const double first = half / ncell_conductivity(scene, low);
-    const double last = half / ncell_conductivity(scene, high);
+    const double first = 0.5 / ncell_conductivity(scene, low);
+    const double last = 0.5 / ncell_conductivity(scene, high);
+    const ncell_image image = {high, ncell_minus(path, direct)};
     const double whole =
-        first + last + ncell_contact_resistance(scene, p->body[low], p->body[high]);
-    return whole > 0 ? (ncell_path_shares){first / whole, last / whole}
-                     : (ncell_path_shares){0.5, 0.5};
+        first + last + (job->paths.walls ? ncell_joint_resistivity(&job->paths, low, image) : 0);
+    return (ncell_path_shares){first / whole, last / whole};
 }
 
 // Counts the link or, once there is room, keeps it.
@@ -56,7 +59,7 @@ static void pick(void *context, int32_t other, double weight) {
     if (r->job->bridges->all) {
         const bool forward = slot < other;
         const ncell_path_shares s =
-            shares_of(scene, forward ? slot : other, forward ? other : slot);
+            shares_of(r->job, forward ? slot : other, forward ? other : slot);
         ncell_bridge *bridge = &r->job->bridges->all[r->next];
         *bridge = (ncell_bridge){.slot = slot, .other = other, .weight = (float)weight};
         bridge->shares[!forward] = (float)s.first;
@@ -99,8 +102,14 @@ nearcell_status ncell_find_bridges(const ncell_scene *scene, const ncell_matrix 
     if (!bridges->all) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    ncell_for_chunks(threads, matrix->rows, pick_chunk, &job);
-    return NEARCELL_OK;
+    const nearcell_status status = scene->has_clouds && scene->model->contact_count
+                                       ? ncell_prepare_paths(scene, threads, &job.paths)
+                                       : NEARCELL_OK;
+    if (status == NEARCELL_OK) {
+        ncell_for_chunks(threads, matrix->rows, pick_chunk, &job);
+    }
+    ncell_free_paths(&job.paths);
+    return status;
 }
 
 void ncell_free_bridges(ncell_bridges *bridges) {

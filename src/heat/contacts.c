@@ -279,8 +279,10 @@ static nearcell_status check_selection(const gathering *g, int boundary) {
     }
     if (g->lost[boundary] > 0.01 * g->areas[boundary]) {
         return NCELL_REFUSE(scene->error, exchange->title,
-                            ": %.2g%% of it is on parts too thin for particles at a spacing of %g",
-                            100 * g->lost[boundary] / g->areas[boundary], scene->lattice.spacing);
+                            ": %.2g%% of it is on parts too thin for particles at a spacing of %g; "
+                            "try %g, or leave those parts out of it",
+                            100 * g->lost[boundary] / g->areas[boundary], scene->lattice.spacing,
+                            scene->lattice.spacing / 2);
     }
     return exchange->count || exchange->implicit ? NEARCELL_OK
                                                  : refuse_empty(g->surface, boundary, exchange);

@@ -234,7 +234,7 @@ static double passage(const ncell_walls *walls, ncell_vector offset) {
 
 // A link that crosses a joint obliquely stands for less of its area, so its resistance is spread
 // over the length along the normal. Where no wall tells the normal, that is one layer.
-static double joint_resistivity(const ncell_paths *paths, int32_t i, ncell_image other) {
+double ncell_joint_resistivity(const ncell_paths *paths, int32_t i, ncell_image other) {
     const ncell_scene *scene = paths->scene;
     const ncell_particles *p = &scene->particles;
     const int32_t j = other.slot;
@@ -273,5 +273,5 @@ double ncell_cloud_factor(const ncell_paths *paths, int32_t i, ncell_image other
     const double factor = scene->model->options.uncorrected ? 1 : detour(paths, i, other, row);
     const double conductivity = factor * ncell_harmonic_mean(ncell_conductivity(scene, i),
                                                              ncell_conductivity(scene, other.slot));
-    return factor / (1 + conductivity * joint_resistivity(paths, i, other));
+    return factor / (1 + conductivity * ncell_joint_resistivity(paths, i, other));
 }

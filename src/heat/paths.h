@@ -30,6 +30,9 @@ static inline ncell_end ncell_end_at(const ncell_paths *paths, int32_t slot) {
 double ncell_conductance_near_walls(const ncell_paths *paths, int32_t i, ncell_image other,
                                     double *plain);
 
+// What a joint adds to the resistance of a cloud's link, over the link's length.
+double ncell_joint_resistivity(const ncell_paths *paths, int32_t i, ncell_image other);
+
 // Whether a cloud's link in this row may pass through another material or a joint.
 bool ncell_has_mixed_cloud(const ncell_paths *paths, int32_t slot, const nearcell_row *row);
 
