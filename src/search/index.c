@@ -112,7 +112,7 @@ static nearcell_status reserve(ncell_index *index, building *job, bool with_posi
     }
     index->priorities = NULL;
     if (job->request->priorities) {
-        index->priorities = ncell_reserve(&index->priority_memory, count, sizeof(int32_t));
+        index->priorities = ncell_reserve(&index->priority_memory, slots, sizeof(int32_t));
         NCELL_TRY(index->priorities ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     }
     for (int axis = 0; axis < 3; axis++) {

@@ -156,10 +156,6 @@ static const int32_t *list_order(nearcell_search *search) {
 static nearcell_status make_list(nearcell_search *search, const nearcell_points *points,
                                  const nearcell_options *options, nearcell_list *list,
                                  nearcell_error *error) {
-    if (!list) {
-        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "list is NULL");
-    }
-    *list = (nearcell_list){0};
     NCELL_TRY(ncell_prepare(search, points, options, false, error));
 
     // Most lists are made in one pass. One that outgrows its allowance is counted, then made anew.
@@ -195,10 +191,14 @@ static nearcell_status make_list(nearcell_search *search, const nearcell_points 
 nearcell_status nearcell_search_part(nearcell_search *search, const nearcell_points *points,
                                      const nearcell_roles *roles, const nearcell_options *options,
                                      nearcell_list *list, nearcell_error *error) {
-    if (!search || !roles) {
-        return make_list(search, points, options, list, error);
+    if (!list) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "list is NULL");
     }
-    search->roles = *roles;
+    *list = (nearcell_list){0};
+    if (!search) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "search is NULL");
+    }
+    search->roles = roles ? *roles : (nearcell_roles){NULL, NULL};
     const nearcell_status status = make_list(search, points, options, list, error);
     search->roles = (nearcell_roles){NULL, NULL};
     return status;

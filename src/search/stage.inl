@@ -50,10 +50,18 @@ static inline void count_up(int32_t *to, int32_t first, int64_t count) {
     } while (k < count);
 }
 
+static inline void copy_over(int32_t *to, const int32_t *from, int64_t count) {
+    int64_t k = 0;
+    do {
+        int_store(to + k, int_load(from + k));
+        k += LANES;
+    } while (k < count);
+}
+
 // Copies the points, still as integers, and returns how many. A slice's window runs from the
 // segment a cell before it to the segment a cell after it, widened to whole aligned vectors.
 NCELL_SPECIALISE int64_t merge(const ncell_index *index, const ncell_strip *strip,
-                               ncell_candidates *c, bool with_slots) {
+                               ncell_candidates *c, bool with_slots, bool with_ranks) {
     const int64_t from_stride = index->quanta[1] - index->quanta[0];
     const int64_t to_stride = c->y - c->x;
     const uint32_t segment_quanta = (uint32_t)strip->segment_slices << NCELL_SLICE_BITS;
@@ -77,6 +85,9 @@ NCELL_SPECIALISE int64_t merge(const ncell_index *index, const ncell_strip *stri
             to = append_part(range, from_stride, to, to_stride, (int32_t)bound);
             if (with_slots) {
                 count_up(c->slots + place, slot, to - first - place);
+            }
+            if (with_ranks) {
+                copy_over(c->ranks + place, index->priorities + slot, to - first - place);
             }
         }
         const int end = (int)ncell_min(slice + strip->segment_slices, strip->slices);
@@ -128,24 +139,17 @@ static inline void set_thresholds(ncell_candidates *c, const ncell_frame *frame,
     c->doubt = 2 * (5 + frame->blur) * 2 * cell;
 }
 
-static inline void stage_ranks(const int32_t *restrict priorities, const int32_t *restrict slots,
-                               int64_t count, int32_t *restrict ranks) {
-#pragma GCC unroll 8
-    for (int64_t k = 0; k < count; k++) {
-        ranks[k] = priorities[slots[k]];
-    }
-    memset(ranks + count, 0, GROUP * sizeof *ranks);
-}
-
 static void stage(const ncell_index *index, const ncell_strip *strip, ncell_candidates *c) {
     const uint32_t slice = 1U << NCELL_SLICE_BITS;
     const uint32_t cell = 1U << NCELL_CELL_BITS;
     const uint32_t half_length = (uint32_t)strip->slices * slice / 2;
     c->low_x = ((uint32_t)index->quanta[0][strip->first] & -slice) - cell;
-    const int64_t count = index->positions || index->priorities ? merge(index, strip, c, true)
-                                                                : merge(index, strip, c, false);
+    const bool slots = index->positions != NULL;
+    const int64_t count = index->priorities ? merge(index, strip, c, slots, true)
+                          : slots           ? merge(index, strip, c, true, false)
+                                            : merge(index, strip, c, false, false);
     if (index->priorities) {
-        stage_ranks(index->priorities, c->slots, count, c->ranks);
+        memset(c->ranks + count, 0, GROUP * sizeof *c->ranks);
     }
 
     const int32_t centre[3] = {
