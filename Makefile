@@ -10,6 +10,7 @@ MPI_PACKAGES := libopenmpi-dev openmpi-bin
 TEST_PACKAGES := $(BUILD_PACKAGES) $(MPI_PACKAGES) libcmocka-dev libsimde-dev git
 # The tests run more threads than there are cores, where waiting by spinning is slow.
 CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS)
+PYTEST := OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS) --maxprocesses 4
 C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]' -o -name '*.inl' -o -name '*.cpp')
 MAKEFLAGS += --no-print-directory
 
@@ -39,7 +40,7 @@ test-native: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES)
 	@$(call compile,default,build,-DNEARCELL_TESTS=ON -DNEARCELL_MPI=ON $(WITH_PYTHON))
 	$(CTEST) --test-dir build
-	$(VENV)/bin/pytest -q
+	$(PYTEST)
 
 test-neon:
 	$(NEED) cmake gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
@@ -50,7 +51,7 @@ sanitize: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES)
 	@$(call compile,sanitize,build/sanitize)
 	$(CTEST) --test-dir build/sanitize
-	NEARCELL=build/sanitize/nearcell $(VENV)/bin/pytest -q tests/cli tests/heat -m 'not slow'
+	NEARCELL=build/sanitize/nearcell $(PYTEST) tests/cli tests/heat -m 'not slow'
 
 lint: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES) libnanoflann-dev clang clang-format clang-tidy libomp-dev

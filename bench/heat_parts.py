@@ -122,7 +122,7 @@ def filling(folder: Path) -> None:
         spacing = (meshes.volume(soup) / (1e6 * share)) ** (1 / 3)
         runs = []
         for _ in range(TURNS):
-            with Process(folder, case_of(float(spacing), body, "steady", boundaries=[air])) as ours:
+            with Process(folder, case_of(spacing, body, "steady", boundaries=[air])) as ours:
                 runs.append(ours.setup)
         seconds, count = np.median(runs, axis=0)
         row("", str(len(soup)), f"{count:.0f}", seconds, 1e6 * seconds / count)

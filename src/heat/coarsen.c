@@ -212,8 +212,8 @@ static void merge_link(void *context, int32_t other, double weight) {
     merger *m = context;
     const int32_t group = m->group[other];
     if (group == m->own) {
- return;
-}
+        return;
+    }
     if (m->sums[group] == 0) {
         m->met[m->count++] = group;
     }
@@ -237,7 +237,7 @@ static nearcell_status merge_groups(void *context, ncell_task task) {
     NCELL_TRY(m->sums && m->met ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     for (int32_t group = (int32_t)task.begin; group < task.end; group++) {
         m->own = group;
- m->count = 0;
+        m->count = 0;
         for (int32_t k = level->first_member[group]; k < level->first_member[group + 1]; k++) {
             ncell_visit_network(&level->network, level->members[k], merge_link, m);
         }

@@ -78,7 +78,8 @@ def test_pkg_config_with_mpi(libraries, tmp_path):
     flags = run(*query, PKG_CONFIG_PATH=str(libraries / "pkgconfig")).split()
     run("mpicc", ROOT / "examples/mpi_neighbors.c", *flags, "-o", tmp_path / "program")
     check_the_ring(tmp_path / "program", LD_LIBRARY_PATH=str(libraries))
-    run("mpicxx", "-fsyntax-only", "-xc++", "-", *flags, stdin="#include <nearcell/mpi.h>")
+    (tmp_path / "header.cpp").write_text("#include <nearcell/mpi.h>")
+    run("mpicxx", "-fsyntax-only", tmp_path / "header.cpp", *flags)
 
 
 def test_only_the_mpi_library_links_mpi(libraries):
