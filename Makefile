@@ -2,6 +2,7 @@
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PREFIX ?= /usr/local
+PYTHON ?= python3
 VENV := build/venv
 WITH_PYTHON := -DNEARCELL_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 NEED := @scripts/install-packages
@@ -11,10 +12,11 @@ TEST_PACKAGES := $(BUILD_PACKAGES) $(MPI_PACKAGES) libcmocka-dev libsimde-dev gi
 # The tests run more threads than there are cores, where waiting by spinning is slow.
 CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS)
 PYTEST := OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS) --maxprocesses 4
-C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]' -o -name '*.inl' -o -name '*.cpp')
+C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]' -o -name '*.inl' -o -name '*.cpp' -o -name '*.cu')
+NEED_CUDA := examples/gpu_neighbors.c
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-native test-neon sanitize lint format bench validate install clean
+.PHONY: build demo test test-native test-neon gpu-build gpu-check sanitize lint format bench validate install clean
 .NOTPARALLEL:
 
 # $(call compile,preset,directory,options)
@@ -47,6 +49,13 @@ test-neon:
 	@$(call compile,neon,build/neon)
 	$(CTEST) --test-dir build/neon
 
+# These two install nothing: they need only CMake, nvcc and a Python with NumPy.
+gpu-build:
+	@$(call compile,cuda,build/cuda --target all gpu_checks,-DPython_EXECUTABLE="$$(command -v $(PYTHON))")
+
+gpu-check: gpu-build
+	@scripts/gpu-check build/cuda $(PYTHON)
+
 sanitize: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES)
 	@$(call compile,sanitize,build/sanitize)
@@ -60,7 +69,7 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
 	@$(call compile,lint,build/lint,$(WITH_PYTHON))
-	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
+	printf '%s\n' $(filter-out $(NEED_CUDA),$(filter %.c %.cpp %.cu,$(C_FILES))) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
 
 format: $(VENV)/ready
 	$(NEED) clang-format

@@ -27,13 +27,17 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 install(EXPORT nearcell NAMESPACE nearcell:: FILE nearcell-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(nearcell-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/nearcell-config.cmake ${PROJECT_BINARY_DIR}/nearcell-config-version.cmake
-        DESTINATION ${package_dir})
+configure_file(cmake/nearcell-config.cmake.in nearcell-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/nearcell-config.cmake
+              ${PROJECT_BINARY_DIR}/nearcell-config-version.cmake DESTINATION ${package_dir})
 
 # The .pc files find the prefix from their own place, since it is chosen only at install time.
 foreach(kind LIBDIR INCLUDEDIR)
   file(RELATIVE_PATH pc_to_${kind} ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_${kind}})
 endforeach()
+if(NEARCELL_CUDA)
+  set(pc_cuda " -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -lstdc++ -ldl -lrt")
+endif()
 foreach(name ${pc_names})
   configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

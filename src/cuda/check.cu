@@ -39,7 +39,7 @@ nearcell_status pose_boxes(queue &q, const nearcell_cuda_question &given, questi
     if (o.systems < 0) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "options.systems is %d", o.systems);
     }
-    if (!given.boxes && (given.periodic || (o.boxes && o.systems > 1))) {
+    if (!given.boxes && (given.periodic != nullptr || (o.boxes && o.systems > 1))) {
         return NCELL_FAIL(
             error, NEARCELL_BAD_ARGUMENT,
             "on the GPU, a box for each system goes in question.boxes, on the device, "
@@ -57,7 +57,7 @@ nearcell_status pose_boxes(queue &q, const nearcell_cuda_question &given, questi
 
 nearcell_status explain_point(const question &asked, fault found, nearcell_error *error) {
     const char *name = found.kind() == BAD_QUERY ? "query" : "point";
-    const double values[] = {NAN, INFINITY, -INFINITY};
+    const double values[] = {(double)NAN, HUGE_VAL, -HUGE_VAL};
     return found.detail() == fault::TOO_FAR ? ncell_refuse_box(NCELL_BOX_TOO_FAR, -1, error)
            : found.detail() == fault::BAD_SYSTEM
                ? NCELL_FAIL(error, NEARCELL_BAD_DATA,

@@ -21,7 +21,7 @@ constexpr int LEAST_TABLE_BITS = 14;
 // No candidate is met twice as long as the columns around one point never overlap. A stencil is
 // usually 3 columns wide and 9 slices long; rounding can make it 5 and 32.
 constexpr bool keeps_stencils_apart() {
-    for (uint64_t k = 0; k < 9 * 9; k++) {
+    for (uint64_t k = 0; k < uint64_t{9} * 9; k++) {
         const uint64_t apart = (k % 9 - 4) * SCATTER_Y + (k / 9 - 4) * SCATTER_Z;
         if (k != 4 * 9 + 4 && apart >> (64 - LEAST_TABLE_BITS) <= 32) {
             return false;

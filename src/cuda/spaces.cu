@@ -150,8 +150,9 @@ template <class Real> struct survey {
         });
         for (int step = 1; step < LANES; step *= 2) {
             t.each([&](int lane) {
-                if (2 * step * lane < LANES) {
-                    merge(parts[2 * step * lane], parts[2 * step * lane + step]);
+                const int own = 2 * step * lane;
+                if (own < LANES) {
+                    merge(parts[own], parts[own + step]);
                 }
             });
         }

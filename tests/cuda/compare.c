@@ -203,7 +203,7 @@ static const char *check_padded(trial *t, int32_t longest, int32_t width) {
 static const char *check_forms(trial *t) {
     const int64_t count = t->scene.points.count;
     int32_t longest = 0;
-    for (int64_t point = 0; point < count; point++) {
+    for (int64_t point = 0; point < t->expected.point_count; point++) {
         const int32_t length = t->expected.rows[point].count;
         longest = length > longest ? length : longest;
     }
