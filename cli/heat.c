@@ -3,6 +3,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <string.h>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -16,6 +17,8 @@ static const char help[] =
     "      --resume       go on from the checkpoint in DIR, or start if there is none. A run\n"
     "                     writes one every 30 s, on Ctrl-C and SIGTERM, and at its end.\n"
     "      --restart      start again, even if DIR has the checkpoint of an unfinished run\n"
+    "      --device NAME  where to take the time steps: cpu (default), cuda, or cuda:N for GPU\n"
+    "                     number N. The steady state needs cpu.\n"
     "  -t, --threads N    the most threads to use (default: all, or OMP_NUM_THREADS)\n"
     "      --json         print the summary as one JSON object\n"
     "  -h, --help         show this help\n"
@@ -38,12 +41,13 @@ static const char help[] =
     "A body may also be `stl: {file: part.stl, scale: 0.001}`, and `time: steady` finds the\n"
     "steady state. docs/heat.md has contacts, properties that vary, melting and beams.\n"
     "\n"
-    "Exit status: 0 done, 1 a file is bad or cannot be used, 2 bad arguments, 3 out of memory.\n";
+    "Exit status: 0 done, 1 a file is bad, or it or the GPU cannot be used, 2 bad arguments,\n"
+    "3 out of memory.\n";
 
-enum { JSON = FIRST_LONG_OPTION, RESUME, RESTART };
+enum { JSON = FIRST_LONG_OPTION, RESUME, RESTART, DEVICE };
 
 typedef struct job {
-    const char *input, *output;
+    const char *input, *output, *device;
     int threads;
     bool json, resume, restart, help;
     progress_bar bar;
@@ -56,6 +60,7 @@ typedef struct job {
 static int parse(int argc, char **argv, job *j) {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                             {"threads", required_argument, NULL, 't'},
+                                            {"device", required_argument, NULL, DEVICE},
                                             {"json", no_argument, NULL, JSON},
                                             {"resume", no_argument, NULL, RESUME},
                                             {"restart", no_argument, NULL, RESTART},
@@ -63,6 +68,7 @@ static int parse(int argc, char **argv, job *j) {
                                             {NULL, 0, NULL, 0}};
     for (int option = 0; (option = getopt_long(argc, argv, ":o:t:h", options, NULL)) != -1;) {
         j->output = option == 'o' ? optarg : j->output;
+        j->device = option == DEVICE ? optarg : j->device;
         j->json |= option == JSON;
         j->resume |= option == RESUME;
         j->restart |= option == RESTART;
@@ -95,7 +101,15 @@ static nearcell_status work(job *j) {
     const double start = seconds_now();
     nearcell_heat_model *model = &j->heat_case.model;
     nearcell_status status = nearcell_case_read(j->input, &j->heat_case, &j->error);
+    if (status == NEARCELL_OK && j->heat_case.steady && j->device &&
+        !strncmp(j->device, "cuda", 4)) {
+        status =
+            fail(&j->error, NEARCELL_BAD_ARGUMENT,
+                 "%s asks for the steady state, which cannot be found on a GPU; leave out --device",
+                 j->input);
+    }
     if (status == NEARCELL_OK) {
+        model->device = j->device;
         model->options.threads = j->threads;
         model->options.progress = start_stage(&j->bar, "Linking");
         status = nearcell_heat_create(model, &j->heat, &j->error);

@@ -39,7 +39,9 @@ nearcell_objects(nearcell_common
   heat/beam.c heat/bridges.c heat/chunks.c heat/coarsen.c heat/comb.c heat/create.c heat/curve.c heat/exchange.c
   heat/field.c heat/flow.c heat/law.c heat/matrix.c heat/multigrid.c heat/observe.c
   heat/prepare.c heat/read.c heat/reading.c heat/rkl2.c heat/sources.c heat/steady.c heat/step.c
-  heat/intake.c heat/mixer.c heat/targets.c
+  heat/engine.c heat/intake.c heat/mixer.c heat/targets.c
+  # Heat: the layout for a GPU
+  cuda/heat_plan.c cuda/heat_tiles.c
   # Search
   search/audit.c search/box.c search/candidates.c search/count.c search/csr.c search/csr_measure.c
   search/forage.c search/frame.c search/ghosts.c search/handle.c search/index.c search/islands.c

@@ -230,6 +230,8 @@ typedef struct nearcell_heat_model {
 
     const char *spacing_place, *step_place; // as in a label
     nearcell_periodic periodic;
+    // Where time steps are taken: "cpu", the default, or "cuda", or "cuda:N" for GPU number N.
+    const char *device;
 } nearcell_heat_model;
 
 // ---- The solver ----
@@ -268,13 +270,14 @@ NEARCELL_API nearcell_status nearcell_heat_create(const nearcell_heat_model *mod
 NEARCELL_API void nearcell_heat_destroy(nearcell_heat *heat);
 
 // Steps to exactly `time`. If it is cancelled, it stays at the last whole step, and can go on.
-// `progress` may be NULL.
+// If a GPU fails, it stays as it was before the call. `progress` may be NULL.
 NEARCELL_API nearcell_status nearcell_heat_advance(nearcell_heat *heat, double time,
                                                    const nearcell_progress *progress,
                                                    nearcell_error *error);
 
 // Finds the steady state for the boundaries and sources as they are at the solver's time, starting
-// from its temperatures. If it fails or is cancelled, those stay as they were.
+// from its temperatures. If it fails or is cancelled, those stay as they were. A solver on a GPU
+// refuses.
 NEARCELL_API nearcell_status nearcell_heat_steady(nearcell_heat *heat,
                                                   const nearcell_progress *progress,
                                                   nearcell_error *error);

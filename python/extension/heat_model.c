@@ -233,10 +233,10 @@ bool build_solver(PyObject *arguments, solver *s) {
     PyTypeObject *tuple = &PyTuple_Type;
     int method = 0;
     const bool parsed = PyArg_ParseTuple(
-        arguments, "idd(idd)O&O&O&O!O!O!O!O!O!", &m->dim, &m->spacing, &m->smoothing, &method,
-        &m->step, &m->tolerance, to_flag, &m->kelvin, to_heat_options, &m->options, to_periodic,
-        &m->periodic, tuple, &lists[0], tuple, &lists[1], tuple, &lists[2], tuple, &lists[3], tuple,
-        &lists[4], tuple, &lists[5]);
+        arguments, "idd(idd)O&O&sO&O!O!O!O!O!O!", &m->dim, &m->spacing, &m->smoothing, &method,
+        &m->step, &m->tolerance, to_flag, &m->kelvin, to_heat_options, &m->options, &m->device,
+        to_periodic, &m->periodic, tuple, &lists[0], tuple, &lists[1], tuple, &lists[2], tuple,
+        &lists[3], tuple, &lists[4], tuple, &lists[5]);
     m->method = (nearcell_method)method;
     return parsed && build(&b, lists, s);
 }

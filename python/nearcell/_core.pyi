@@ -54,6 +54,7 @@ def create_solver(
     stepping: tuple[int, float, float],
     kelvin: bool,
     options: _HeatOptions,
+    device: str,
     periodic: tuple[Any, ...],
     materials: _Items,
     bodies: _Items,

@@ -86,7 +86,10 @@ def _names(**groups: Sequence[Any]) -> list[str]:
 
 
 class Solver:
-    """Conduction in solids, with the arguments of a case file. Particles go body by body."""
+    """Conduction in solids, with the arguments of a case file. Particles go body by body.
+
+    `device` is where time steps are taken: "cpu", "cuda", or "cuda:N" for GPU number N.
+    """
 
     def __init__(
         self,
@@ -106,7 +109,10 @@ class Solver:
         smoothing: float = 1.2,
         corrections: bool = True,
         threads: int | None = None,
+        device: str = "cpu",
     ):
+        if not isinstance(device, str):
+            raise TypeError(f"device is {device!r}; it must be 'cpu', 'cuda' or such as 'cuda:1'")
         boundaries, sources = list(boundaries), list(sources)
         packer = Packer(bodies, first_guess(boundaries, kelvin))
         packed_bodies = tuple(map(packer.body, packer.bodies))
@@ -139,6 +145,7 @@ class Solver:
                 _stepping(method, step, tolerance),
                 bool(kelvin),
                 _options(kernel, corrections, threads),
+                device,
                 pack_periodic(periodic),
                 *self._items,
             )
@@ -163,7 +170,7 @@ class Solver:
     def steady(self) -> State:
         """Finds the steady state for the boundaries and sources as they are at the present time.
 
-        After an error or Ctrl-C, the temperatures are as they were.
+        After an error or Ctrl-C, the temperatures are as they were. A solver on a GPU refuses.
         """
         with self._alone() as handle:
             _core.settle_solver(handle)

@@ -1,5 +1,6 @@
 // What stands for the GPU in a build without CUDA.
 #include "base/status.h"
+#include "heat/engine.h"
 #include "nearcell/cuda.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -42,6 +43,10 @@ nearcell_status nearcell_cuda_padded(nearcell_cuda *cuda, const nearcell_cuda_qu
 }
 
 nearcell_status nearcell_cuda_wait(nearcell_cuda *cuda, nearcell_error *error) {
+    return refuse(error);
+}
+
+nearcell_status ncell_choose_gpu(ncell_engine *engine, nearcell_error *error) {
     return refuse(error);
 }
 

@@ -3,6 +3,7 @@
 #define NCELL_CUDA_ON_GPU_H
 
 #include <cuda_runtime.h>
+#include <type_traits>
 
 #define NCELL_DEVICE __device__ __forceinline__
 #define NCELL_UNROLL _Pragma("unroll")
@@ -22,6 +23,20 @@ NCELL_DEVICE int lowest_bit(uint32_t bits) { return __ffs((int)bits) - 1; }
 // For memory that no thread of this kernel writes.
 template <class T> NCELL_DEVICE T read_only(const T *from) { return __ldg(from); }
 
+// The same for a struct of 8 or 16 bytes, which is the first to leave the caches.
+template <class T> NCELL_DEVICE T read_once(const T *from) {
+    using words = std::conditional_t<sizeof(T) == sizeof(int4), int4, int2>;
+    static_assert(sizeof(T) == sizeof(words) && alignof(T) == alignof(words));
+    const words loaded = __ldcs((const words *)from);
+    T value;
+    memcpy(&value, &loaded, sizeof value);
+    return value;
+}
+
+NCELL_DEVICE void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
 template <class T, int LANES = WARP> struct per_lane {
     T own;
     NCELL_DEVICE T &operator[](int) { return own; }
@@ -38,6 +53,12 @@ template <class T, int LANES = WARP> struct per_lane {
         T value;
         memcpy(&value, words, sizeof words);
         return value;
+    }
+
+    // A number picked from the lane so far along the same warp, which wraps around. Every lane
+    // must call this, in an each() that leaves the number as it is.
+    template <class Pick> NCELL_DEVICE auto beside(int lane, int distance, Pick pick) const {
+        return __shfl_sync(~0U, pick(own), lane + distance);
     }
 };
 

@@ -19,11 +19,16 @@ template <class T> void atomic_max(T *to, T value) { *to = most(*to, value); }
 inline int count_bits(uint32_t bits) { return __builtin_popcount(bits); }
 inline int lowest_bit(uint32_t bits) { return __builtin_ctz(bits); }
 template <class T> T read_only(const T *from) { return *from; }
+template <class T> T read_once(const T *from) { return *from; }
+inline void prefetch(const void *) {}
 
 template <class T, int LANES = WARP> struct per_lane {
     T all[LANES];
     T &operator[](int lane) { return all[lane]; }
     T of(int lane) const { return all[lane]; }
+    template <class Pick> auto beside(int lane, int distance, Pick pick) const {
+        return pick(all[lane / WARP * WARP + (lane + distance + WARP) % WARP]);
+    }
 };
 
 template <int LANES> struct team {

@@ -5,7 +5,8 @@
 
 #include "heat/law.h"
 #include "heat/matrix.h"
-#include "heat/scene.h"
+
+struct ncell_scene;
 
 typedef struct ncell_bridge {
     int32_t slot, other;
@@ -19,7 +20,7 @@ typedef struct ncell_bridges {
     int64_t *chunk_start; // NULL if there are none
 } ncell_bridges;
 
-nearcell_status ncell_find_bridges(const ncell_scene *scene, const ncell_matrix *matrix,
+nearcell_status ncell_find_bridges(const struct ncell_scene *scene, const ncell_matrix *matrix,
                                    const ncell_law *laws, ncell_bridges *bridges);
 void ncell_free_bridges(ncell_bridges *bridges);
 
@@ -37,8 +38,8 @@ typedef struct ncell_bridge_reader {
 } ncell_bridge_reader;
 
 // The mean conduction on the part of the link that is in the material of one end.
-static inline double ncell_end_conduction(ncell_bridge_reader *reader, const ncell_bridge *bridge,
-                                          int end) {
+NCELL_SHARED double ncell_end_conduction(ncell_bridge_reader *reader, const ncell_bridge *bridge,
+                                         int end) {
     const int32_t own = end ? bridge->other : bridge->slot;
     const double here = reader->temperature[own];
     const double there = reader->temperature[end ? bridge->slot : bridge->other];
@@ -47,8 +48,8 @@ static inline double ncell_end_conduction(ncell_bridge_reader *reader, const nce
 }
 
 // The link's conductance now, over its first. Both ends get the same bits.
-static inline double ncell_bridge_conduction(ncell_bridge_reader *reader,
-                                             const ncell_bridge *bridge) {
+NCELL_SHARED double ncell_bridge_conduction(ncell_bridge_reader *reader,
+                                            const ncell_bridge *bridge) {
     const double shares[2] = {bridge->shares[0], bridge->shares[1]};
     return 1 / ((shares[0] / ncell_end_conduction(reader, bridge, 0) +
                  shares[1] / ncell_end_conduction(reader, bridge, 1)) +
@@ -56,8 +57,8 @@ static inline double ncell_bridge_conduction(ncell_bridge_reader *reader,
 }
 
 // What must be added to the flow into its slot.
-static inline double ncell_bridge_correction(ncell_bridge_reader *reader,
-                                             const ncell_bridge *bridge, const double *potential) {
+NCELL_SHARED double ncell_bridge_correction(ncell_bridge_reader *reader, const ncell_bridge *bridge,
+                                            const double *potential) {
     const double rise = reader->temperature[bridge->other] - reader->temperature[bridge->slot];
     return bridge->weight * (ncell_bridge_conduction(reader, bridge) * rise -
                              (potential[bridge->other] - potential[bridge->slot]));

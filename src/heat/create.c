@@ -235,6 +235,9 @@ nearcell_status nearcell_heat_create(const nearcell_heat_model *model, nearcell_
     if (status == NEARCELL_OK) {
         status = build(*heat, &prepared, error);
     }
+    if (status == NEARCELL_OK) {
+        status = (*heat)->engine.backend->open(&(*heat)->engine, error);
+    }
     free(prepared.materials);
     free(prepared.boundaries);
     if (status != NEARCELL_OK) {
@@ -248,6 +251,9 @@ void nearcell_heat_destroy(nearcell_heat *heat) {
     if (!heat) {
         return;
     }
+    if (heat->engine.backend) {
+        heat->engine.backend->close(&heat->engine);
+    }
     for (int k = 0; k < heat->exchange_count; k++) {
         ncell_free_exchange(&heat->exchanges[k]);
     }
@@ -260,9 +266,6 @@ void nearcell_heat_destroy(nearcell_heat *heat) {
     ncell_free_beams(&heat->beams);
     ncell_free_values(&heat->now);
     ncell_free_values(&heat->stages[0]);
-    ncell_free_values(&heat->stages[1]);
-    ncell_delete_values(heat->rates);
-    ncell_delete_values(heat->errors);
     for (int k = 0; k < heat->law_count; k++) {
         free(heat->laws[k].bands);
         free(heat->laws[k].index);

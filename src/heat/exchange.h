@@ -43,7 +43,7 @@ typedef struct ncell_exchange {
     const int16_t *material; // of each slot
 } ncell_exchange;
 
-static inline double ncell_fourth_power(double x) { return x * x * (x * x); }
+NCELL_SHARED double ncell_fourth_power(double x) { return x * x * (x * x); }
 
 // The exchange must stay where it is.
 void ncell_set_boundary(const nearcell_heat_model *model, int boundary, ncell_exchange *exchange);
@@ -69,7 +69,7 @@ nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_latt
                                       ncell_grain grain, nearcell_error *error);
 void ncell_blend_exchange(ncell_exchange *exchange, ncell_blend powers, ncell_blend others);
 
-// Their laws: intake.c
+// Their laws: intake.h and intake.c
 
 // W/m^2 or W/m^3, inward, when the contact's particle has this temperature.
 double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature);

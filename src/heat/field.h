@@ -38,7 +38,7 @@ static inline ncell_field ncell_field_of(nearcell_value value, const char *name,
     return (ncell_field){value, name, kind, NULL, 0, 0, NULL};
 }
 
-static inline double ncell_field_at(const ncell_field *field, int32_t point) {
+NCELL_SHARED double ncell_field_at(const ncell_field *field, int32_t point) {
     return field->each ? field->each[point] : field->uniform;
 }
 

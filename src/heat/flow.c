@@ -29,7 +29,7 @@ NCELL_SPECIALISE ncell_extremes complete(const nearcell_heat *heat, ncell_values
     for (int k = 0, hint = 0; k < rows.count; k++) {
         bands[k] = ncell_band_of(&heat->laws[material[k]], measure, given[k], &hint);
     }
-    ncell_extremes extremes = {1, 1, -1};
+    ncell_extremes extremes = ncell_no_extremes();
     for (int k = 0; k < rows.count; k++) {
         const ncell_band *band = bands[k];
         const ncell_warmth warmth = ncell_warmth_in(band, measure, given[k]);
@@ -38,30 +38,24 @@ NCELL_SPECIALISE ncell_extremes complete(const nearcell_heat *heat, ncell_values
                 values.as[other][rows.first + k] = warmth.as[other];
             }
         }
-        extremes.ease = ncell_most(extremes.ease, band->most_ease);
-        extremes.conduction = ncell_most(extremes.conduction, band->most_conduction);
-        if (band->beyond && ncell_is_astray(&heat->laws[material[k]], warmth.as[NCELL_DEGREES])) {
-            extremes.stray = rows.first + k;
-        }
+        ncell_note_extremes(&extremes, &heat->laws[material[k]], band, rows.first + k,
+                            warmth.as[NCELL_DEGREES]);
     }
     return extremes;
 }
 
 void ncell_complete(const nearcell_heat *heat, const ncell_values *values, int measure,
                     ncell_rows rows) {
-    heat->tallies[rows.chunk].extremes = !heat->varies ? (ncell_extremes){1, 1, -1}
+    heat->tallies[rows.chunk].extremes = !heat->varies ? ncell_no_extremes()
                                          : measure == NCELL_LEVEL
                                              ? complete(heat, *values, NCELL_LEVEL, rows)
                                              : complete(heat, *values, measure, rows);
 }
 
 ncell_extremes ncell_find_extremes(const nearcell_heat *heat) {
-    ncell_extremes all = {1, 1, -1};
+    ncell_extremes all = ncell_no_extremes();
     for (int32_t chunk = 0; heat->varies && chunk < ncell_chunks(heat->particles.count); chunk++) {
-        const ncell_extremes own = heat->tallies[chunk].extremes;
-        all = (ncell_extremes){ncell_most(all.ease, own.ease),
-                               ncell_most(all.conduction, own.conduction),
-                               (int32_t)ncell_max(all.stray, own.stray)};
+        all = ncell_join_extremes(all, heat->tallies[chunk].extremes);
     }
     return all;
 }
@@ -79,12 +73,11 @@ nearcell_status ncell_refuse_stray(const nearcell_heat *heat, int32_t slot, doub
         hot ? law->high_cause : law->low_cause);
 }
 
-nearcell_status ncell_check_extremes(const nearcell_heat *heat, const ncell_values *values,
-                                     ncell_extremes extremes, nearcell_error *error) {
+nearcell_status ncell_check_extremes(const nearcell_heat *heat, ncell_extremes extremes,
+                                     nearcell_error *error) {
     return extremes.stray < 0
                ? NEARCELL_OK
-               : ncell_refuse_stray(heat, extremes.stray, values->as[NCELL_DEGREES][extremes.stray],
-                                    error);
+               : ncell_refuse_stray(heat, extremes.stray, extremes.stray_temperature, error);
 }
 
 void ncell_flow(const nearcell_heat *heat, const ncell_values *values, ncell_rows rows,

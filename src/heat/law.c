@@ -2,34 +2,22 @@
 #include "heat/law.h"
 #include "heat/curve.h"
 
-#include <float.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { SPECIFIC_HEAT, CONDUCTIVITY, PROPERTIES };
 static const char *const names[PROPERTIES] = {"specific_heat", "conductivity"};
 
-// A formula gives hundreds of bands. To find one, the distance from a centre is put in bins that
-// widen with it, as the bands do: the top bits of a float.
-enum { FEW_BANDS = 16, BIN_BITS = 7, OCTAVES = 24, SIDE = OCTAVES << BIN_BITS, BINS = 2 * SIDE };
-
-static int bin_of(const ncell_law *law, double value) {
-    const float distance = (float)ncell_least(fabs(value - law->centre) + 1, (1 << OCTAVES) - 1);
-    uint32_t bits = 0;
-    memcpy(&bits, &distance, sizeof bits);
-    const int bin = (int)(bits >> (FLT_MANT_DIG - 1 - BIN_BITS)) - ((FLT_MAX_EXP - 1) << BIN_BITS);
-    return value < law->centre ? SIDE - 1 - bin : SIDE + bin;
-}
+enum { FEW_BANDS = 16 }; // need no index
 
 static nearcell_status index_bands(ncell_law *law, double centre) {
     law->centre = centre;
-    law->index = calloc((size_t)NCELL_MEASURES * (BINS + 1), sizeof *law->index);
+    law->index = calloc((size_t)NCELL_MEASURES * (NCELL_BINS + 1), sizeof *law->index);
     for (int measure = 0; law->index && measure < NCELL_MEASURES; measure++) {
-        int32_t *index = law->index + (ptrdiff_t)measure * (BINS + 1);
+        int32_t *index = law->index + (ptrdiff_t)measure * (NCELL_BINS + 1);
         for (int k = 1; k < law->count; k++) {
-            index[bin_of(law, law->bands[k].start.as[measure]) + 1]++;
+            index[ncell_bin_of(law, law->bands[k].start.as[measure]) + 1]++;
         }
-        for (int bin = 0; bin < BINS; bin++) {
+        for (int bin = 0; bin < NCELL_BINS; bin++) {
             index[bin + 1] += index[bin];
         }
     }
@@ -183,41 +171,6 @@ nearcell_status ncell_make_law(const nearcell_heat_model *model, int material, d
     free(r.curves[SPECIFIC_HEAT].knots);
     free(r.curves[CONDUCTIVITY].knots);
     return status;
-}
-
-int ncell_search_bands(const ncell_law *law, int measure, double value) {
-    const int32_t all[2] = {0, law->count - 1};
-    const int32_t *range =
-        law->index ? law->index + (ptrdiff_t)measure * (BINS + 1) + bin_of(law, value) : all;
-    int first = range[0];
-    for (int count = range[1] - first + 1; count > 1; count -= count / 2) {
-        first += law->bands[first + count / 2].start.as[measure] < value ? count / 2 : 0;
-    }
-    return first;
-}
-
-static double conduction_in(const ncell_band *s, double temperature) {
-    return s->conduction * (1 + s->conduction_bend * (temperature - s->start.as[NCELL_DEGREES]));
-}
-
-// Piece by piece, since a difference of potentials would cancel.
-double ncell_mean_conduction(const ncell_law *law, double from, double to, int *hint) {
-    if (law->conducts_alike) {
-        return 1;
-    }
-    const double low = ncell_least(from, to);
-    const double high = ncell_most(from, to);
-    const ncell_band *a = ncell_band_of(law, NCELL_DEGREES, low, hint);
-    const ncell_band *b = ncell_band_of(law, NCELL_DEGREES, high, hint);
-    if (a >= b) {
-        return conduction_in(a, (low + high) / 2);
-    }
-    const double end = a[1].start.as[NCELL_DEGREES];
-    const double start = b->start.as[NCELL_DEGREES];
-    return ((end - low) * conduction_in(a, (low + end) / 2) +
-            (b->start.as[NCELL_POTENTIAL] - a[1].start.as[NCELL_POTENTIAL]) +
-            (high - start) * conduction_in(b, (start + high) / 2)) /
-           (high - low);
 }
 
 double ncell_liquid_fraction(const ncell_law *law, double level, double temperature) {

@@ -10,6 +10,9 @@
 #include "heat/check.h"
 #include "heat/vector.h"
 
+#include <float.h>
+#include <string.h>
+
 // The ways to say how hot a particle is. All rise together.
 enum { NCELL_LEVEL, NCELL_DEGREES, NCELL_POTENTIAL, NCELL_MEASURES };
 
@@ -47,17 +50,46 @@ nearcell_status ncell_make_law(const nearcell_heat_model *model, int material, d
                                ncell_law *law, nearcell_error *error);
 
 // With room for rounding, as a temperature may start on the very limit.
-static inline bool ncell_is_astray(const ncell_law *law, double temperature) {
+NCELL_SHARED bool ncell_is_astray(const ncell_law *law, double temperature) {
     const double slack = 1e-9 * (fabs(temperature) + 1);
     return temperature < law->low - slack || temperature > law->high + slack;
 }
 
-int ncell_search_bands(const ncell_law *law, int measure, double value);
+// A formula gives hundreds of bands. To find one, the distance from a centre is put in bins that
+// widen with it, as the bands do: the top bits of a float.
+enum {
+    NCELL_BIN_BITS = 7,
+    NCELL_OCTAVES = 24,
+    NCELL_SIDE_BINS = NCELL_OCTAVES << NCELL_BIN_BITS,
+    NCELL_BINS = 2 * NCELL_SIDE_BINS
+};
+
+NCELL_SHARED int ncell_bin_of(const ncell_law *law, double value) {
+    const float distance =
+        (float)ncell_least(fabs(value - law->centre) + 1, (1 << NCELL_OCTAVES) - 1);
+    uint32_t bits = 0;
+    memcpy(&bits, &distance, sizeof bits);
+    const int bin =
+        (int)(bits >> (FLT_MANT_DIG - 1 - NCELL_BIN_BITS)) - ((FLT_MAX_EXP - 1) << NCELL_BIN_BITS);
+    return value < law->centre ? NCELL_SIDE_BINS - 1 - bin : NCELL_SIDE_BINS + bin;
+}
+
+NCELL_SHARED int ncell_search_bands(const ncell_law *law, int measure, double value) {
+    const int32_t all[2] = {0, law->count - 1};
+    const int32_t *range =
+        law->index ? law->index + (ptrdiff_t)measure * (NCELL_BINS + 1) + ncell_bin_of(law, value)
+                   : all;
+    int first = range[0];
+    for (int count = range[1] - first + 1; count > 1; count -= count / 2) {
+        first += law->bands[first + count / 2].start.as[measure] < value ? count / 2 : 0;
+    }
+    return first;
+}
 
 // The last band that starts below a value. `*hint` is any guess at its number, and is updated:
 // particles in a row are about equally hot.
-static inline const ncell_band *ncell_band_of(const ncell_law *law, int measure, double value,
-                                              int *hint) {
+NCELL_SHARED const ncell_band *ncell_band_of(const ncell_law *law, int measure, double value,
+                                             int *hint) {
     const ncell_band *all = law->bands;
     const int k = *hint;
     if (k >= law->count || (k > 0 && !(all[k].start.as[measure] < value)) ||
@@ -68,11 +100,11 @@ static inline const ncell_band *ncell_band_of(const ncell_law *law, int measure,
 }
 
 // The x at which x (1 + bend x / 2) reaches `area`.
-static inline double ncell_unbend(double area, double bend) {
+NCELL_SHARED double ncell_unbend(double area, double bend) {
     return bend == 0 ? area : 2 * area / (1 + sqrt(ncell_most(1 + 2 * bend * area, 0)));
 }
 
-static inline ncell_warmth ncell_warmth_in(const ncell_band *s, int measure, double value) {
+NCELL_SHARED ncell_warmth ncell_warmth_in(const ncell_band *s, int measure, double value) {
     const double past = value - s->start.as[measure];
     const double rise = measure == NCELL_LEVEL ? ncell_unbend(past * s->ease, s->ease_bend)
                         : measure == NCELL_POTENTIAL
@@ -86,13 +118,35 @@ static inline ncell_warmth ncell_warmth_in(const ncell_band *s, int measure, dou
     return warmth;
 }
 
-static inline ncell_warmth ncell_warmth_of(const ncell_law *law, int measure, double value,
-                                           int *hint) {
+NCELL_SHARED ncell_warmth ncell_warmth_of(const ncell_law *law, int measure, double value,
+                                          int *hint) {
     return ncell_warmth_in(ncell_band_of(law, measure, value, hint), measure, value);
 }
 
-// The mean conductivity between two temperatures, which may be equal, over the first.
-double ncell_mean_conduction(const ncell_law *law, double from, double to, int *hint);
+NCELL_SHARED double ncell_conduction_in(const ncell_band *s, double temperature) {
+    return s->conduction * (1 + s->conduction_bend * (temperature - s->start.as[NCELL_DEGREES]));
+}
+
+// The mean conductivity between two temperatures, which may be equal, over the first. It goes piece
+// by piece, since a difference of potentials would cancel.
+NCELL_SHARED double ncell_mean_conduction(const ncell_law *law, double from, double to, int *hint) {
+    if (law->conducts_alike) {
+        return 1;
+    }
+    const double low = ncell_least(from, to);
+    const double high = ncell_most(from, to);
+    const ncell_band *a = ncell_band_of(law, NCELL_DEGREES, low, hint);
+    const ncell_band *b = ncell_band_of(law, NCELL_DEGREES, high, hint);
+    if (a >= b) {
+        return ncell_conduction_in(a, (low + high) / 2);
+    }
+    const double end = a[1].start.as[NCELL_DEGREES];
+    const double start = b->start.as[NCELL_DEGREES];
+    return ((end - low) * ncell_conduction_in(a, (low + end) / 2) +
+            (b->start.as[NCELL_POTENTIAL] - a[1].start.as[NCELL_POTENTIAL]) +
+            (high - start) * ncell_conduction_in(b, (start + high) / 2)) /
+           (high - low);
+}
 
 double ncell_liquid_fraction(const ncell_law *law, double level, double temperature);
 

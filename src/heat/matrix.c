@@ -10,12 +10,8 @@
 
 enum { MOST_BLOCKS = NCELL_CHUNK / NCELL_BLOCK_ROWS };
 
-static size_t term_size(bool ragged) {
-    return ragged ? sizeof(ncell_ragged_term) : sizeof(ncell_level_term);
-}
-
 static size_t bytes_of(const ncell_run *run) {
-    return (size_t)run->term_count * term_size(run->ragged);
+    return (size_t)run->term_count * ncell_term_size(run->ragged);
 }
 
 // Merges the rows into terms. Gives up, and returns more than `most`, if they need more than that.
@@ -43,7 +39,8 @@ NCELL_SPECIALISE int32_t merge(const ncell_links *const rows[NCELL_BLOCK_ROWS], 
                 term.index[k] = (uint16_t)(next[k] - least);
             }
         }
-        memcpy((char *)terms + (size_t)count * term_size(ragged), &term, term_size(ragged));
+        memcpy((char *)terms + (size_t)count * ncell_term_size(ragged), &term,
+               ncell_term_size(ragged));
     }
 }
 
@@ -177,10 +174,6 @@ void ncell_free_matrix(ncell_matrix *matrix) {
     *matrix = (ncell_matrix){0};
 }
 
-static const ncell_level_term *term_at(const ncell_run *run, int32_t k) {
-    return (const void *)((const char *)run->terms + (size_t)k * term_size(run->ragged));
-}
-
 void ncell_sum_rows(const ncell_matrix *matrix, double *sums) {
     for (const ncell_chunk *chunk = matrix->chunks;
          chunk < matrix->chunks + ncell_chunks(matrix->rows); chunk++) {
@@ -188,7 +181,7 @@ void ncell_sum_rows(const ncell_matrix *matrix, double *sums) {
             double block[NCELL_BLOCK_ROWS] = {0};
             for (int32_t k = 0; k < run->term_count; k++) {
                 for (int lane = 0; lane < NCELL_BLOCK_ROWS; lane++) {
-                    block[lane] += term_at(run, k)->weight[lane];
+                    block[lane] += ncell_term_at(run, k)->weight[lane];
                 }
             }
             for (int k = 0; k < run->blocks; k++, sums += NCELL_BLOCK_ROWS) {
@@ -198,20 +191,25 @@ void ncell_sum_rows(const ncell_matrix *matrix, double *sums) {
     }
 }
 
-void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visitor *visitor,
-                       void *context) {
+const ncell_run *ncell_run_of(const ncell_matrix *matrix, int32_t row) {
     const ncell_chunk chunk = matrix->chunks[row / NCELL_CHUNK];
     const int block = row % NCELL_CHUNK / NCELL_BLOCK_ROWS;
-    const int lane = row % NCELL_BLOCK_ROWS;
     const ncell_run *run = &chunk.runs[ncell_min(block, chunk.run_count - 1)];
     while (run->first_block > block) {
         run--;
     }
+    return run;
+}
+
+void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visitor *visitor,
+                       void *context) {
+    const ncell_run *run = ncell_run_of(matrix, row);
+    const int lane = row % NCELL_BLOCK_ROWS;
     for (int32_t k = 0; k < run->term_count; k++) {
-        const ncell_level_term *level = term_at(run, k);
-        const int index = run->ragged ? ((const ncell_ragged_term *)level)->index[lane] : lane;
-        if (level->weight[lane] != 0) {
-            visitor(context, row - lane + level->offset + index, level->weight[lane]);
+        const ncell_level_term *term = ncell_term_at(run, k);
+        if (term->weight[lane] != 0) {
+            visitor(context, row - lane + term->offset + ncell_term_index(run, term, lane),
+                    term->weight[lane]);
         }
     }
 }

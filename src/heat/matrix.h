@@ -61,6 +61,19 @@ typedef struct ncell_run {
     bool ragged;
 } ncell_run;
 
+static inline size_t ncell_term_size(bool ragged) {
+    return ragged ? sizeof(ncell_ragged_term) : sizeof(ncell_level_term);
+}
+
+static inline const ncell_level_term *ncell_term_at(const ncell_run *run, int32_t k) {
+    return (const ncell_level_term *)((const char *)run->terms +
+                                      (size_t)k * ncell_term_size(run->ragged));
+}
+
+static inline int ncell_term_index(const ncell_run *run, const ncell_level_term *term, int lane) {
+    return run->ragged ? ((const ncell_ragged_term *)term)->index[lane] : lane;
+}
+
 bool ncell_find_comb(const ncell_run *run, ncell_comb *comb);
 
 typedef struct ncell_chunk {
@@ -90,6 +103,8 @@ void ncell_free_matrix(ncell_matrix *matrix);
 
 // Sets each row's sum of weights. There must be room for whole blocks.
 void ncell_sum_rows(const ncell_matrix *matrix, double *sums);
+
+const ncell_run *ncell_run_of(const ncell_matrix *matrix, int32_t row);
 
 typedef void ncell_link_visitor(void *context, int32_t other, double weight);
 void ncell_visit_links(const ncell_matrix *matrix, int32_t row, ncell_link_visitor *visitor,

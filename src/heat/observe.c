@@ -14,7 +14,7 @@ static void check_surfaces(const nearcell_heat *heat, int32_t chunk, ncell_tally
                 ncell_surface_temperature(e, k, heat->now.as[NCELL_DEGREES][e->slot[k]]);
             if (ncell_is_astray(law, surface)) {
                 tally->extremes.stray = e->slot[k];
-                tally->stray_surface = surface;
+                tally->extremes.stray_temperature = surface;
             }
         }
     }
@@ -89,9 +89,7 @@ nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
     }
     for (const ncell_tally *tally = heat->tallies;
          tally < heat->tallies + ncell_chunks(heat->particles.count); tally++) {
-        if (tally->extremes.stray >= 0) {
-            return ncell_refuse_stray(heat, tally->extremes.stray, tally->stray_surface, error);
-        }
+        NCELL_TRY(ncell_check_extremes(heat, tally->extremes, error));
     }
     // A controlled step may undershoot by about its tolerance.
     const double slack = heat->method == NEARCELL_EULER ? 1e-9 : 1e-4;
@@ -125,7 +123,7 @@ nearcell_status ncell_take_up(nearcell_heat *heat, int measure, nearcell_heat_cl
     ncell_sweep(heat, complete_chunk, &(completion){heat, measure});
     ncell_sweep(heat, complete_chunk, &(completion){heat, NCELL_LEVEL});
     const ncell_extremes extremes = ncell_find_extremes(heat);
-    NCELL_TRY(ncell_check_extremes(heat, &heat->stages[0], extremes, error));
+    NCELL_TRY(ncell_check_extremes(heat, extremes, error));
     for (int32_t slot = 0; !restored && slot < heat->particles.count; slot++) {
         clock.lowest = ncell_least(clock.lowest, heat->stages[0].as[NCELL_LEVEL][slot]);
         clock.highest = ncell_most(clock.highest, heat->stages[0].as[NCELL_LEVEL][slot]);
@@ -135,6 +133,7 @@ nearcell_status ncell_take_up(nearcell_heat *heat, int measure, nearcell_heat_cl
     ncell_swap_in(heat, &heat->stages[0], extremes);
     heat->clock = clock;
     heat->has_rates = false;
+    heat->engine.is_stale = true;
     const nearcell_status status = ncell_observe(heat, error);
     if (status != NEARCELL_OK) {
         ncell_swap_in(heat, &heat->stages[0], old_extremes);

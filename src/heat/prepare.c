@@ -103,6 +103,7 @@ static nearcell_status cover_surface(ncell_prepared *prepared, nearcell_error *e
 nearcell_status ncell_prepare_model(const nearcell_heat_model *model, nearcell_heat *heat,
                                     ncell_prepared *prepared, nearcell_error *error) {
     *prepared = (ncell_prepared){.model = *model};
+    NCELL_TRY(ncell_choose_engine(heat, model->device, error));
     const int count = model->material_count;
     if (!model->materials || count < 1 || count > NEARCELL_MAX_ITEMS) {
         return ncell_check_model(model, error);

@@ -9,23 +9,19 @@ enum { MOST_STAGES = 1000 };
 // cancelled. This many stages keep that short.
 enum { MOST_WATCHED_STAGES = 100 };
 
-// Y_j - Y_0 = last (Y_j-1 - Y_0) + before (Y_j-2 - Y_0) + step (rate F_j-1 + first F_0)
-typedef struct stage {
-    double last, before, rate, first;
-} stage;
-
 static double weight_of(int j) { return j < 2 ? 1.0 / 3 : (j * j + j - 2.0) / (2.0 * j * (j + 1)); }
 
 static double reach_of(int stages) { return (stages * stages + stages - 2) / 4.0; }
 
-static stage stage_of(int j, int stages) {
+// For a step of 1.
+static ncell_stage stage_of(int j, int stages) {
     if (j == 1) {
-        return (stage){.first = weight_of(1) / reach_of(stages)};
+        return (ncell_stage){.first = weight_of(1) / reach_of(stages)};
     }
     const double last = (2.0 * j - 1) / j * weight_of(j) / weight_of(j - 1);
     const double rate = last / reach_of(stages);
-    return (stage){last, (1.0 - j) / j * weight_of(j) / weight_of(j - 2), rate,
-                   (weight_of(j - 1) - 1) * rate};
+    return (ncell_stage){last, (1.0 - j) / j * weight_of(j) / weight_of(j - 2), rate,
+                         (weight_of(j - 1) - 1) * rate};
 }
 
 // One number that goes through the stages, less its start, and over the step.
@@ -33,7 +29,7 @@ typedef struct scalar {
     double last, before;
 } scalar;
 
-static scalar next_of(scalar y, stage s, double rate, double first) {
+static scalar next_of(scalar y, ncell_stage s, double rate, double first) {
     return (scalar){s.last * y.last + s.before * y.before + s.rate * rate + s.first * first,
                     y.last};
 }
@@ -57,7 +53,7 @@ static scheme scheme_of(int stages) {
     double times[3] = {0};
     double cubes[3] = {0};
     for (int j = 1; j <= stages; j++) {
-        const stage at = stage_of(j, stages);
+        const ncell_stage at = stage_of(j, stages);
         hump = next_of(hump, at, powers[0].last * (1 - powers[0].last), 0);
         for (int k = 2; k >= 0; k--) {
             powers[k] = next_of(powers[k], at, k ? powers[k - 1].last : 1, !k);
@@ -81,107 +77,45 @@ static scheme scheme_of(int stages) {
 }
 
 typedef struct attempt {
-    nearcell_heat *heat;
-    double step;
+    ncell_pass pass;
     int stages;
-    stage stage;
-    double weight;                     // of this stage's change in the errors
-    bool kept;                         // an earlier stage has added to them
-    const ncell_values *last, *before; // `last` is NULL in the first stage
-    ncell_values *next;                // may be `before`
-    double *rates;                     // gets those of `last`, when that is the result
     // What came of it.
+    ncell_values *end;
     double joules, watts, error, lowest, highest;
     ncell_extremes extremes;
 } attempt;
 
-static void stage_chunk(void *context, ncell_rows rows) {
-    const attempt *a = context;
-    const nearcell_heat *heat = a->heat;
-    const stage s = {a->stage.last, a->stage.before, a->step * a->stage.rate,
-                     a->step * a->stage.first};
-    const double *start = heat->now.as[NCELL_LEVEL] + rows.first;
-    const double *rates = heat->rates + rows.first;
-    double *next = a->next->as[NCELL_LEVEL] + rows.first;
-    if (a->last) {
-        const double *response = heat->response + rows.first;
-        const double *last = a->last->as[NCELL_LEVEL] + rows.first;
-        const double *before = a->before->as[NCELL_LEVEL] + rows.first;
-        _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
-        ncell_flow(heat, a->last, rows, flow, (const double *[]){response, next});
-        for (int k = 0; k < rows.count; k++) {
-            flow[k] =
-                start[k] + (s.last * (last[k] - start[k]) + s.before * (before[k] - start[k]) +
-                            s.rate * response[k] * flow[k] + s.first * rates[k]);
-        }
-        for (int k = 0; k < rows.count; k++) {
-            next[k] = flow[k];
-        }
-    } else {
-        for (int k = 0; k < rows.count; k++) {
-            next[k] = start[k] + s.first * rates[k];
-        }
-    }
-    double *errors = heat->errors + rows.first;
-    for (int k = 0; a->weight != 0 && k < rows.count; k++) {
-        errors[k] = (a->kept ? errors[k] : 0) + a->weight * (next[k] - start[k]);
-    }
-    ncell_complete(heat, a->next, NCELL_LEVEL, rows);
-}
-
-static void judge_chunk(void *context, ncell_rows rows) {
-    const attempt *a = context;
-    const nearcell_heat *heat = a->heat;
-    const double *start = heat->now.as[NCELL_LEVEL] + rows.first;
-    const double *first = heat->rates + rows.first;
-    const double *response = heat->response + rows.first;
-    const double *end = a->last->as[NCELL_LEVEL] + rows.first;
-    double *rates = a->rates + rows.first;
-    _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
-    ncell_flow(heat, a->last, rows, flow, (const double *[]){response, rates});
-    for (int k = 0; k < rows.count; k++) {
-        rates[k] = response[k] * flow[k];
-    }
-    for (int k = 0; !a->kept && k < rows.count; k++) {
-        // For short steps the trapezium rule's defect is about 1.5 times the error.
-        flow[k] = (start[k] - end[k] + a->step / 2 * (first[k] + rates[k])) / 1.5;
-    }
-    const double *errors = a->kept ? heat->errors + rows.first : flow;
-    double error = 0;
-    double lowest = INFINITY;
-    double highest = -INFINITY;
-    bool finite = true;
-    for (int k = 0; k < rows.count; k++) {
-        const double defect = fabs(errors[k]);
-        finite &= defect < INFINITY;
-        error = ncell_most(error, defect);
-        lowest = ncell_least(lowest, end[k]);
-        highest = ncell_most(highest, end[k]);
-    }
-    ncell_tally *tally = &heat->tallies[rows.chunk];
-    tally->error = finite ? error : INFINITY;
-    tally->lowest = lowest;
-    tally->highest = highest;
-}
-
-// Finds the rates of `last`, and the error over the tolerance.
-static void judge(attempt *a) {
-    nearcell_heat *heat = a->heat;
+// Finds the rates at the end, and the error over the tolerance. It takes the last ticket.
+static nearcell_status judge(ncell_march *march, attempt *a) {
+    nearcell_heat *heat = march->heat;
+    ncell_engine *engine = &heat->engine;
     ncell_force_at_end(heat);
-    ncell_sweep(heat, judge_chunk, a);
-    a->watts = ncell_sum_watts(heat);
-    a->error = 0;
-    a->lowest = heat->clock.lowest;
-    a->highest = heat->clock.highest;
-    for (int32_t chunk = 0; chunk < ncell_chunks(heat->particles.count); chunk++) {
-        a->error = ncell_most(a->error, heat->tallies[chunk].error);
-        a->lowest = ncell_least(a->lowest, heat->tallies[chunk].lowest);
-        a->highest = ncell_most(a->highest, heat->tallies[chunk].highest);
-    }
+    a->pass.kind = NCELL_JUDGEMENT;
+    a->pass.ticket = a->stages - 1;
+    a->pass.last = a->end;
+    a->pass.next = &engine->stages[(a->stages + 1) % 2];
+    engine->backend->pass(engine, &a->pass);
+    ncell_verdict verdict;
+    NCELL_TRY(engine->backend->collect(engine, a->stages, &a->extremes, &verdict, march->error));
+    a->watts = engine->watts[a->pass.ticket];
+    a->lowest = ncell_least(heat->clock.lowest, verdict.lowest);
+    a->highest = ncell_most(heat->clock.highest, verdict.highest);
     // In a body that is all but uniform, rounding must not pass for error.
     const double scale = ncell_most(a->highest - a->lowest, 1e-6 * fabs(a->highest));
     const double tolerance = heat->tolerance > 0 ? heat->tolerance : heat->usual_tolerance;
-    a->error = isinf(a->error) || a->error == 0 ? a->error : a->error / (tolerance * scale);
+    a->error = isinf(verdict.error) || verdict.error == 0 ? verdict.error
+                                                          : verdict.error / (tolerance * scale);
+    return NEARCELL_OK;
+}
+
+// The watts that came in go through the stages as the levels did.
+static double joules_of(const nearcell_heat *heat, const attempt *a) {
+    scalar joules = {0};
+    for (int j = 1; j <= a->stages; j++) {
+        joules = next_of(joules, stage_of(j, a->stages), j == 1 ? 0 : heat->engine.watts[j - 2],
+                         heat->watts_now);
+    }
+    return a->pass.step * joules.last;
 }
 
 // The parabola through both ends of a course whose integral is the mean, if that of c (1 - c) is
@@ -199,57 +133,55 @@ static nearcell_status try_step(ncell_march *march, ncell_period period, attempt
     NCELL_TRY(ncell_sample_forcing(heat, period, march->error));
     const scheme plan = scheme_of(a->stages);
     const bool checked = a->stages >= LEAST_COMPARED && heat->given_step == 0;
+    ncell_engine *engine = &heat->engine;
+    ncell_pass *pass = &a->pass;
     scalar c = {0};
-    scalar joules = {0};
     for (int j = 1; j <= a->stages; j++) {
         ncell_blend_forcing(heat, parabola(c.last, plan.hump),
                             parabola(c.last, checked ? 1.0 / 6 : plan.hump));
-        a->stage = stage_of(j, a->stages);
-        a->before = j == 2 ? &heat->now : &heat->stages[j % 2];
-        a->last = j == 1 ? NULL : a->next;
-        a->next = &heat->stages[j % 2];
-        a->weight = 0;
+        const ncell_stage s = stage_of(j, a->stages);
+        pass->kind = j == 1 ? NCELL_FIRST_STAGE : NCELL_LATER_STAGE;
+        pass->ticket = j - 2;
+        pass->stage = (ncell_stage){s.last, s.before, pass->step * s.rate, pass->step * s.first};
+        pass->before = j == 2 ? engine->now : &engine->stages[j % 2];
+        pass->last = pass->next;
+        pass->next = &engine->stages[j % 2];
+        pass->weight = 0;
         for (int k = 0; k < 3; k++) {
-            a->weight = j == plan.compared[k] ? plan.weights[k] : a->weight;
+            pass->weight = j == plan.compared[k] ? plan.weights[k] : pass->weight;
         }
-        ncell_sweep(heat, stage_chunk, a);
-        a->kept |= a->weight != 0;
-        joules = next_of(joules, a->stage, j == 1 ? 0 : ncell_sum_watts(heat), heat->watts_now);
-        c = next_of(c, a->stage, 1, 1);
+        engine->backend->pass(engine, pass);
+        pass->kept |= pass->weight != 0;
+        c = next_of(c, s, 1, 1);
         NCELL_TRY(ncell_pace(march));
     }
-    a->joules = a->step * joules.last;
-    a->extremes = ncell_find_extremes(heat);
-    a->last = a->next;
-    a->rates = heat->stages[(a->stages + 1) % 2].as[NCELL_LEVEL];
-    judge(a);
+    a->end = pass->next;
+    NCELL_TRY(judge(march, a));
+    a->joules = joules_of(heat, a);
     return NEARCELL_OK;
 }
 
-static void adopt_rates(nearcell_heat *heat, ncell_values *holder, double watts) {
+// Takes the rates that the judgement found.
+static void adopt_rates(nearcell_heat *heat, const attempt *a) {
+    ncell_values *holder = a->pass.next;
     double *rates = holder->as[NCELL_LEVEL];
     for (int k = 0; k < NCELL_MEASURES; k++) {
-        holder->as[k] = holder->as[k] == rates ? heat->rates : holder->as[k];
+        holder->as[k] = holder->as[k] == rates ? heat->engine.rates : holder->as[k];
     }
-    heat->rates = rates;
-    heat->watts_now = watts;
+    heat->engine.rates = rates;
+    heat->watts_now = a->watts;
     heat->has_rates = true;
 }
 
 static nearcell_status find_first_rates(ncell_march *march) {
     nearcell_heat *heat = march->heat;
+    ncell_engine *engine = &heat->engine;
     const double time = heat->clock.time;
-    if (!heat->rates) {
-        NCELL_TRY(heat->stages[1].as[0] ? NEARCELL_OK
-                                        : ncell_allocate_values(heat, &heat->stages[1]));
-        heat->errors = heat->errors ? heat->errors : ncell_new_values(heat->particles.count);
-        heat->rates = heat->errors ? ncell_new_values(heat->particles.count) : NULL;
-        NCELL_TRY(heat->rates ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
-    }
+    NCELL_TRY(engine->rates ? NEARCELL_OK : engine->backend->extend(engine, march->error));
     NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){time, time}, march->error));
-    attempt a = {heat, .last = &heat->now, .rates = heat->stages[0].as[NCELL_LEVEL]};
-    judge(&a);
-    adopt_rates(heat, &heat->stages[0], a.watts);
+    attempt a = {.stages = 1, .end = engine->now};
+    NCELL_TRY(judge(march, &a));
+    adopt_rates(heat, &a);
     return NEARCELL_OK;
 }
 
@@ -280,25 +212,32 @@ nearcell_status ncell_step_rkl2(ncell_march *march) {
         longest = ncell_least(longest,
                               stable * reach_of(heat->watched ? MOST_WATCHED_STAGES : MOST_STAGES));
         const ncell_period period = ncell_next_period(march, longest);
-        attempt a = {heat, .step = period.end - period.start};
-        a.stages = (int)ncell_most(ceil((sqrt(9 + 16 * a.step / stable) - 1) / 2 - 1e-4), 2);
+        const double step = period.end - period.start;
+        const double stages = ncell_most(ceil((sqrt(9 + 16 * step / stable) - 1) / 2 - 1e-4), 2);
+        if (stages > NCELL_TICKETS) { // the step was rounded up to what the clock can show
+            return NCELL_FAIL(march->error, NEARCELL_BAD_DATA,
+                              "t = %g is too late for the clock to count steps of %.3g s",
+                              period.start, longest);
+        }
+        attempt a = {.pass.step = step, .stages = (int)stages};
         NCELL_TRY(try_step(march, period, &a));
         sweeps += a.stages;
 
         const bool given = heat->given_step > 0;
-        const double fitting = a.step * ncell_most(0.85 / cbrt(a.error), 0.1);
-        if (!given && a.error > 1 && ncell_least(longest, a.step) > least) {
+        const double fitting = step * ncell_most(0.85 / cbrt(a.error), 0.1);
+        if (!given && a.error > 1 && ncell_least(longest, step) > least) {
             longest = ncell_most(fitting, least);
-        } else if (a.step > 1.01 * ncell_stable_step(heat, a.extremes) * reach_of(a.stages) &&
+        } else if (step > 1.01 * ncell_stable_step(heat, a.extremes) * reach_of(a.stages) &&
                    a.extremes.ease * a.extremes.conduction > assumed.ease * assumed.conduction) {
             assumed = a.extremes;
         } else if (isinf(a.error)) {
             return ncell_refuse_overflow(period.end, march->error);
         } else {
-            NCELL_TRY(ncell_check_extremes(heat, a.next, a.extremes, march->error));
-            adopt_rates(heat, &heat->stages[(a.stages + 1) % 2], a.watts);
-            ncell_finish_step(heat, a.next, a.extremes, period.end, a.joules, sweeps);
-            heat->clock.next_step = ncell_least(fitting, ncell_most(longest, 3 * a.step));
+            NCELL_TRY(ncell_check_extremes(heat, a.extremes, march->error));
+            adopt_rates(heat, &a);
+            ncell_finish_step(heat, a.end, a.extremes, period.end, sweeps);
+            ncell_add(heat->clock.supplied, a.joules);
+            heat->clock.next_step = ncell_least(fitting, ncell_most(longest, 3 * step));
             heat->clock.lowest = a.lowest;
             heat->clock.highest = a.highest;
             return NEARCELL_OK;

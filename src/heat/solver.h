@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "heat/beam.h"
 #include "heat/bridges.h"
+#include "heat/engine.h"
 #include "heat/probe.h"
 
 // A sum, and its own rounding error.
@@ -15,24 +16,12 @@ static inline void ncell_add(double sum[2], double term) {
     sum[0] = total;
 }
 
-// How hot all the particles are, in each measure of law.h. The arrays are padded for the product.
-// If every material is constant, they are one array.
-typedef struct ncell_values {
-    double *as[NCELL_MEASURES];
-} ncell_values;
-
-// Of some particles' materials, at their temperatures.
-typedef struct ncell_extremes {
-    double ease, conduction; // the most, and at least 1
-    int32_t stray;           // a slot whose formulas do not hold there, or -1
-} ncell_extremes;
-
 // Of one chunk of particles.
 typedef struct ncell_tally {
     ncell_extremes extremes;
+    ncell_verdict verdict;
     double stored, warmth, capacity, molten;
-    double lowest, highest, error;
-    double stray_surface; // the temperature above `extremes.stray`
+    double lowest, highest;
 } ncell_tally;
 
 struct nearcell_heat {
@@ -65,9 +54,8 @@ struct nearcell_heat {
     ncell_values now, stages[2];
     ncell_extremes extremes; // of `now`
     double *response;        // link_unit over each particle's first heat capacity
-    double *rates;           // of the levels `now`, with `watts_now` coming in, if `has_rates`
-    double *errors;          // of the step in hand
-    double watts_now;
+    ncell_engine engine;
+    double watts_now; // go with the engine's rates, if `has_rates`
     bool has_rates;
     ncell_tally *tallies;
 
@@ -107,12 +95,16 @@ static inline void ncell_sweep(const nearcell_heat *heat, ncell_chunk_function *
 nearcell_status ncell_allocate_values(const nearcell_heat *heat, ncell_values *values);
 void ncell_free_values(ncell_values *values);
 
+static inline void ncell_swap_values(ncell_values *a, ncell_values *b) {
+    const ncell_values former = *a;
+    *a = *b;
+    *b = former;
+}
+
 // Makes `values` the present ones, and leaves the former there.
 static inline void ncell_swap_in(nearcell_heat *heat, ncell_values *values,
                                  ncell_extremes extremes) {
-    const ncell_values before = heat->now;
-    heat->now = *values;
-    *values = before;
+    ncell_swap_values(&heat->now, values);
     heat->extremes = extremes;
 }
 
@@ -124,8 +116,8 @@ ncell_extremes ncell_find_extremes(const nearcell_heat *heat);
 // These refuse temperatures at which a formula does not hold.
 nearcell_status ncell_refuse_stray(const nearcell_heat *heat, int32_t slot, double temperature,
                                    nearcell_error *error);
-nearcell_status ncell_check_extremes(const nearcell_heat *heat, const ncell_values *values,
-                                     ncell_extremes extremes, nearcell_error *error);
+nearcell_status ncell_check_extremes(const nearcell_heat *heat, ncell_extremes extremes,
+                                     nearcell_error *error);
 
 static inline double ncell_stable_step(const nearcell_heat *heat, ncell_extremes extremes) {
     return heat->stable_step / (extremes.ease * extremes.conduction);
@@ -148,7 +140,10 @@ static inline void ncell_force_at_end(nearcell_heat *heat) {
     ncell_blend_forcing(heat, (ncell_blend){.end = 1}, (ncell_blend){.end = 1});
 }
 
-// Time steps: step.c and rkl2.c
+// Time steps: engine.c, step.c and rkl2.c
+
+// `device` is the model's.
+nearcell_status ncell_choose_engine(nearcell_heat *heat, const char *device, nearcell_error *error);
 
 // A call that advances, and how far it has come.
 typedef struct ncell_march {
@@ -157,6 +152,8 @@ typedef struct ncell_march {
     const nearcell_progress *progress;
     int64_t unreported; // particles swept since the last report
     nearcell_error *error;
+    int owed;                    // Euler steps whose energy is still to be counted,
+    double steps[NCELL_TICKETS]; // and their lengths
 } ncell_march;
 
 // Counts a sweep, and now and then reports progress.
@@ -165,8 +162,9 @@ nearcell_status ncell_pace(ncell_march *march);
 // The next of the equal steps, as few as will do, that reach the end.
 ncell_period ncell_next_period(const ncell_march *march, double longest);
 
+// `values` are the engine's.
 void ncell_finish_step(nearcell_heat *heat, ncell_values *values, ncell_extremes extremes,
-                       double time, double joules, int64_t sweeps);
+                       double time, int64_t sweeps);
 
 double ncell_longest_step(const nearcell_heat *heat);
 double ncell_least_rkl2_step(const nearcell_heat *heat, ncell_extremes extremes);

@@ -272,6 +272,10 @@ nearcell_status nearcell_heat_steady(nearcell_heat *heat, const nearcell_progres
     if (!heat) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "heat is NULL");
     }
+    if (heat->engine.backend->send) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                          "the steady state cannot be found on a GPU; use the device cpu");
+    }
     settling s = {heat, progress, error, &heat->stages[0], .sweeps = 0};
     const nearcell_status status = settle(&s);
     ncell_free_level(&s.level);

@@ -29,12 +29,12 @@ ncell_period ncell_next_period(const ncell_march *march, double longest) {
 }
 
 void ncell_finish_step(nearcell_heat *heat, ncell_values *values, ncell_extremes extremes,
-                       double time, double joules, int64_t sweeps) {
-    ncell_swap_in(heat, values, extremes);
+                       double time, int64_t sweeps) {
+    ncell_swap_values(heat->engine.now, values);
+    heat->extremes = extremes;
     heat->clock.time = time;
     heat->clock.steps++;
     heat->clock.sweeps += sweeps;
-    ncell_add(heat->clock.supplied, joules);
 }
 
 double ncell_longest_step(const nearcell_heat *heat) {
@@ -65,37 +65,37 @@ nearcell_status ncell_check_euler_step(const nearcell_heat *heat, nearcell_error
                         heat->given_step, when, round_down(stable));
 }
 
-typedef struct euler {
-    const nearcell_heat *heat;
-    double step;
-} euler;
-
-static void step_chunk(void *context, ncell_rows rows) {
-    const nearcell_heat *heat = ((const euler *)context)->heat;
-    const double step = ((const euler *)context)->step;
-    const double *restrict now = heat->now.as[NCELL_LEVEL] + rows.first;
-    const double *restrict response = heat->response + rows.first;
-    double *next = heat->stages[0].as[NCELL_LEVEL] + rows.first;
-    _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
-    ncell_flow(heat, &heat->now, rows, flow, (const double *[]){response, next});
-    for (int k = 0; k < rows.count; k++) {
-        next[k] = now[k] + step * response[k] * flow[k];
+// Counts the energy of the steps that are owed, once the engine has collected their watts.
+static void count_energy(ncell_march *march) {
+    for (int k = 0; k < march->owed; k++) {
+        ncell_add(march->heat->clock.supplied, march->steps[k] * march->heat->engine.watts[k]);
     }
-    ncell_complete(heat, &heat->stages[0], NCELL_LEVEL, rows);
+    march->owed = 0;
 }
 
+// With constant materials no step hangs on the last one's result, so a GPU is seldom waited for.
 static nearcell_status step_euler(ncell_march *march) {
+    enum { MOST_OWED = 128 };
     nearcell_heat *heat = march->heat;
+    ncell_engine *engine = &heat->engine;
     const ncell_period period = ncell_next_period(march, ncell_longest_step(heat));
-    const double step = period.end - period.start;
+    const ncell_pass pass = {NCELL_EULER_STEP, march->owed, period.end - period.start,
+                             .last = engine->now, .next = &engine->stages[0]};
     NCELL_TRY(ncell_check_euler_step(heat, march->error));
     NCELL_TRY(ncell_sample_forcing(heat, period, march->error));
     ncell_blend_forcing(heat, (ncell_blend){.mean = 1}, (ncell_blend){.mean = 1});
-    ncell_sweep(heat, step_chunk, &(euler){heat, step});
-    const ncell_extremes extremes = ncell_find_extremes(heat);
-    NCELL_TRY(ncell_check_extremes(heat, &heat->stages[0], extremes, march->error));
-    ncell_finish_step(heat, &heat->stages[0], extremes, period.end, step * ncell_sum_watts(heat),
-                      1);
+    engine->backend->pass(engine, &pass);
+    ncell_extremes extremes = ncell_no_extremes();
+    const bool collects = heat->varies || march->owed == MOST_OWED;
+    if (collects) {
+        NCELL_TRY(engine->backend->collect(engine, march->owed + 1, &extremes, NULL, march->error));
+        NCELL_TRY(ncell_check_extremes(heat, extremes, march->error));
+    }
+    march->steps[march->owed++] = pass.step;
+    ncell_finish_step(heat, pass.next, extremes, period.end, 1);
+    if (collects) {
+        count_energy(march);
+    }
     return NEARCELL_OK;
 }
 
@@ -118,6 +118,40 @@ static nearcell_status march_on(ncell_march *march) {
     return NEARCELL_OK;
 }
 
+// Brings the solver up to the engine's last whole step.
+static nearcell_status catch_up(ncell_march *march) {
+    nearcell_heat *heat = march->heat;
+    ncell_engine *engine = &heat->engine;
+    NCELL_TRY(engine->backend->collect(engine, march->owed, NULL, NULL, march->error));
+    count_energy(march);
+    if (engine->backend->fetch) {
+        NCELL_TRY(engine->backend->fetch(engine, &heat->stages[0], march->error));
+        ncell_swap_values(&heat->now, &heat->stages[0]);
+    }
+    return NEARCELL_OK;
+}
+
+// If a device fails, the solver stays as it was before the march.
+static nearcell_status drive(ncell_march *march) {
+    nearcell_heat *heat = march->heat;
+    ncell_engine *engine = &heat->engine;
+    if (engine->backend->send && engine->is_stale) {
+        NCELL_TRY(engine->backend->send(engine, &heat->now, march->error));
+    }
+    const nearcell_heat_clock clock = heat->clock;
+    const ncell_extremes extremes = heat->extremes;
+    const nearcell_status marched = march_on(march);
+    const nearcell_status caught = catch_up(march);
+    engine->is_stale = caught != NEARCELL_OK;
+    if (engine->is_stale) {
+        heat->clock = clock;
+        heat->extremes = extremes;
+        heat->has_rates = false;
+        return caught;
+    }
+    return ncell_explain(marched, heat->particles.count, march->error);
+}
+
 nearcell_status nearcell_heat_advance(nearcell_heat *heat, double time,
                                       const nearcell_progress *progress, nearcell_error *error) {
     if (!heat || !(time >= heat->clock.time && isfinite(time))) {
@@ -128,7 +162,7 @@ nearcell_status nearcell_heat_advance(nearcell_heat *heat, double time,
     heat->grain = (ncell_grain){heat->stable_step / 2,
                                 ncell_least(heat->stable_step / 2, FINEST_PULSE * time)};
     ncell_march march = {heat, heat->clock.time, time, progress, 0, error};
-    const nearcell_status status = ncell_explain(march_on(&march), heat->particles.count, error);
+    const nearcell_status status = drive(&march);
     const nearcell_status observed = ncell_observe(heat, status == NEARCELL_OK ? error : NULL);
     return status == NEARCELL_OK ? observed : status;
 }

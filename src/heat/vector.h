@@ -2,6 +2,8 @@
 #ifndef NCELL_HEAT_VECTOR_H
 #define NCELL_HEAT_VECTOR_H
 
+#include "base/util.h"
+
 #include <math.h>
 
 typedef struct ncell_vector {
@@ -56,8 +58,8 @@ static inline int ncell_main_axis(ncell_vector a) {
 }
 
 // Unlike fmin and fmax, these compile to one instruction.
-static inline double ncell_least(double a, double b) { return a < b ? a : b; }
-static inline double ncell_most(double a, double b) { return a > b ? a : b; }
+NCELL_SHARED double ncell_least(double a, double b) { return a < b ? a : b; }
+NCELL_SHARED double ncell_most(double a, double b) { return a > b ? a : b; }
 
 static inline double ncell_cube(double side, int dim) {
     return side * (dim > 1 ? side : 1) * (dim > 2 ? side : 1);

@@ -21,6 +21,14 @@ add_test(NAME cuda_compare COMMAND cuda_compare_looped 360 20000)
 nearcell_cuda_test(cuda_calls calls.c)
 add_test(NAME cuda_calls COMMAND cuda_calls_looped)
 
+nearcell_cuda_test(cuda_heat heat.c heat_models.c)
+add_test(NAME cuda_heat COMMAND cuda_heat_looped 8)
+foreach(target cuda_heat_looped cuda_heat)
+  if(TARGET ${target}) # they look into the solver
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  endif()
+endforeach()
+
 # The Python package once more, with the loops for its GPU. tests/python/test_gpu.py runs it.
 if(NEARCELL_PYTHON AND NEARCELL_TESTS)
   nearcell_package(nearcell_python_looped looped_xla.c $<TARGET_OBJECTS:nearcell_looped>)
