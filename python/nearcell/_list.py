@@ -45,7 +45,7 @@ class NeighborList:
         if not -len(self) <= operator.index(point) < len(self):
             raise IndexError(f"there is no point {point} among {len(self)}")
         point = operator.index(point) % len(self)
-        return self.indices[self.offsets[point] : self.offsets[point + 1]]
+        return self.indices[int(self.offsets[point]) : int(self.offsets[point + 1])]
 
     def __iter__(self) -> Iterator[Indices]:
         return map(self.__getitem__, range(len(self)))
