@@ -23,7 +23,7 @@ typedef struct ncell_unit {
 
 NCELL_SHARED ncell_unit ncell_unit_for(double radius) {
     ncell_unit unit = {radius > 0x1p500 ? 0x1p-600 : 1, radius < 0x1p-500 ? 0x1p600 : 1, 0};
-    unit.scale = NCELL_RADIUS_QUANTA / (radius * unit.shrink * unit.grow);
+    unit.scale = (double)NCELL_RADIUS_QUANTA / (radius * unit.shrink * unit.grow);
     return unit;
 }
 
