@@ -52,8 +52,15 @@ void hold_contest(contestant *field, int count);
 double seconds_now(void);
 double median_of(double *seconds, size_t count); // sorts them
 
-// Stops the benchmark, with the reason, unless `ok`.
-void require(bool ok, const char *reason);
+// Stops the benchmark, with the reason.
+__attribute__((noreturn)) void give_up(const char *reason);
+
+static inline void require(bool ok, const char *reason) {
+    if (!ok) {
+        give_up(reason);
+    }
+}
+
 void *allocate(size_t bytes);
 
 #ifdef __cplusplus

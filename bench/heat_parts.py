@@ -90,19 +90,25 @@ def race_in_time(folder: Path, label: str, coefficient: float, end: float) -> No
         solver.ask("solve")
         return solver.temperatures()
 
-    with process(tolerance=1e-11) as fine, process(method="euler") as euler:
+    with process(tolerance=1e-11) as fine:
         exact = result_of(fine)
-        bar = np.abs(result_of(euler) - exact).max()
-        for tolerance in (None, *(float(f"{k}e-{n}") for n in range(7, 11) for k in (3, 1))):
-            with process(**({"tolerance": tolerance} if tolerance else {})) as ours:
-                error = np.abs(result_of(ours) - exact).max()
-                if tolerance is None or error <= bar:
-                    timers = [ours.time_a_solve, euler.time_a_solve]
-                    times = medians(timers, TURNS)
-                    cells = str(tolerance or "default"), f"{error:.2g}", f"{bar:.2g}"
-                    row(label, *cells, *times, f"{times[1] / times[0]:.1f}x")
-                if error <= bar:
-                    return
+
+    def error_of(solver: Process) -> float:
+        return float(np.abs(result_of(solver) - exact).max())
+
+    with process(method="euler") as euler, process() as usual:
+        bar = error_of(euler)
+        for tolerance in (float(f"{k}e-{n}") for n in range(5, 11) for k in (5, 2, 1)):
+            with process(tolerance=tolerance) as matched:
+                if error_of(matched) > bar:
+                    continue
+                solvers = {"default": usual, f"{tolerance:g}": matched}
+                *times, theirs = medians([s.time_a_solve for s in (usual, matched, euler)], TURNS)
+                for (name, solver), ours in zip(solvers.items(), times, strict=True):
+                    errors = f"{error_of(solver):.2g}", f"{bar:.2g}"
+                    row(label, name, *errors, ours, theirs, f"{theirs / ours:.1f}x")
+                return
+    raise RuntimeError("no tolerance matches Euler's error")
 
 
 def transient(folder: Path) -> None:

@@ -5,11 +5,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-void require(bool ok, const char *reason) {
-    if (!ok) {
-        fprintf(stderr, "nearcell_bench: %s\n", reason);
-        exit(1);
-    }
+void give_up(const char *reason) {
+    fprintf(stderr, "nearcell_bench: %s\n", reason);
+    exit(1);
 }
 
 void *allocate(size_t bytes) {

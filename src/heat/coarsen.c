@@ -299,7 +299,8 @@ static nearcell_status coarsen(ncell_level *level, nearcell_error *error) {
     NCELL_TRY(level->first_member ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     list_members(level, groups);
     // So that all the levels together cost no more than a few of the first.
-    level->visits = (int)ncell_clamp(3 * (int64_t)level->count / (4 * (int64_t)groups), 1, VISITS);
+    const int64_t affordable = 3 * (int64_t)level->count / (4 * ncell_max(groups, 1));
+    level->visits = (int)ncell_clamp(affordable, 1, VISITS);
     NCELL_TRY(link_groups(level, groups, error));
     return ncell_open_level(level->coarser, (ncell_network){.matrix = &level->coarser->own_matrix},
                             level->threads);

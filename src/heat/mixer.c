@@ -53,9 +53,9 @@ void ncell_mix(ncell_mixer *mixer, const double *values, double *change) {
     const int size = (int)ncell_min(mixer->rounds, NCELL_MIXED - 1);
     double *results[NCELL_MIXED]; // from the latest back
     double *changes[NCELL_MIXED];
-    for (int k = 0; k <= size; k++) {
-        results[k] = mixer->results[(mixer->rounds - k) % NCELL_MIXED];
-        changes[k] = mixer->changes[(mixer->rounds - k) % NCELL_MIXED];
+    for (int k = 0; k < NCELL_MIXED; k++) {
+        results[k] = mixer->results[(mixer->rounds + NCELL_MIXED - k) % NCELL_MIXED];
+        changes[k] = mixer->changes[(mixer->rounds + NCELL_MIXED - k) % NCELL_MIXED];
     }
     mixer->rounds++;
     double sums[NCELL_MIXED][NCELL_MIXED] = {{0}};

@@ -78,16 +78,15 @@ static const level *commonest(level *levels, int32_t count, double slack) {
 }
 
 static nearcell_status list_levels(const nearcell_mesh *soup, double spacing, ncell_vector origin,
-                                   double noise, ncell_pile levels[3]) {
+                                   double noise, int axis, ncell_pile *levels) {
     for (int64_t k = 0; k < soup->count; k++) {
         const ncell_vector corners[3] = {ncell_soup_corner(soup, 3 * k),
                                          ncell_soup_corner(soup, 3 * k + 1),
                                          ncell_soup_corner(soup, 3 * k + 2)};
-        const int axis = ncell_upright_axis(corners, noise);
-        if (axis >= 0) {
+        if (ncell_upright_axis(corners, noise) == axis) {
             const double cells = (corners[0].at[axis] - origin.at[axis]) / spacing;
             const ncell_vector area = ncell_area_vector(corners[0], corners[1], corners[2]);
-            NCELL_PUSH(&levels[axis], level,
+            NCELL_PUSH(levels, level,
                        {cells - floor(cells), corners[0].at[axis], fabs(area.at[axis])});
         }
     }
@@ -97,15 +96,16 @@ static nearcell_status list_levels(const nearcell_mesh *soup, double spacing, nc
 nearcell_status ncell_align_with_soup(const nearcell_mesh *soup, double spacing,
                                       ncell_vector *origin) {
     const double noise = ncell_noise_in(ncell_soup_bounds(soup));
-    ncell_pile levels[3] = {0};
-    const nearcell_status status = list_levels(soup, spacing, *origin, noise, levels);
-    for (int axis = 0; axis < 3; axis++) {
-        const level *best = commonest(levels[axis].items, levels[axis].count, noise / spacing);
+    nearcell_status status = NEARCELL_OK;
+    for (int axis = 0; axis < 3 && status == NEARCELL_OK; axis++) {
+        ncell_pile levels = {0};
+        status = list_levels(soup, spacing, *origin, noise, axis, &levels);
+        const level *best = commonest(levels.items, levels.count, noise / spacing);
         if (best) {
             const double plane = tidy(best->coordinate);
             origin->at[axis] = plane - round((plane - origin->at[axis]) / spacing) * spacing;
         }
-        free(levels[axis].items);
+        free(levels.items);
     }
     return status;
 }

@@ -129,8 +129,8 @@ static void look_at(void *context, ncell_image image) {
     }
     const ncell_vector step = ncell_minus(ncell_position_of(&scene->particles, image), l->position);
     ncell_vector beside = l->position;
-    for (int axis = 0; axis < scene->solid.dim; axis++) {
-        beside.at[axis] += aside.at[axis];
+    for (int axis = 0; axis < 3; axis++) {
+        beside.at[axis] += axis < scene->solid.dim ? aside.at[axis] : 0;
     }
     l->slot = image.slot;
     l->found = ncell_length(step) < l->radius && is_solid_along(&scene->solid, l->position, step) &&

@@ -38,10 +38,9 @@ static nearcell_status order_arrivals(nearcell_mpi *mpi, const uint64_t *codes,
     const ncell_pairs arrivals = {ncell_allocate(count, sizeof *codes),
                                   ncell_reserve(&mpi->migration.arrivals, count, sizeof(int32_t)),
                                   count};
-    nearcell_status status = ncell_agree_on_memory(
-        &mpi->group, arrivals.keys && arrivals.ids && ncell_route_reserve(route, sizeof *codes),
-        error);
-    if (status == NEARCELL_OK) {
+    const bool room = arrivals.keys && arrivals.ids && ncell_route_reserve(route, sizeof *codes);
+    nearcell_status status = ncell_agree_on_memory(&mpi->group, room, error);
+    if (room && status == NEARCELL_OK) {
         ncell_route_run(route, codes, arrivals.keys, sizeof *codes);
         for (int32_t k = 0; k < count; k++) {
             arrivals.ids[k] = k;

@@ -135,7 +135,7 @@ ncell_shores ncell_shores_of(const ncell_box *box, const ncell_cell *cell, doubl
 NCELL_SHARED double ncell_blur(const ncell_box *box, const ncell_cell *cell, const double images[3],
                                nearcell_precision precision) {
     double path = 0;
-    for (int a = 0; a < box->periods; a++) {
+    for (int a = 0; a < 3 && a < box->periods; a++) {
         path += (cell->wraps[a] + images[a]) * box->recipe_length[a];
     }
     // The definition rounds five times at the size of the path, and wrapping a few times in double.
