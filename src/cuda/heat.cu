@@ -6,9 +6,25 @@
 namespace ncell {
 namespace {
 
-// Goes through the arrays twice: to add up their sizes, and then to copy them to their places.
-struct mover : carver {
+// Each array is an allocation of its own, so that a sanitizer knows its bounds. After a failure,
+// all are null.
+struct mover {
     queue &q;
+    heat_state &s;
+
+    template <class T> T *take(int64_t count) {
+        if (count == 0 || !q.ok() || s.status != NEARCELL_OK) {
+            return nullptr;
+        }
+        auto *held = (heat_array *)malloc(sizeof(heat_array));
+        if (!held) {
+            s.status = NEARCELL_OUT_OF_MEMORY;
+            return nullptr;
+        }
+        *held = {q.allocate((size_t)count * sizeof(T)), s.arrays};
+        s.arrays = held;
+        return (T *)held->memory;
+    }
 
     template <class T> T *copy(const T *from, int64_t count) {
         T *to = from ? take<T>(count) : nullptr;
@@ -27,7 +43,7 @@ struct mover : carver {
     }
 
     double *array(int32_t count) {
-        double *padded = zeros<double>((int64_t)count + 2 * NCELL_VALUE_PADDING);
+        double *padded = zeros<double>(count + int64_t{2} * NCELL_VALUE_PADDING);
         return padded ? padded + NCELL_VALUE_PADDING : nullptr;
     }
 
@@ -109,7 +125,7 @@ void move_all(mover &m, const ncell_heat_plan &plan, ncell_engine *engine) {
         engine->rates = m.array(host.count);
         engine->errors = m.array(host.count);
     }
-    s.extreme_parts = m.take<ncell_extremes>(MOST_PARTS);
+    s.extreme_parts = m.zeros<ncell_extremes>(MOST_PARTS);
     s.verdict_parts = m.take<ncell_verdict>(MOST_PARTS);
     s.watt_parts = m.take<double>((int64_t)NCELL_TICKETS * least(plan.fed.count, MOST_PARTS));
     s.totals = m.zeros<heat_totals>(1);
@@ -118,16 +134,12 @@ void move_all(mover &m, const ncell_heat_plan &plan, ncell_engine *engine) {
 nearcell_status move_in(ncell_engine *engine, const ncell_heat_plan &plan, nearcell_error *error) {
     heat_state &s = state_of(engine);
     queue q(engine->device, queue::aside());
-    mover sizes{{}, q};
-    move_all(sizes, plan, engine);
-    s.block = q.allocate(sizes.used);
-    NCELL_TRY(q.status(error));
-    mover places{{(char *)s.block}, q};
-    move_all(places, plan, engine);
+    mover m{q, s};
+    move_all(m, plan, engine);
     engine->now = &s.now;
     engine->stages = s.stages;
     q.wait();
-    return q.status(error);
+    return q.ok() ? ncell_explain(s.status, s.host.count, error) : q.status(error);
 }
 
 nearcell_status open_gpu(ncell_engine *engine, nearcell_error *error) {
@@ -154,7 +166,11 @@ void close_gpu(ncell_engine *engine) {
     if (engine->own) {
         heat_state &s = state_of(engine);
         queue q(engine->device, queue::aside());
-        q.release(s.block);
+        while (heat_array *held = s.arrays) {
+            s.arrays = held->next;
+            q.release(held->memory);
+            free(held);
+        }
         q.wait(); // only then does the memory leave CUDA's pool
         free(s.twins);
         free(s.listed_spots);
@@ -177,7 +193,9 @@ nearcell_status copy_values(const ncell_engine *engine, const ncell_values *to,
 nearcell_status send(ncell_engine *engine, const ncell_values *from, nearcell_error *error) {
     heat_state &s = state_of(engine);
     queue q(engine->device, queue::aside());
-    q.copy(s.exchanges, s.twins, (size_t)s.host.exchange_count * sizeof *s.twins);
+    if (s.exchanges) {
+        q.copy(s.exchanges, s.twins, (size_t)s.host.exchange_count * sizeof *s.twins);
+    }
     s.status = q.status(&s.error);
     return copy_values(engine, engine->now, from, error);
 }

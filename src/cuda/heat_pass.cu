@@ -280,7 +280,7 @@ struct judge_row {
 template <bool VARIES> void carry_out(queue &q, ncell_engine *engine, const ncell_pass &pass) {
     const heat_state &s = state_of(engine);
     const double *start = engine->now->as[NCELL_LEVEL];
-    const double *last = pass.last ? pass.last->as[NCELL_LEVEL] : nullptr;
+    const double *last = pass.last->as[NCELL_LEVEL];
     double *next = pass.next->as[NCELL_LEVEL];
     switch (pass.kind) {
     case NCELL_EULER_STEP:
@@ -332,7 +332,7 @@ nearcell_status collect_gpu(ncell_engine *engine, int tickets, ncell_extremes *e
     fold_parts(q, verdict != nullptr, s.host.count, s.verdict_parts, ncell_no_verdict(),
                &s.totals->verdict);
     fold_parts(q, tickets, s.plan.fed.count, s.watt_parts, 0.0, s.totals->watts);
-    heat_totals totals;
+    heat_totals totals = {};
     q.copy(&totals, s.totals, offsetof(heat_totals, watts) + (size_t)tickets * sizeof(double));
     q.wait();
     s.status = s.status == NEARCELL_OK ? q.status(&s.error) : s.status;

@@ -17,16 +17,21 @@ struct heat_totals {
     double watts[NCELL_TICKETS];
 };
 
+struct heat_array {
+    void *memory;
+    heat_array *next;
+};
+
 struct heat_state {
     // These are in the host's memory.
     ncell_heat_view host;
     ncell_exchange *twins; // of the exchanges, with the device's arrays
     ncell_spot *listed_spots;
+    heat_array *arrays;     // all that is to be released
     nearcell_status status; // of the passes so far
     nearcell_error error;
 
-    // Every array below lies in this block on the device.
-    void *block;
+    // These arrays are on the device.
     ncell_heat_plan plan;
     ncell_values now, stages[2];
     double *response, *supply;

@@ -52,7 +52,7 @@ typedef struct ncell_verdict {
 } ncell_verdict;
 
 NCELL_SHARED ncell_verdict ncell_no_verdict(void) {
-    const ncell_verdict none = {0, INFINITY, -INFINITY};
+    const ncell_verdict none = {0, HUGE_VAL, -HUGE_VAL};
     return none;
 }
 

@@ -46,7 +46,7 @@ NCELL_SHARED ncell_skin ncell_solve_skin(const ncell_exchange *exchange, int32_t
             : strength * ncell_fourth_power(ncell_field_at(&fields[NCELL_SURROUNDINGS], contact) +
                                             exchange->to_kelvin);
     const double supply = ncell_supply_of(exchange, contact, temperature);
-    double bounds[2] = {-INFINITY, INFINITY};
+    double bounds[2] = {-HUGE_VAL, HUGE_VAL};
     double rise = 0;
     for (int turn = 0;; turn++) {
         const double at = temperature + rise;

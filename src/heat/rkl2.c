@@ -144,7 +144,7 @@ static nearcell_status try_step(ncell_march *march, ncell_period period, attempt
         pass->ticket = j - 2;
         pass->stage = (ncell_stage){s.last, s.before, pass->step * s.rate, pass->step * s.first};
         pass->before = j == 2 ? engine->now : &engine->stages[j % 2];
-        pass->last = pass->next;
+        pass->last = j == 1 ? engine->now : pass->next;
         pass->next = &engine->stages[j % 2];
         pass->weight = 0;
         for (int k = 0; k < 3; k++) {

@@ -29,6 +29,14 @@ foreach(target cuda_heat_looped cuda_heat)
   endif()
 endforeach()
 
+# The command too, for tests/heat/test_devices.py.
+if(NEARCELL_IO AND NEARCELL_TESTS)
+  get_target_property(command_sources nearcell_command SOURCES)
+  list(TRANSFORM command_sources PREPEND ${PROJECT_SOURCE_DIR}/cli/)
+  add_executable(nearcell_looped_command ${command_sources} $<TARGET_OBJECTS:nearcell_looped>)
+  target_link_libraries(nearcell_looped_command PRIVATE nearcell::io_static)
+endif()
+
 # The Python package once more, with the loops for its GPU. tests/python/test_gpu.py runs it.
 if(NEARCELL_PYTHON AND NEARCELL_TESTS)
   nearcell_package(nearcell_python_looped looped_xla.c $<TARGET_OBJECTS:nearcell_looped>)

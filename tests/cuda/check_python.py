@@ -6,6 +6,7 @@ import unittest
 
 import numpy as np
 import searches
+import solvers
 from searches import CELL, cloud
 
 import nearcell
@@ -275,6 +276,10 @@ class Jax(searches.JaxSearches, unittest.TestCase):
 
         x = self.jax.device_put(cloud(), self.jax.devices("cpu")[0])
         np.testing.assert_array_equal(knn(x, 3)[0], nearcell.knn(x, 3)[0])
+
+
+class Heat(solvers.Solvers, unittest.TestCase):
+    pass
 
 
 if __name__ == "__main__":

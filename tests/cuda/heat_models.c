@@ -57,14 +57,14 @@ static const nearcell_material materials[] = {
 
 static const nearcell_boundary walls[] = {
     {.faces = NEARCELL_XMIN, .fixed = true, .temperature = WAVES},
-    {.faces = NEARCELL_XMAX, .flux = SWING},
     {.where.function = is_low,
      .coefficient = SWING,
      .ambient = SWING,
      .emissivity = {0.7},
      .surroundings = SWING},
     {.coefficient = {3}, .ambient = {20}}};
-static const nearcell_boundary air[] = {{.coefficient = {3}, .ambient = SWING}};
+static const nearcell_boundary air[] = {{.where.function = is_low, .flux = SWING},
+                                        {.coefficient = {3}, .ambient = SWING}};
 static const nearcell_source heaters[] = {{.where.function = is_low, .power = SWING},
                                           {.power = {5000}, .total = true}};
 static const nearcell_probe probes[] = {{.position = {3.2, 2.9, 4.1}}};
@@ -126,7 +126,7 @@ trial trial_of(int number) {
          0.2,
          true},
         {"a plate under a beam",
-         {3, LIST(bodies, body, plate), LIST(sources, source, laser), .boundaries = &walls[2],
+         {3, LIST(bodies, body, plate), LIST(sources, source, laser), .boundaries = &walls[1],
           .boundary_count = 1},
          0.2},
         {"a drilled ball", {3, LIST(bodies, body, ball), LIST(boundaries, boundary, air)}, 0.1},
@@ -141,7 +141,7 @@ trial trial_of(int number) {
         {"a sheet",
          {2, LIST(bodies, body, block), LIST(boundaries, boundary, walls),
           LIST(sources, source, heaters)}},
-        {"a rod", {1, LIST(bodies, body, plate), .boundaries = walls, .boundary_count = 2}}};
+        {"a rod", {1, LIST(bodies, body, plate), .boundaries = walls, .boundary_count = 1}}};
     trial t = all[number];
     t.model.spacing = 1;
     t.model.materials = materials;

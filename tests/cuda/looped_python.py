@@ -9,9 +9,14 @@ import fake_cupy
 import jax
 import numpy as np
 import searches
+import solvers
 
 import nearcell
 from nearcell import _checks, _gpu
+
+
+class Heat(solvers.Solvers, unittest.TestCase):
+    pass
 
 
 class FakeCuPy(searches.MutableSearches, unittest.TestCase):

@@ -27,7 +27,7 @@ def python(package, *arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize("case", ["FakeCuPy", "LoopedJax"])
+@pytest.mark.parametrize("case", ["FakeCuPy", "LoopedJax", "Heat"])
 def test_the_looped_kernels_give_the_cpus_results(case):
     python(BUILD / "tests/cuda", ROOT / "tests/cuda/looped_python.py", case)
 
@@ -43,3 +43,6 @@ def test_a_build_without_cuda_says_so(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
     with pytest.raises(RuntimeError, match="built without CUDA"):
         nearcell.radius(fake_cupy.asarray(np.zeros((2, 3))), 1)
+    bar = nearcell.heat.Body(box=([0], [9]), material=nearcell.heat.Material(1, 1, 1))
+    with pytest.raises(RuntimeError, match="built without CUDA"):
+        nearcell.heat.Solver([bar], spacing=1, device="cuda")
