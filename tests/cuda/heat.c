@@ -186,6 +186,7 @@ static void check_interruptions(trial t, nearcell_method method) {
     require(nearcell_heat_advance(broken, end, &progress, &error) == NEARCELL_CANCELLED &&
                 nearcell_heat_now(broken)->time < end,
             "cancel");
+    error.message[0] = 0;
     const nearcell_heat_clock clock = nearcell_heat_clock_of(broken);
     double *enthalpy = read_all(broken, NEARCELL_ENTHALPY);
     advance(resumed, end / 4); // so that the device holds something else

@@ -35,10 +35,12 @@ static double softening(void *context, double temperature) {
 static const double knots[] = {0, 40, 40, 100};
 static const double values[] = {2, 3, 5, 4};
 
-enum { PLAIN, DENSE, SOFTENING, ALLOY, PURE };
+enum { PLAIN, DENSE, HEAVY, DULL, SOFTENING, ALLOY, PURE };
 static const nearcell_material materials[] = {
     {.density = 2, .specific_heat = 3, .conductivity = 5},
     {.density = 7, .specific_heat = 1, .conductivity = 0.9},
+    {.density = 4, .specific_heat = 3, .conductivity = 5},
+    {.density = 2, .specific_heat = 3, .conductivity = 2},
     {.density = 2,
      .specific_heat_curve = {knots, values, 4},
      .conductivity_curve.function = softening},
@@ -94,6 +96,12 @@ static const nearcell_body ball[] = {
 static const nearcell_body brick[] = {
     {.shape = {NEARCELL_BOX, {0}, {30, 12, 12}}, .temperature = WAVES}};
 
+// They share tiles, and differ from the first in just heat capacity, or just conductivity.
+static const nearcell_body stripes[] = {
+    {.shape = {NEARCELL_BOX, {0}, {16, 12, 12}}, .temperature = WAVES},
+    {.shape = {NEARCELL_BOX, {16}, {23, 12, 12}}, .material = HEAVY, .temperature = WAVES},
+    {.shape = {NEARCELL_BOX, {23}, {32, 12, 12}}, .material = DULL, .temperature = WAVES}};
+
 static const nearcell_body *jittered(void) {
     enum { SIDE = 17, COUNT = SIDE * SIDE * SIDE };
     static double xyz[COUNT][3];
@@ -130,6 +138,7 @@ trial trial_of(int number) {
           .boundary_count = 1},
          0.2},
         {"a drilled ball", {3, LIST(bodies, body, ball), LIST(boundaries, boundary, air)}, 0.1},
+        {"stripes", {3, LIST(bodies, body, stripes)}, 0.1},
         {"a periodic brick",
          {3, LIST(bodies, body, brick), .periodic.axes = {true, false, true}},
          0.2},

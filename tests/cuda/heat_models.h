@@ -11,7 +11,20 @@ typedef struct trial {
     bool has_bridges;
 } trial;
 
-enum { BLOCK, LAYERS, MELTING, BALL, PERIODIC, SHORT_LINKS, LONG_LINKS, CLOUD, SHEET, ROD, TRIALS };
+enum {
+    BLOCK,
+    LAYERS,
+    MELTING,
+    BALL,
+    STRIPES,
+    PERIODIC,
+    SHORT_LINKS,
+    LONG_LINKS,
+    CLOUD,
+    SHEET,
+    ROD,
+    TRIALS
+};
 
 trial trial_of(int number);
 
