@@ -22,6 +22,8 @@ def draw(studies: dict[str, list[Finding]], path: Path) -> None:
         axes.plot(*zip(*bars, strict=True), "_", c="C3", ms=16, mew=2, label="bar")
         axes.set_xticks(cells, [f"{count:.0f}" for count in cells])
         axes.set_xticks([], minor=True)
+        low, high = np.log10(axes.get_ylim())
+        axes.set_ylim(10 ** np.floor(low), 10 ** np.ceil(high))  # so that it has labels
         axes.tick_params(axis="y", which="minor", labelleft=False)
         axes.set(
             title=name, xlabel="cells", ylabel="K" if found[0].what.endswith("K") else "relative"
