@@ -64,7 +64,7 @@ ncell_heat_plan move_plan(mover &m, const ncell_heat_plan &host, int32_t rows) {
     plan.loose.blocks = m.copy(loose.blocks, ncell_block_count(rows));
     plan.loose.offsets = m.copy(loose.offsets, loose.pack_count);
     plan.loose.weights = m.copy(loose.weights, loose.pack_count * NCELL_BLOCK_ROWS);
-    plan.loose.indices = m.copy(loose.indices, loose.pack_count * NCELL_BLOCK_ROWS);
+    plan.loose.indices = m.copy(loose.indices, loose.ragged_count * NCELL_BLOCK_ROWS);
     const ncell_fed_rows &fed = host.fed;
     plan.fed.slots = m.copy(fed.slots, fed.count);
     plan.fed.starts = m.copy(fed.starts, (int64_t)fed.count + 1);

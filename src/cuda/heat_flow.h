@@ -32,7 +32,9 @@ template <class Use> struct loose_flows {
 
     NCELL_DEVICE pack load_pack(uint32_t number, int lane) const {
         const int64_t place = (int64_t)number * NCELL_BLOCK_ROWS + lane;
-        return {read_once(rows.weights + place), read_once(rows.indices + place),
+        const ncell_pack_indices level = (uint64_t)lane * 0x0001000100010001;
+        return {read_once(rows.weights + place),
+                number < rows.ragged_count ? read_once(rows.indices + place) : level,
                 rows.offsets[number]};
     }
 
@@ -58,8 +60,8 @@ template <class Use> struct loose_flows {
                     double others[NCELL_PACK];
                     NCELL_UNROLL
                     for (int j = 0; j < NCELL_PACK; j++) {
-                        others[j] = read_only(in.potential +
-                                              (slot - lane + p.offsets.at[j] + p.indices.at[j]));
+                        others[j] = read_only(in.potential + (slot - lane + p.offsets.at[j] +
+                                                              (uint16_t)(p.indices >> j * 16)));
                     }
                     if (done + k + DEPTH < range.count) {
                         coming[k] = load_pack(range.first + done + k + DEPTH, lane);

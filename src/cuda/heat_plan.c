@@ -79,7 +79,7 @@ typedef struct packing {
 } packing;
 
 // Blocks that share their terms on the host share their packs, if they are met soon enough.
-static void share_out_packs(const ncell_matrix *matrix, const packing *job) {
+static void share_out_packs(const ncell_matrix *matrix, const packing *job, bool ragged) {
     enum { REMEMBERED = 4093 };
     int32_t owners[REMEMBERED] = {0};
     ncell_loose_rows *loose = job->loose;
@@ -91,6 +91,9 @@ static void share_out_packs(const ncell_matrix *matrix, const packing *job) {
         }
         done = block;
         const ncell_run *run = ncell_run_of(matrix, slot);
+        if (run->ragged != ragged) {
+            continue;
+        }
         int32_t *owner = &owners[(uintptr_t)run->terms % REMEMBERED];
         if (job->runs[*owner] && job->runs[*owner]->terms == run->terms) {
             loose->blocks[block] = loose->blocks[*owner];
@@ -106,16 +109,19 @@ static void share_out_packs(const ncell_matrix *matrix, const packing *job) {
 
 static void pack_block(const ncell_run *run, ncell_pack_range range,
                        const ncell_loose_rows *loose) {
-    static const ncell_level_term none = {0};
+    static const ncell_ragged_term none = {0};
     for (int32_t k = 0; k < (int64_t)range.count * NCELL_PACK; k++) {
         const int64_t pack = (int64_t)range.first + k / NCELL_PACK;
-        const ncell_level_term *term = k < run->term_count ? ncell_term_at(run, k) : &none;
+        const ncell_level_term *term = k < run->term_count ? ncell_term_at(run, k) : &none.level;
         loose->offsets[pack].at[k % NCELL_PACK] = term->offset;
         for (int lane = 0; lane < NCELL_BLOCK_ROWS; lane++) {
             const int64_t place = pack * NCELL_BLOCK_ROWS + lane;
             loose->weights[place].at[k % NCELL_PACK] = term->weight[lane];
-            loose->indices[place].at[k % NCELL_PACK] =
-                (uint16_t)(term == &none ? lane : ncell_term_index(run, term, lane));
+            if (run->ragged) {
+                const uint64_t index = (uint64_t)ncell_term_index(run, term, lane);
+                loose->indices[place] =
+                    k % NCELL_PACK ? loose->indices[place] | index << k % NCELL_PACK * 16 : index;
+            }
         }
     }
 }
@@ -135,12 +141,14 @@ static nearcell_status pack_links(const nearcell_heat *heat, ncell_loose_rows *l
     packing job = {loose, calloc(blocks, sizeof(const ncell_run *))};
     loose->blocks = calloc(blocks, sizeof *loose->blocks);
     if (job.runs && loose->blocks) {
-        share_out_packs(&heat->matrix, &job);
+        share_out_packs(&heat->matrix, &job, true);
+        loose->ragged_count = loose->pack_count;
+        share_out_packs(&heat->matrix, &job, false);
         loose->offsets = ncell_allocate(loose->pack_count, sizeof *loose->offsets);
         loose->weights =
             ncell_allocate(loose->pack_count, NCELL_BLOCK_ROWS * sizeof *loose->weights);
         loose->indices =
-            ncell_allocate(loose->pack_count, NCELL_BLOCK_ROWS * sizeof *loose->indices);
+            ncell_allocate(loose->ragged_count, NCELL_BLOCK_ROWS * sizeof *loose->indices);
     }
     const bool whole =
         loose->offsets && loose->weights && loose->indices && loose->pack_count <= UINT32_MAX;

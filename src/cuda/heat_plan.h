@@ -37,14 +37,15 @@ typedef struct __attribute__((aligned(16))) ncell_tile {
 
 enum { NCELL_PACK = 4 };
 
-// Link k of a row goes to the slot that is offsets[k] + indices[k] after its block's first.
+// Link k of a row goes to the slot that is offsets[k] + indices[k] after its block's first. Level
+// terms have no indices, and the row's place in the block stands for them.
 typedef struct __attribute__((aligned(16))) ncell_pack_weights {
     float at[NCELL_PACK];
 } ncell_pack_weights;
 
-typedef struct __attribute__((aligned(8))) ncell_pack_indices {
-    uint16_t at[NCELL_PACK];
-} ncell_pack_indices;
+// 16 bits each, from the lowest. An array would be taken apart on loading, which waits for the
+// load.
+typedef uint64_t ncell_pack_indices;
 
 typedef struct __attribute__((aligned(16))) ncell_pack_offsets {
     int32_t at[NCELL_PACK];
@@ -61,9 +62,10 @@ typedef struct ncell_loose_rows {
     int32_t *slots;           // NULL if every row is loose
     ncell_pack_range *blocks; // of all the rows
     int64_t pack_count;
+    int64_t ragged_count;        // those packs come first
     ncell_pack_offsets *offsets; // for each pack
-    ncell_pack_weights *weights; // these two for each row of each pack
-    ncell_pack_indices *indices;
+    ncell_pack_weights *weights; // for each row of each pack
+    ncell_pack_indices *indices; // the same, of ragged packs
 } ncell_loose_rows;
 
 // A contact of an exchange or, if that is -1, a bridge.

@@ -23,7 +23,7 @@ NCELL_DEVICE int lowest_bit(uint32_t bits) { return __ffs((int)bits) - 1; }
 // For memory that no thread of this kernel writes.
 template <class T> NCELL_DEVICE T read_only(const T *from) { return __ldg(from); }
 
-// The same for a struct of 8 or 16 bytes, which is the first to leave the caches.
+// The same for a value of 8 or 16 bytes, which is the first to leave the caches.
 template <class T> NCELL_DEVICE T read_once(const T *from) {
     using words = std::conditional_t<sizeof(T) == sizeof(int4), int4, int2>;
     static_assert(sizeof(T) == sizeof(words) && alignof(T) == alignof(words));

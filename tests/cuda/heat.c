@@ -64,6 +64,9 @@ static void check_layout(const trial *t, const nearcell_heat *heat) {
     const int32_t count = heat->particles.count;
     require(plan.loose.count > 0 && count - plan.loose.count >= t->least_tiled * count,
             "too few rows are in tiles");
+    require(!t->model.bodies->cloud ||
+                (plan.loose.ragged_count > 0 && plan.loose.ragged_count < plan.loose.pack_count),
+            "a cloud lacks one kind of pack");
     require(t->has_bridges == (heat->bridges.count > 0), "bridges");
     ncell_free_heat_plan(&plan);
 }
