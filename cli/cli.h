@@ -127,6 +127,22 @@ typedef struct progress_bar {
 nearcell_progress start_stage(progress_bar *bar, const char *label);
 void clear_bar(progress_bar *bar);
 
+// The other ranks, under mpirun: ranks.c
+typedef struct company {
+    const nearcell_team *team; // NULL if there are none
+    struct nearcell_mpi *mpi;
+    bool started;
+} company;
+
+nearcell_status join_ranks(company *c, nearcell_error *error);
+void leave_ranks(company *c);
+
+// The threads for a rank that was given `asked`: by default, its share of the machine.
+int threads_among(const company *c, int asked);
+
+// From here on, complain() prints nothing, since the first rank says the same.
+void hush(void);
+
 // From here on, a signal that asks the program to end cancels the stage, so that it can clean up.
 void defer_signals(void);
 // Ends the program as the signal would have, if there was one.

@@ -50,6 +50,8 @@ typedef struct job {
     const char *input, *output, *device;
     int threads;
     bool json, resume, restart, help;
+    company company;
+    bool leads; // the first rank speaks for all
     progress_bar bar;
     nearcell_case heat_case;
     nearcell_heat *heat;
@@ -110,8 +112,10 @@ static nearcell_status work(job *j) {
     }
     if (status == NEARCELL_OK) {
         model->device = j->device;
-        model->options.threads = j->threads;
+        model->team = j->company.team;
+        model->options.threads = threads_among(&j->company, j->threads);
         model->options.progress = start_stage(&j->bar, "Linking");
+        j->bar.terminal &= j->leads;
         status = nearcell_heat_create(model, &j->heat, &j->error);
     }
     j->setup_seconds = seconds_now() - start;
@@ -125,7 +129,7 @@ static nearcell_status work(job *j) {
         status = nearcell_case_run(&j->heat_case, j->heat, j->output, &progress, &j->error);
     }
     j->run_seconds = seconds_now() - start - j->setup_seconds;
-    return status;
+    return nearcell_team_agree(j->company.team, status, &j->error);
 }
 
 static void print_name(const char *name, bool json) {
@@ -250,26 +254,43 @@ static void print_text(const job *j, const nearcell_heat_state *s) {
     printf("/report.html\n");
 }
 
+static int run_job(int argc, char **argv, job *j) {
+    const int code = parse(argc, argv, j);
+    if (code) {
+        return exit_code(nearcell_team_agree(
+            j->company.team, fail(&j->error, NEARCELL_BAD_ARGUMENT, "some rank has bad arguments"),
+            &j->error));
+    }
+    if (j->help) {
+        fputs(j->leads ? help : "", stdout);
+        return 0;
+    }
+    const nearcell_status status = work(j);
+    clear_bar(&j->bar);
+    if (status == NEARCELL_CANCELLED && !j->heat_case.steady) {
+        complain(0, "stopped at %.6g s of %.6g s; to go on: nearcell heat %s --output %s --resume",
+                 nearcell_heat_now(j->heat)->time, j->heat_case.end, j->input, j->output);
+    } else if (status != NEARCELL_OK && status != NEARCELL_CANCELLED) {
+        complain(0, "%s", j->error.message);
+    }
+    if (status == NEARCELL_OK && j->leads) {
+        (j->json ? print_json : print_text)(j, nearcell_heat_now(j->heat));
+    }
+    return status == NEARCELL_OK ? 0 : exit_code(status);
+}
+
 int run_heat(int argc, char **argv) {
     job j = {0};
-    const int code = parse(argc, argv, &j);
-    if (code || j.help) {
-        fputs(code ? "" : help, stdout);
-        return code;
+    const nearcell_status joined = join_ranks(&j.company, &j.error);
+    j.leads = !j.company.team || j.company.team->rank == 0;
+    if (!j.leads) {
+        hush();
     }
-    const nearcell_status status = work(&j);
-    clear_bar(&j.bar);
-    if (status == NEARCELL_CANCELLED && !j.heat_case.steady) {
-        complain(0, "stopped at %.6g s of %.6g s; to go on: nearcell heat %s --output %s --resume",
-                 nearcell_heat_now(j.heat)->time, j.heat_case.end, j.input, j.output);
-    } else if (status != NEARCELL_OK && status != NEARCELL_CANCELLED) {
-        complain(0, "%s", j.error.message);
-    }
-    obey_signals();
-    if (status == NEARCELL_OK) {
-        (j.json ? print_json : print_text)(&j, nearcell_heat_now(j.heat));
-    }
+    const int code = joined == NEARCELL_OK ? run_job(argc, argv, &j)
+                                           : complain(exit_code(joined), "%s", j.error.message);
     nearcell_heat_destroy(j.heat);
     nearcell_case_free(&j.heat_case);
-    return status == NEARCELL_OK ? 0 : exit_code(status);
+    leave_ranks(&j.company);
+    obey_signals();
+    return code;
 }

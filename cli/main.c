@@ -20,6 +20,10 @@ static const char help[] =
     "  -h, --help      show this help; 'nearcell COMMAND --help' shows a command's\n"
     "      --version   show the version\n";
 
+static bool hushed;
+
+void hush(void) { hushed = true; }
+
 int complain(int code, const char *format, ...) {
     char message[2048];
     va_list arguments;
@@ -30,7 +34,9 @@ int complain(int code, const char *format, ...) {
     for (char *c = message; *c; c++) {
         *c = (char)((unsigned char)*c < ' ' || *c == 0x7F ? '?' : *c);
     }
-    fprintf(stderr, "nearcell: %s\n", message);
+    if (!hushed) {
+        fprintf(stderr, "nearcell: %s\n", message);
+    }
     return code;
 }
 

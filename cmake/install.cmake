@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(targets nearcell nearcell_static)
 set(pc_names nearcell)
-set(headers core.h cuda.h grid.h heat.h search.h)
+set(headers core.h cuda.h grid.h heat.h search.h team.h)
 if(NEARCELL_IO)
   list(APPEND targets nearcell_io nearcell_io_static)
   list(APPEND pc_names nearcell-io)

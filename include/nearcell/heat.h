@@ -7,6 +7,7 @@
 #define NEARCELL_HEAT_H
 
 #include "nearcell/search.h"
+#include "nearcell/team.h"
 
 // The most materials, bodies, contacts, boundaries, sources or probes in a model.
 #define NEARCELL_MAX_ITEMS 4096
@@ -232,6 +233,9 @@ typedef struct nearcell_heat_model {
     nearcell_periodic periodic;
     // Where time steps are taken: "cpu", the default, or "cuda", or "cuda:N" for GPU number N.
     const char *device;
+    // The ranks that share the work, or NULL. It must outlive the solver. They all give the same
+    // model, and make the same calls, but for nearcell_heat_now, _read and _clock_of.
+    const nearcell_team *team;
 } nearcell_heat_model;
 
 // ---- The solver ----
@@ -241,6 +245,8 @@ typedef struct nearcell_heat nearcell_heat;
 // The solver owns this and its arrays, and brings them up to date whenever it advances.
 typedef struct nearcell_heat_state {
     int64_t particle_count;
+    int64_t own_count;         // of this rank, which are those that it reads and restores
+    const nearcell_team *team; // NULL if there is just one rank
     double spacing;
     double reach;           // of the longest link: 2h
     double low[3], high[3]; // a box around the bodies; on a periodic axis, its range
@@ -291,10 +297,11 @@ typedef enum nearcell_heat_field {
     NEARCELL_HEAT_FLUX,       // 3 doubles, in W/m^2
     NEARCELL_MATERIAL,        // an int32_t
     NEARCELL_LIQUID_FRACTION, // a double
-    NEARCELL_ENTHALPY         // a double, over the first specific heat, and so in degrees
+    NEARCELL_ENTHALPY,        // a double, over the first specific heat, and so in degrees
+    NEARCELL_NUMBER           // an int64_t: its place among the particles of all ranks; these rise
 } nearcell_heat_field;
 
-// Copies a field of `count` particles, from number `first`. A cloud keeps its order.
+// Copies a field of `count` particles, from this rank's `first`. A cloud keeps its order.
 NEARCELL_API nearcell_status nearcell_heat_read(const nearcell_heat *heat,
                                                 nearcell_heat_field field, int64_t first,
                                                 int64_t count, void *values, nearcell_error *error);

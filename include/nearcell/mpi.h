@@ -7,6 +7,7 @@
 #define NEARCELL_MPI_H
 
 #include "nearcell/search.h"
+#include "nearcell/team.h"
 
 #include <mpi.h>
 
@@ -21,6 +22,9 @@ typedef struct nearcell_mpi nearcell_mpi;
 NEARCELL_API nearcell_status nearcell_mpi_create(MPI_Comm communicator, nearcell_mpi **mpi,
                                                  nearcell_error *error);
 NEARCELL_API void nearcell_mpi_destroy(nearcell_mpi *mpi);
+
+// For nearcell_heat_model.team. It lasts as long as the handle. This call is not collective.
+NEARCELL_API const nearcell_team *nearcell_mpi_team(const nearcell_mpi *mpi);
 
 // Which of a rank's points are ghosts elsewhere, and where its own ghosts come from.
 typedef struct nearcell_mpi_plan nearcell_mpi_plan;

@@ -22,7 +22,7 @@ static double next_spacing(const ncell_scene *scene, double spacing, double fine
 
 // In the model's unit. Holes are not taken off unless particles have been counted.
 static double volume_of(const ncell_scene *scene) {
-    double volume = scene->particles.count;
+    double volume = (double)scene->total;
     for (int k = 0; !scene->particles.position && k < scene->model->body_count; k++) {
         const nearcell_body *body = &scene->model->bodies[k];
         if (!body->hole && !body->cloud &&
@@ -37,6 +37,7 @@ static double volume_of(const ncell_scene *scene) {
 void ncell_advise_spacing(const ncell_scene *scene) {
     const double volume = volume_of(scene);
     nearcell_heat_model model = *scene->model;
+    model.team = NULL; // the other ranks may not know of the fault
     nearcell_status status = NEARCELL_BAD_DATA;
     double tried = 0;
     for (double finer = scene->finer; finer > 0;) {

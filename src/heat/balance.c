@@ -23,7 +23,7 @@ typedef int32_t whole_quad __attribute__((vector_size(16)));
 
 nearcell_status ncell_start_balance(const ncell_scene *scene, const ncell_links *const *rows,
                                     ncell_balance *balance) {
-    const size_t slots = (size_t)scene->particles.count;
+    const size_t slots = (size_t)scene->particles.count + 1;
     *balance = (ncell_balance){scene, rows, ldexp(1, 29 - ilogb(scene->reach)),
                                .kinds = calloc(slots, sizeof *balance->kinds),
                                .imbalances = calloc(slots, sizeof *balance->imbalances)};
@@ -217,6 +217,7 @@ NCELL_SPECIALISE ncell_quad effect_on(const row_view *row, bool noted) {
 
 typedef struct sweep {
     const ncell_balance *balance;
+    ncell_fringe fringe;
     stiffness *stiffnesses;
     ncell_quad *next; // holds the factors of the sweep before the last
     float step, momentum;
@@ -228,7 +229,7 @@ static nearcell_status sweep_rows(void *context, ncell_task task) {
     const ncell_balance *b = s->balance;
     for (int32_t slot = (int32_t)task.begin; slot < task.end; slot++) {
         const int32_t own = b->number[slot];
-        if (own == 0) {
+        if (own == 0 || !ncell_is_own(b->scene, slot)) {
             continue;
         }
         const row_view row = view_of(b, slot);
@@ -260,6 +261,7 @@ static void run_sweeps(ncell_balance *b, sweep *s, int sweeps, int threads) {
         ncell_quad *const latest = s->next;
         s->next = b->factors;
         b->factors = latest;
+        ncell_refresh(&s->fringe, latest, sizeof *latest);
     }
 }
 
@@ -268,7 +270,7 @@ static int number_particles(ncell_balance *b) {
     const int least = 4;
     const int most = 16;
     const ncell_scene *scene = b->scene;
-    double outer = 0;
+    double sums[2] = {0}; // of the unbalanced, and those of them on the surface
     b->places[0] = (ncell_place){0};
     for (int32_t slot = 0, count = 0; slot < scene->particles.count; slot++) {
         b->number[slot] = b->kinds[slot] == NCELL_BALANCED ? 0 : ++count;
@@ -276,12 +278,14 @@ static int number_particles(ncell_balance *b) {
             const double *at = scene->particles.position[slot].at;
             b->places[count] =
                 (ncell_place){ncell_ticks(b, at[0]), ncell_ticks(b, at[1]), ncell_ticks(b, at[2])};
-            outer += ncell_opening_of(&scene->openings, slot) != NULL;
+            sums[0] += ncell_is_own(scene, slot);
+            sums[1] += ncell_opening_of(&scene->openings, slot) != NULL;
         }
     }
+    ncell_sum_over(scene->model->team, sums, 2);
     return scene->lattice.dim < 3 || !scene->has_clouds
                ? most
-               : (int)ncell_least(ncell_most(28 * outer / b->count, least), most);
+               : (int)ncell_least(ncell_most(28 * sums[1] / sums[0], least), most);
 }
 
 static ncell_quad *zeros(int64_t count) {
@@ -291,24 +295,35 @@ static ncell_quad *zeros(int64_t count) {
 
 nearcell_status ncell_find_factors(ncell_balance *b, int threads) {
     const int32_t slots = b->scene->particles.count;
+    NCELL_TRY(ncell_refresh_window(b->scene, b->kinds, sizeof *b->kinds));
     for (int32_t slot = 0; slot < slots; slot++) {
+        b->kinds[slot] = ncell_seat_of(b->scene, slot) < 0 ? NCELL_BALANCED : b->kinds[slot];
         b->count += b->kinds[slot] != NCELL_BALANCED;
     }
-    if (b->count == 0) {
+    const nearcell_team *team = b->scene->model->team;
+    double most = b->count;
+    NCELL_TRY(ncell_meet_and_most(team, &most, 1, b->scene->error));
+    if (most == 0) {
         return NEARCELL_OK;
     }
     const int64_t numbers = (int64_t)b->count + 1;
     b->number = ncell_allocate(slots, sizeof *b->number);
     b->places = ncell_allocate(numbers, sizeof *b->places);
     b->factors = zeros(numbers);
-    sweep s = {b, ncell_allocate(numbers, sizeof *s.stiffnesses), .next = zeros(numbers)};
-    const bool allocated = b->number && b->places && b->factors && s.stiffnesses && s.next;
-    if (allocated) {
-        run_sweeps(b, &s, number_particles(b), threads);
+    sweep s = {b, .stiffnesses = ncell_allocate(numbers, sizeof *s.stiffnesses),
+               .next = zeros(numbers)};
+    nearcell_status status = b->number && b->places && b->factors && s.stiffnesses && s.next
+                                 ? ncell_meet(team, b->scene->error)
+                                 : NEARCELL_OUT_OF_MEMORY;
+    if (status == NEARCELL_OK) {
+        const int sweeps = number_particles(b);
+        status = ncell_open_scene_fringe(b->scene, b->number, 0, sizeof *b->factors, &s.fringe);
+        run_sweeps(b, &s, status == NEARCELL_OK ? sweeps : 0, threads);
     }
+    ncell_free_fringe(&s.fringe);
     free(s.stiffnesses);
     free(s.next);
-    return allocated ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+    return status;
 }
 
 void ncell_balance_row(const ncell_balance *balance, int32_t slot, ncell_links *balanced) {

@@ -119,6 +119,9 @@ static void measure(void *context, const ncell_target *target, double square) {
 static void light(void *context, const ncell_target *target, double square) {
     const shot *s = context;
     ncell_beams *beams = s->beams;
+    if (target->contact < 0) {
+        return;
+    }
     int64_t *glow = &beams->glow_of[beams->first_contact[target->boundary] + target->contact];
     if (*glow < 0) {
         *glow = beams->glow_count++;

@@ -43,11 +43,12 @@ static ncell_path_shares shares_of(const picking *job, int32_t low, int32_t high
 }
 
 // Counts the link or, once there is room, keeps it.
-static void pick(void *context, int32_t other, double weight) {
+static void pick(void *context, int32_t other_seat, double weight) {
     row_picking *r = context;
     const ncell_scene *scene = r->job->scene;
     const ncell_particles *p = &scene->particles;
-    const int32_t slot = r->slot;
+    const int32_t slot = ncell_sitter_of(scene, r->slot);
+    const int32_t other = ncell_sitter_of(scene, other_seat);
     const bool apart = p->material[slot] != p->material[other] ||
                        (p->body[slot] != p->body[other] &&
                         ncell_contact_resistance(scene, p->body[slot], p->body[other]) > 0);
@@ -61,7 +62,7 @@ static void pick(void *context, int32_t other, double weight) {
         const ncell_path_shares s =
             shares_of(r->job, forward ? slot : other, forward ? other : slot);
         ncell_bridge *bridge = &r->job->bridges->all[r->next];
-        *bridge = (ncell_bridge){.slot = slot, .other = other, .weight = (float)weight};
+        *bridge = (ncell_bridge){.slot = r->slot, .other = other_seat, .weight = (float)weight};
         bridge->shares[!forward] = (float)s.first;
         bridge->shares[forward] = (float)s.last;
     }

@@ -11,11 +11,13 @@ typedef struct loop {
     ncell_chunk_function *function;
     void *context;
     int32_t count;
+    const int32_t *chunks; // NULL for all, in turn
 } loop;
 
 static nearcell_status run_chunks(void *context, ncell_task task) {
     const loop *l = context;
-    for (int32_t chunk = (int32_t)task.begin; chunk < task.end; chunk++) {
+    for (int32_t k = (int32_t)task.begin; k < task.end; k++) {
+        const int32_t chunk = l->chunks ? l->chunks[k] : k;
         const int32_t first = chunk * NCELL_CHUNK;
         l->function(l->context,
                     (ncell_rows){chunk, first, (int32_t)ncell_min(l->count - first, NCELL_CHUNK)});
@@ -23,11 +25,28 @@ static nearcell_status run_chunks(void *context, ncell_task task) {
     return NEARCELL_OK;
 }
 
-void ncell_for_chunks(int threads, int32_t count, ncell_chunk_function *function, void *context) {
-    const int32_t chunks = ncell_chunks(count);
+static void run_loop(int threads, int32_t chunks, loop l) {
     // In a small model each thread keeps the same chunks, and so their data in its cache.
     const int tasks = threads * (chunks > 256 * threads ? 8 : 1);
-    ncell_parallel_for(threads, chunks, tasks, run_chunks, &(loop){function, context, count});
+    ncell_parallel_for(threads, chunks, tasks, run_chunks, &l);
+}
+
+void ncell_for_chunks(int threads, int32_t count, ncell_chunk_function *function, void *context) {
+    run_loop(threads, ncell_chunks(count), (loop){function, context, count, NULL});
+}
+
+void ncell_for_linked_chunks(int threads, int32_t count, ncell_chunk_order order,
+                             const ncell_fringe *fringe, ncell_cargo cargo,
+                             ncell_chunk_function *function, void *context) {
+    if (!order.chunks) {
+        ncell_for_chunks(threads, count, function, context);
+        return;
+    }
+    ncell_begin_refresh(fringe, cargo);
+    run_loop(threads, order.inner, (loop){function, context, count, order.chunks});
+    ncell_end_refresh(fringe, cargo);
+    run_loop(threads, ncell_chunks(count) - order.inner,
+             (loop){function, context, count, order.chunks + order.inner});
 }
 
 int ncell_threads_for_rows(int threads, int32_t count) {

@@ -58,10 +58,10 @@ nearcell_status ncell_open_level(ncell_level *level, ncell_network network, int 
                                &level->own,
                                &level->scaled};
     for (int k = 0; k < (network.scale ? 10 : 8); k++) {
-        *arrays[k] = ncell_new_values(count);
+        *arrays[k] = ncell_new_values(network.held);
         NCELL_TRY(*arrays[k] ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     }
-    level->dots = calloc((size_t)ncell_chunks(count), sizeof *level->dots);
+    level->dots = calloc((size_t)ncell_chunks(count) + 1, sizeof *level->dots);
     return level->dots ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
@@ -93,6 +93,7 @@ void ncell_free_level(ncell_level *level) {
     }
     free(level->dots);
     ncell_free_matrix(&level->own_matrix);
+    ncell_free_fringe(&level->own_fringe);
     free_groups(level);
 }
 
@@ -116,7 +117,8 @@ static void count_link(void *context, int32_t other, double weight) {
 
 // A link into a much better conductor is weak, however much it means to this row.
 static bool is_strong(const look *l, int32_t other, double weight) {
-    return weight >= l->strength * ncell_most(l->level->total[l->row], l->level->total[other]);
+    return other < l->level->count &&
+           weight >= l->strength * ncell_most(l->level->total[l->row], l->level->total[other]);
 }
 
 static void weigh(void *context, int32_t other, double weight) {
@@ -136,6 +138,9 @@ static void claim(void *context, int32_t other, double weight) {
 
 static void find_best(void *context, int32_t other, double weight) {
     look *l = context;
+    if (other >= l->level->count) {
+        return;
+    }
     // One that has only just joined its group counts for less, or groups would grow in chains.
     const int32_t group = l->level->group[other];
     weight *= group >= 0 ? 1 : 0.1;
@@ -203,7 +208,7 @@ typedef struct merger {
 
 typedef struct merging {
     const ncell_level *level;
-    int32_t groups;
+    int32_t held; // by the coarser network
     merger *mergers;
     const ncell_links **rows;
 } merging;
@@ -231,12 +236,12 @@ static nearcell_status merge_groups(void *context, ncell_task task) {
     merger *m = &job->mergers[task.thread];
     if (!m->group) {
         m->group = level->group;
-        m->sums = calloc((size_t)job->groups, sizeof *m->sums);
-        m->met = ncell_allocate(job->groups, sizeof *m->met);
+        m->sums = calloc((size_t)job->held + 1, sizeof *m->sums);
+        m->met = ncell_allocate(job->held, sizeof *m->met);
     }
     NCELL_TRY(m->sums && m->met ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     for (int32_t group = (int32_t)task.begin; group < task.end; group++) {
-        m->own = group;
+        m->own = level->first_group + group;
         m->count = 0;
         for (int32_t k = level->first_member[group]; k < level->first_member[group + 1]; k++) {
             ncell_visit_network(&level->network, level->members[k], merge_link, m);
@@ -248,7 +253,7 @@ static nearcell_status merge_groups(void *context, ncell_task task) {
         links->count = 0;
         for (const int32_t *other = m->met; other < m->met + m->count; other++) {
             const float weight = (float)ncell_most(m->sums[*other], FLT_MIN);
-            links->items[links->count++] = (ncell_link){*other - group, weight};
+            links->items[links->count++] = (ncell_link){*other - m->own, weight};
             m->sums[*other] = 0;
         }
         job->rows[group] = links;
@@ -256,10 +261,11 @@ static nearcell_status merge_groups(void *context, ncell_task task) {
     return NEARCELL_OK;
 }
 
-static nearcell_status link_groups(const ncell_level *level, int32_t groups,
-                                   nearcell_error *error) {
+static nearcell_status link_groups(const ncell_level *level, const ncell_network *coarse,
+                                   int32_t rows, nearcell_error *error) {
+    const int32_t groups = level->groups;
     const int threads = level->threads;
-    merging job = {level, groups, ncell_allocate(threads, sizeof *job.mergers),
+    merging job = {level, coarse->held, ncell_allocate(threads, sizeof *job.mergers),
                    ncell_allocate(groups, sizeof(void *))};
     nearcell_status status = NEARCELL_OUT_OF_MEMORY;
     if (job.mergers) {
@@ -268,7 +274,10 @@ static nearcell_status link_groups(const ncell_level *level, int32_t groups,
                           : status;
     }
     if (status == NEARCELL_OK) {
-        status = ncell_pack_matrix(job.rows, groups, threads, &level->coarser->own_matrix, error);
+        status =
+            level->network.fringe && !coarse->fringe
+                ? ncell_pack_whole(level, job.rows, rows, error)
+                : ncell_pack_matrix(job.rows, rows, threads, &level->coarser->own_matrix, error);
     }
     for (int k = 0; job.mergers && k < threads; k++) {
         free(job.mergers[k].sums);
@@ -282,28 +291,36 @@ static nearcell_status link_groups(const ncell_level *level, int32_t groups,
 
 static nearcell_status coarsen(ncell_level *level, nearcell_error *error) {
     free_groups(level);
-    int32_t linked = 0;
+    const nearcell_team *team = ncell_team_of(&level->network);
+    double linked = 0;
     for (int32_t row = 0; row < level->count; row++) {
         linked += level->total[row] > 0;
     }
-    if (!linked) {
+    NCELL_TRY(ncell_meet_and_most(team, &linked, 1, error));
+    if (linked == 0) {
         return NEARCELL_OK;
     }
-    level->group = ncell_allocate(level->count, sizeof *level->group);
+    level->group = ncell_allocate(level->network.held, sizeof *level->group);
     level->members = ncell_allocate(level->count, sizeof *level->members);
     level->coarser = calloc(1, sizeof *level->coarser);
     NCELL_TRY(level->group && level->members && level->coarser ? NEARCELL_OK
                                                                : NEARCELL_OUT_OF_MEMORY);
-    const int32_t groups = form_groups(level);
+    const int32_t groups = level->groups = form_groups(level);
+    level->first_group = 0;
     level->first_member = calloc((size_t)groups + 1, sizeof *level->first_member);
     NCELL_TRY(level->first_member ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     list_members(level, groups);
+    double sizes[2] = {level->count, groups};
+    NCELL_TRY(ncell_meet_and_sum(team, sizes, 2, error));
     // So that all the levels together cost no more than a few of the first.
-    const int64_t affordable = 3 * (int64_t)level->count / (4 * ncell_max(groups, 1));
-    level->visits = (int)ncell_clamp(affordable, 1, VISITS);
-    NCELL_TRY(link_groups(level, groups, error));
-    return ncell_open_level(level->coarser, (ncell_network){.matrix = &level->coarser->own_matrix},
-                            level->threads);
+    level->visits = (int)ncell_clamp((int64_t)(3 * sizes[0] / (4 * sizes[1])), 1, VISITS);
+    ncell_network coarse = {&level->coarser->own_matrix, .held = groups};
+    int32_t rows = groups;
+    NCELL_TRY(team ? ncell_share_groups(level, sizes, &coarse, &rows, error) : NEARCELL_OK);
+    NCELL_TRY(link_groups(level, &coarse, rows, error));
+    NCELL_TRY(coarse.fringe ? ncell_order_chunks(&level->coarser->own_matrix) : NEARCELL_OK);
+    NCELL_TRY(ncell_open_level(level->coarser, coarse, level->threads));
+    return ncell_meet(team, error);
 }
 
 // The scaled links are those of the matrix, taken between scale times x, less a part that only
@@ -343,14 +360,16 @@ nearcell_status ncell_refresh_levels(ncell_level *level, bool regroup, nearcell_
     for (int32_t row = 0; row < level->count; row++) {
         coarser->network.anchor[level->group[row]] += n->anchor[row];
     }
+    ncell_complete_sums(level, coarser->network.anchor);
     return ncell_refresh_levels(coarser, regroup, error);
 }
 
 // On the last level, each row is one connected part.
 int32_t ncell_find_floating(const ncell_level *level) {
     if (level->coarser) {
-        const int32_t group = ncell_find_floating(level->coarser);
-        return group < 0 ? -1 : level->members[level->first_member[group]];
+        const int32_t group = ncell_find_floating(level->coarser) - level->first_group;
+        return group < 0 || group >= level->groups ? -1
+                                                   : level->members[level->first_member[group]];
     }
     for (int32_t row = 0; row < level->count; row++) {
         if (!(level->network.anchor[row] > 0)) {

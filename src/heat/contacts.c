@@ -29,7 +29,8 @@ typedef struct waiting {
     ncell_patch patch;
     int32_t slot; // or -1
     int boundary;
-    double flux; // if it is a pattern
+    double counted; // its area, unless another rank counts that
+    double flux;    // if it is a pattern
 } waiting;
 
 typedef struct gathering {
@@ -109,6 +110,9 @@ static double depth_of(const ncell_patch *patch, ncell_vector position) {
 static nearcell_status give(gathering *g, ncell_image image, const waiting *w, double share) {
     const ncell_patch *patch = &w->patch;
     const ncell_scene *scene = g->surface->scene;
+    if (!ncell_is_own(scene, image.slot)) {
+        return NEARCELL_OK;
+    }
     const double area = share * patch->area;
     const double depth = depth_of(patch, ncell_position_of(&scene->particles, image));
     NCELL_TRY(add_opening(g->openings, image.slot, area, patch->normal, depth));
@@ -149,7 +153,7 @@ static void find_beneath(const gathering *g, const ncell_patch *patch, ncell_ima
     const bool filled = ncell_is_filled(scene, patch->body);
     const ncell_vector inside =
         ncell_along(patch->position, filled ? -NCELL_HAIR : -size / 4, patch->normal);
-    images[0] = ncell_nearest(scene, inside, patch->body, 2 * ncell_most(scene->reach, 2));
+    images[0] = ncell_nearest(scene, inside, patch->body, ncell_lookup_radius(scene));
     if (images[0].slot < 0) {
         return;
     }
@@ -183,7 +187,7 @@ static nearcell_status give_batch(gathering *g) {
         if (w->slot >= 0) {
             NCELL_TRY(give(g, (ncell_image){.slot = w->slot}, w, 1));
         } else if (images[0].slot < 0) {
-            g->lost[w->boundary] += w->patch.area;
+            g->lost[w->boundary] += w->counted;
         } else {
             for (int layer = 0; layer < l->count; layer++) {
                 NCELL_TRY(give(g, images[layer], w, l->shares[layer]));
@@ -198,8 +202,9 @@ static nearcell_status gather(void *context, const ncell_patch *patch, int32_t s
     gathering *g = context;
     const ncell_scene *scene = g->surface->scene;
     waiting *w = &g->batch[g->waiting_count++];
-    *w = (waiting){*patch, slot, ncell_boundary_of(g->surface, patch), 0};
-    g->areas[w->boundary] += patch->area;
+    *w = (waiting){*patch, slot, ncell_boundary_of(g->surface, patch),
+                   ncell_owns(&scene->territory, patch->position) ? patch->area : 0, 0};
+    g->areas[w->boundary] += w->counted;
     ncell_exchange *exchange =
         w->boundary < scene->model->boundary_count ? &g->exchanges[w->boundary] : NULL;
     if (exchange && ncell_is_a_pattern(&exchange->fields[NCELL_FLUX].value)) {
@@ -228,7 +233,7 @@ static void add_contact(const ncell_scene *scene, int32_t slot, const claim *c,
     if (exchange->normal) {
         exchange->normal[k] = ncell_times(1 / c->area, c->normal);
     }
-    exchange->slot[k] = slot;
+    exchange->slot[k] = ncell_seat_of(scene, slot);
     exchange->measure[k] = c->area * ncell_spacing_power(&scene->lattice, -1);
     // The surface's temperature is that straight above the particle, which on a slanted wall is not
     // the middle of its patches.
@@ -271,7 +276,12 @@ static nearcell_status refuse_empty(const ncell_surface *surface, int boundary,
 static nearcell_status check_selection(const gathering *g, int boundary) {
     const ncell_exchange *exchange = &g->exchanges[boundary];
     const ncell_scene *scene = g->surface->scene;
-    if (g->surface->doubts[boundary] >= NCELL_MANY_DOUBTS) {
+    double sums[2] = {g->surface->doubts[boundary], exchange->count};
+    double rival = g->surface->rivals[boundary];
+    NCELL_TRY(ncell_meet_and_sum(scene->model->team, sums, 2, scene->error));
+    ncell_most_over(scene->model->team, &rival, 1);
+    g->surface->rivals[boundary] = (int)rival;
+    if (sums[0] >= NCELL_MANY_DOUBTS) {
         return NCELL_REFUSE(
             scene->error, exchange->title,
             ": a curved surface lies just on the edge of `where`, so rounding would "
@@ -284,8 +294,8 @@ static nearcell_status check_selection(const gathering *g, int boundary) {
                             100 * g->lost[boundary] / g->areas[boundary], scene->lattice.spacing,
                             scene->lattice.spacing / 2);
     }
-    return exchange->count || exchange->implicit ? NEARCELL_OK
-                                                 : refuse_empty(g->surface, boundary, exchange);
+    return sums[1] > 0 || exchange->implicit ? NEARCELL_OK
+                                             : refuse_empty(g->surface, boundary, exchange);
 }
 
 static nearcell_status connect(gathering *g) {
@@ -304,6 +314,8 @@ static nearcell_status connect(gathering *g) {
     NCELL_TRY(g->batch && g->beneath ? ncell_visit_surface(scene, gather, g)
                                      : NEARCELL_OUT_OF_MEMORY);
     NCELL_TRY(give_batch(g));
+    NCELL_TRY(ncell_meet_and_sum(model->team, g->areas, model->boundary_count + 1, scene->error));
+    ncell_sum_over(model->team, g->lost, model->boundary_count + 1);
     for (int k = 0; k < model->boundary_count; k++) {
         NCELL_TRY(check_selection(g, k));
         NCELL_TRY(ncell_reserve_contacts(&g->exchanges[k], true));

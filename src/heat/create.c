@@ -35,8 +35,8 @@ static nearcell_status allocate_lists(nearcell_heat *heat, const nearcell_heat_m
     return NEARCELL_OK;
 }
 
-static void describe(nearcell_heat *heat, const ncell_scene *scene) {
-    const ncell_particles *p = &scene->particles;
+static nearcell_status describe(nearcell_heat *heat, const ncell_scene *scene) {
+    const ncell_particles *p = &heat->particles;
     const ncell_lattice *lattice = &scene->lattice;
     heat->lattice = *lattice;
     heat->kernel = scene->kernel;
@@ -45,7 +45,9 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
     heat->absolute_zero = scene->model->kelvin ? 0 : -NCELL_ZERO_CELSIUS;
     heat->link_unit = ncell_link_unit(scene);
     heat->threads = ncell_threads_for_rows(scene->model->options.threads, p->count);
-    heat->state.particle_count = p->count;
+    heat->state.particle_count = scene->total;
+    heat->state.own_count = p->count;
+    heat->state.team = heat->team;
     heat->state.spacing = lattice->spacing;
     heat->state.reach = scene->reach * lattice->spacing;
     memcpy(heat->state.low, ncell_formula_position(lattice, scene->bounds.low).at,
@@ -56,9 +58,11 @@ static void describe(nearcell_heat *heat, const ncell_scene *scene) {
         heat->body_volume[p->body[slot]] += p->volume[slot];
     }
     for (int k = 0; k < scene->model->body_count; k++) {
-        heat->body_particles[k] = scene->parts[k].count;
+        heat->body_particles[k] = scene->parts[k].total;
         heat->body_volume[k] *= ncell_spacing_power(lattice, 0);
     }
+    return ncell_meet_and_sum(heat->team, heat->body_volume, scene->model->body_count,
+                              scene->error);
 }
 
 static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
@@ -68,7 +72,7 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
         heat->exchanges[k].lit = lit;
         heat->exchanges[k].implicit = lit && k + 1 == heat->boundary_count;
         heat->exchanges[k].laws = heat->conducts_alike ? NULL : heat->laws;
-        heat->exchanges[k].material = scene->particles.material;
+        heat->exchanges[k].material = heat->particles.material;
     }
     NCELL_TRY(
         ncell_connect_boundaries(surface, heat->exchanges, heat->boundary_area, &scene->openings));
@@ -80,13 +84,13 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
                       : ncell_connect_source(scene, k, exchange, &heat->source_volume[k]));
     }
     for (int k = 0; k < heat->exchange_count; k++) {
-        NCELL_TRY(ncell_index_contacts(&heat->exchanges[k], scene->particles.count));
+        NCELL_TRY(ncell_index_contacts(&heat->exchanges[k], heat->particles.count));
         for (const ncell_field *field = heat->exchanges[k].fields;
              field < heat->exchanges[k].fields + NCELL_FIELDS; field++) {
             heat->watched |= lit || (field->courses && field->each);
         }
-        NCELL_TRY(ncell_fix_exchange(&heat->exchanges[k], &scene->lattice,
-                                     scene->particles.position, scene->error));
+        NCELL_TRY(ncell_fix_exchange(&heat->exchanges[k], &scene->lattice, heat->particles.position,
+                                     scene->error));
     }
     NCELL_TRY(lit ? ncell_aim_beams(scene, heat->exchanges, &heat->beams) : NEARCELL_OK);
     NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){0, 0}, scene->error));
@@ -105,14 +109,18 @@ static nearcell_status set_temperatures(nearcell_heat *heat, const ncell_scene *
     ncell_field field =
         ncell_field_of(b->temperature, "the temperature", ncell_temperature_kind(scene->model));
     double temperature = 0;
-    for (int32_t k = 0; k < scene->parts[body].count; k++) {
-        const int32_t slot = p->slot[scene->parts[body].first + k];
-        if (!given && (k == 0 || !field.value.ignores_position)) {
+    const ncell_part *part = &scene->parts[body];
+    for (int32_t k = part->first; k < part->first + part->count; k++) {
+        const int32_t slot = p->slot[k];
+        if (!given && (k == part->first || !field.value.ignores_position)) {
             NCELL_TRY(ncell_sample(&field,
                                    ncell_formula_position(&scene->lattice, p->position[slot]), 0,
                                    &temperature, &title, scene->error));
         }
-        heat->stages[0].as[NCELL_DEGREES][slot] = given ? given[k] : temperature;
+        if (ncell_is_own(scene, slot)) {
+            heat->stages[0].as[NCELL_DEGREES][ncell_seat_of(scene, slot)] =
+                given ? given[ncell_number_of(p, k) - part->first_number] : temperature;
+        }
     }
     return NEARCELL_OK;
 }
@@ -120,14 +128,14 @@ static nearcell_status set_temperatures(nearcell_heat *heat, const ncell_scene *
 static nearcell_status find_stable_step(nearcell_heat *heat, const ncell_scene *scene) {
     double *totals = heat->now.as[NCELL_LEVEL]; // each particle's conductance to all around it
     ncell_sum_rows(&heat->matrix, totals);
-    for (int32_t slot = 0; slot < scene->particles.count; slot++) {
+    for (int32_t slot = 0; slot < heat->particles.count; slot++) {
         heat->response[slot] = totals[slot]; // kept until it is set
     }
     for (int k = 0; k < heat->boundary_count; k++) {
         ncell_add_conductances(&heat->exchanges[k], 1 / heat->link_unit, totals);
     }
     const nearcell_heat_model *model = scene->model;
-    const ncell_particles *p = &scene->particles;
+    const ncell_particles *p = &heat->particles;
     const double unit = ncell_spacing_power(&scene->lattice, 0);
     double fastest = 0;
     double lone = 0; // the same, among particles that have no links
@@ -145,9 +153,11 @@ static nearcell_status find_stable_step(nearcell_heat *heat, const ncell_scene *
                                 ": its properties are beyond the range of doubles");
         }
     }
-    heat->stable_step = 1 / fastest;
+    double most[2] = {fastest, lone};
+    NCELL_TRY(ncell_meet_and_most(heat->team, most, 2, scene->error));
+    heat->stable_step = 1 / most[0];
     // A lone particle has no links to hold its step down, but still needs accuracy.
-    heat->lone_step = 0.002 / lone;
+    heat->lone_step = 0.002 / most[1];
     memset(totals, 0, ((size_t)p->count + NCELL_BLOCK_ROWS) * sizeof *totals);
     return NEARCELL_OK;
 }
@@ -167,14 +177,15 @@ static void choose_method(nearcell_heat *heat, const ncell_scene *scene) {
     heat->step_title = ncell_title_of((nearcell_label){NULL, model->step_place}, "step", -1);
 }
 
-// The solver borrows the scene's particles until it is whole.
+// With no team, the solver has the scene's own particles.
 static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_surface *surface,
                                 bool lit) {
     const nearcell_heat_model *model = scene->model;
-    const int32_t count = scene->particles.count;
+    NCELL_TRY(heat->team ? ncell_seat_particles(scene, &heat->particles, &heat->fringe)
+                         : NEARCELL_OK);
+    const int32_t count = heat->particles.count;
     NCELL_TRY(allocate_lists(heat, model));
-    heat->particles = scene->particles;
-    describe(heat, scene);
+    NCELL_TRY(describe(heat, scene));
     choose_method(heat, scene);
     NCELL_TRY(ncell_survey_surface(scene, surface));
     NCELL_TRY(connect(heat, scene, surface, lit));
@@ -187,6 +198,7 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
         NCELL_TRY(set_temperatures(heat, scene, body));
     }
     NCELL_TRY(ncell_link_particles(scene, &heat->matrix));
+    NCELL_TRY(heat->team ? ncell_order_chunks(&heat->matrix) : NEARCELL_OK);
     if (!heat->conducts_alike && (model->material_count > 1 || model->contact_count > 0)) {
         NCELL_TRY(ncell_find_bridges(scene, &heat->matrix, heat->laws, &heat->bridges));
     }
@@ -208,18 +220,17 @@ static nearcell_status build(nearcell_heat *heat, const ncell_prepared *prepared
     ncell_scene scene;
     ncell_surface surface = {0};
     nearcell_status status = ncell_build_scene(&prepared->model, &scene, &cause);
-    const int32_t count = scene.particles.count;
     if (status == NEARCELL_OK) {
+        heat->particles = heat->team ? heat->particles : scene.particles;
         status = assemble(heat, &scene, &surface, prepared->boundaries != NULL);
-        heat->particles = scene.particles;
-        scene.particles = (ncell_particles){0};
+        scene.particles = heat->team ? scene.particles : (ncell_particles){0};
     }
     ncell_free_surface(&surface);
     ncell_free_scene(&scene);
     if (status != NEARCELL_OK) {
         ncell_describe(error, "%s", cause.message);
     }
-    return scene.too_large ? status : ncell_explain(status, count, error);
+    return scene.too_large ? status : ncell_explain(status, scene.total, error);
 }
 
 nearcell_status nearcell_heat_create(const nearcell_heat_model *model, nearcell_heat **heat,
@@ -227,7 +238,11 @@ nearcell_status nearcell_heat_create(const nearcell_heat_model *model, nearcell_
     if (!model || !heat) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "model or heat is NULL");
     }
+    const nearcell_team *team = model->team && model->team->size > 1 ? model->team : NULL;
     *heat = calloc(1, sizeof **heat);
+    if (*heat) {
+        (*heat)->team = team;
+    }
     ncell_prepared prepared = {0};
     nearcell_status status = ncell_explain(
         *heat ? ncell_prepare_model(model, *heat, &prepared, error) : NEARCELL_OUT_OF_MEMORY, 0,
@@ -240,6 +255,7 @@ nearcell_status nearcell_heat_create(const nearcell_heat_model *model, nearcell_
     }
     free(prepared.materials);
     free(prepared.boundaries);
+    status = ncell_conclude(team, status, error);
     if (status != NEARCELL_OK) {
         nearcell_heat_destroy(*heat);
         *heat = NULL;
@@ -261,6 +277,7 @@ void nearcell_heat_destroy(nearcell_heat *heat) {
         free(heat->probes[k].taps);
     }
     ncell_free_particles(&heat->particles);
+    ncell_free_fringe(&heat->fringe);
     ncell_free_matrix(&heat->matrix);
     ncell_free_bridges(&heat->bridges);
     ncell_free_beams(&heat->beams);

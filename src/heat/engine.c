@@ -97,25 +97,30 @@ static nearcell_status extend_cpu(ncell_engine *engine, nearcell_error *error) {
     NCELL_TRY(engine->stages[1].as[0] ? NEARCELL_OK
                                       : ncell_allocate_values(heat, &engine->stages[1]));
     engine->errors = engine->errors ? engine->errors : ncell_new_values(heat->particles.count);
-    engine->rates = engine->errors ? ncell_new_values(heat->particles.count) : NULL;
+    engine->rates = engine->errors ? ncell_new_values(heat->particles.held) : NULL;
     return engine->rates ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
 static void pass_on_cpu(ncell_engine *engine, const ncell_pass *pass) {
-    ncell_sweep(engine->heat,
-                pass->kind == NCELL_EULER_STEP  ? step_chunk
-                : pass->kind == NCELL_JUDGEMENT ? judge_chunk
-                                                : stage_chunk,
-                &(job){engine->heat, pass});
-    if (pass->kind != NCELL_FIRST_STAGE) {
-        engine->watts[pass->ticket] = ncell_sum_watts(engine->heat);
+    job j = {engine->heat, pass};
+    if (pass->kind == NCELL_FIRST_STAGE) {
+        ncell_sweep(engine->heat, stage_chunk, &j);
+        return;
     }
+    ncell_sweep_flows(engine->heat, pass->last,
+                      pass->kind == NCELL_EULER_STEP  ? step_chunk
+                      : pass->kind == NCELL_JUDGEMENT ? judge_chunk
+                                                      : stage_chunk,
+                      &j);
+    engine->own_watts[pass->ticket] = ncell_sum_watts(engine->heat);
 }
 
 static nearcell_status collect_cpu(ncell_engine *engine, int tickets, ncell_extremes *extremes,
                                    ncell_verdict *verdict, nearcell_error *error) {
-    (void)tickets, (void)error;
+    (void)error;
     const nearcell_heat *heat = engine->heat;
+    memcpy(engine->watts, engine->own_watts, (size_t)tickets * sizeof *engine->watts);
+    ncell_sum_over(heat->team, engine->watts, tickets);
     if (extremes) {
         *extremes = ncell_find_extremes(heat);
     }
@@ -124,6 +129,9 @@ static nearcell_status collect_cpu(ncell_engine *engine, int tickets, ncell_extr
         for (int32_t chunk = 0; chunk < ncell_chunks(heat->particles.count); chunk++) {
             *verdict = ncell_join_verdicts(*verdict, heat->tallies[chunk].verdict);
         }
+        double most[3] = {verdict->error, -verdict->lowest, verdict->highest};
+        ncell_most_over(heat->team, most, 3);
+        *verdict = (ncell_verdict){most[0], -most[1], most[2]};
     }
     return NEARCELL_OK;
 }
@@ -145,6 +153,11 @@ nearcell_status ncell_choose_engine(nearcell_heat *heat, const char *device,
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "the device is '%.40s'; it must be cpu, cuda, or cuda:N for GPU number N",
                           device);
+    }
+    if (heat->team) {
+        return NCELL_FAIL(
+            error, NEARCELL_BAD_ARGUMENT,
+            "a GPU cannot share a model with other ranks; use one rank, or the device cpu");
     }
     engine->device = (int)strtol(number, NULL, 10);
     return ncell_choose_gpu(engine, error);

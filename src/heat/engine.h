@@ -134,7 +134,8 @@ typedef struct ncell_engine {
     double *errors; // of the step in hand
     bool is_stale;  // the solver has other values than `now`
 
-    double watts[NCELL_TICKETS]; // that came in, by the flows of each pass
+    double watts[NCELL_TICKETS];     // that came in, by the flows of each pass
+    double own_watts[NCELL_TICKETS]; // this rank's part, until the CPU collects them
 } ncell_engine;
 
 // A back end may run behind its caller, so a failure in a pass shows when it is collected.

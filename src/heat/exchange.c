@@ -1,7 +1,7 @@
 // The contacts of boundaries and sources, and the values that they are given.
 #include "heat/exchange.h"
 #include "base/memory.h"
-#include "base/util.h"
+#include "base/team.h"
 
 #include <stdlib.h>
 
@@ -33,6 +33,7 @@ void ncell_set_boundary(const nearcell_heat_model *model, int boundary, ncell_ex
     const ncell_quantity temperature = ncell_temperature_kind(model);
     *exchange = (ncell_exchange){
         .title = ncell_title_of(b->label, "boundary", boundary),
+        .team = model->team,
         .fixed = b->fixed,
         .radiates = b->emissivity.function || b->emissivity.constant != 0,
         .to_kelvin = model->kelvin ? 0 : NCELL_ZERO_CELSIUS,
@@ -60,7 +61,8 @@ void ncell_set_boundary(const nearcell_heat_model *model, int boundary, ncell_ex
 
 ncell_exchange ncell_source_exchange(const nearcell_heat_model *model, int source) {
     ncell_exchange exchange = {.title =
-                                   ncell_title_of(model->sources[source].label, "source", source)};
+                                   ncell_title_of(model->sources[source].label, "source", source),
+                               .team = model->team};
     for (int k = 0; k < NCELL_FIELDS; k++) {
         const nearcell_value value = k == NCELL_FLUX && !model->sources[source].beam
                                          ? model->sources[source].power
@@ -102,7 +104,7 @@ nearcell_status ncell_reserve_contacts(ncell_exchange *exchange, bool on_surface
 nearcell_status ncell_index_contacts(ncell_exchange *exchange, int32_t particle_count) {
     const int32_t chunks = ncell_chunks(particle_count);
     exchange->chunk_start = calloc((size_t)chunks + 1, sizeof *exchange->chunk_start);
-    exchange->chunk_watts = calloc((size_t)chunks, sizeof *exchange->chunk_watts);
+    exchange->chunk_watts = calloc((size_t)chunks + 1, sizeof *exchange->chunk_watts);
     if (!exchange->chunk_start || !exchange->chunk_watts) {
         return NEARCELL_OUT_OF_MEMORY;
     }
@@ -144,15 +146,19 @@ int32_t ncell_first_contact(const ncell_exchange *exchange, int32_t slot) {
 }
 
 static int32_t points_of(const ncell_exchange *exchange, const ncell_field *field) {
-    return field->each ? exchange->count : exchange->count > 0;
+    return field->each ? exchange->count : 1;
 }
 
 static double *value_at(ncell_field *field, int32_t point) {
     return field->each ? &field->each[point] : &field->uniform;
 }
 
+// A rank with no contacts still follows a uniform value, and so finds any fault in it too.
 static ncell_vector place_of(const ncell_exchange *exchange, const ncell_lattice *lattice,
                              const ncell_vector *positions, int32_t k) {
+    if (!exchange->count) {
+        return lattice->origin;
+    }
     return ncell_formula_position(lattice, exchange->foot ? exchange->foot[k]
                                                           : positions[exchange->slot[k]]);
 }
@@ -182,7 +188,12 @@ nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_latt
                                    &start, &exchange->title, error));
             field->courses[k] = (ncell_course){{start, start, start}};
         }
+        if (field->courses && field->each) {
+            NCELL_TRY(ncell_meet_and_most(exchange->team, &field->peak, 1, error));
+        }
+        const double peak = field->peak;
         for (int32_t k = 0; period.end > period.start && k < count; k++) {
+            field->peak = peak; // so that the order of the points plays no part
             NCELL_TRY(ncell_follow(field, place_of(exchange, lattice, positions, k), period, grain,
                                    &field->courses[k], &exchange->title, error));
         }

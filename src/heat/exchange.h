@@ -23,6 +23,7 @@ enum {
 // an edge, one particle may have several.
 typedef struct ncell_exchange {
     ncell_title title;
+    const nearcell_team *team;
     bool fixed, radiates;
     bool lit;      // the model has beams
     bool implicit; // it takes what the user's boundaries leave, which may be nothing
@@ -64,6 +65,7 @@ nearcell_status ncell_fix_exchange(ncell_exchange *exchange, const ncell_lattice
                                    const ncell_vector *positions, nearcell_error *error);
 
 // Sets the courses of the other fields, as in ncell_follow, and then their values.
+// It meets if a field varies in both space and time.
 nearcell_status ncell_sample_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
                                       const ncell_vector *positions, ncell_period period,
                                       ncell_grain grain, nearcell_error *error);

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-typedef void cell_visitor(void *context, ncell_vector centre);
-
 typedef struct cell_span {
     int64_t first, last;
 } cell_span;
@@ -50,54 +48,81 @@ static cell_span span_of(const ncell_shape *shape, ncell_vector period, double m
                              : (cell_span){0, 0};
 }
 
-// In some layers, visits the cells whose centres are in a shape that has grown by `margin`, and a
-// few more. For a mesh, these are all the cells that it reaches into.
-static void visit_cells(const ncell_shape *shape, ncell_vector period, double margin,
-                        cell_span layers, cell_visitor *visitor, void *context) {
-    const double start = floor(shape->bounds.low.at[0] - margin) - 2;
-    cell_span spans[3] = {{0, 0}, span_of(shape, period, margin, 1), layers};
-    for (int64_t z = spans[2].first; z <= spans[2].last; z++) {
-        for (int64_t y = spans[1].first; y <= spans[1].last; y++) {
-            ncell_vector centre =
-                ncell_site(shape->dim, (ncell_vector){{start, (double)y, (double)z}});
-            for (cell_span run; next_run(shape, centre, margin, &run);
-                 centre.at[0] = (double)run.last + 1.5) {
-                spans[0] = in_range(period.at[0], (double)run.first, (double)run.last);
-                for (int64_t x = spans[0].first; x <= spans[0].last; x++) {
-                    centre.at[0] = (double)x + 0.5;
-                    visitor(context, centre);
-                }
-            }
+static ncell_vector start_of(const ncell_shape *shape, double margin, int64_t y, int64_t z) {
+    const double x = floor(shape->bounds.low.at[0] - margin) - 2;
+    return ncell_site(shape->dim, (ncell_vector){{x, (double)y, (double)z}});
+}
+
+// Along a line, visits the cells whose centres are in a shape that has grown by `margin`, and a few
+// more. For a mesh, these are all the cells that it reaches into.
+static void visit_line(const ncell_shape *shape, ncell_vector period, double margin,
+                       ncell_vector centre, ncell_cell_visitor *visitor, void *context) {
+    for (cell_span run; next_run(shape, centre, margin, &run);
+         centre.at[0] = (double)run.last + 1.5) {
+        const cell_span span = in_range(period.at[0], (double)run.first, (double)run.last);
+        for (int64_t x = span.first; x <= span.last; x++) {
+            centre.at[0] = (double)x + 0.5;
+            visitor(context, centre);
         }
     }
+}
+
+static int64_t length_of(cell_span span) { return ncell_max(span.last + 1 - span.first, 0); }
+
+int64_t ncell_count_lines(const ncell_scene *scene, int piece) {
+    const ncell_piece *p = &scene->solid.pieces[piece];
+    return p->conductivity > 0 ? length_of(span_of(&p->shape, scene->lattice.period, 0, 1)) *
+                                     length_of(span_of(&p->shape, scene->lattice.period, 0, 2))
+                               : 0;
+}
+
+ncell_vector ncell_line_start(const ncell_scene *scene, int piece, int64_t line) {
+    const ncell_shape *shape = &scene->solid.pieces[piece].shape;
+    const cell_span rows = span_of(shape, scene->lattice.period, 0, 1);
+    const int64_t width = ncell_max(length_of(rows), 1);
+    return start_of(shape, 0, rows.first + line % width,
+                    span_of(shape, scene->lattice.period, 0, 2).first + line / width);
 }
 
 typedef struct filling {
     const ncell_solid *solid;
     const ncell_piece *piece;
-    ncell_vector *room;
+    ncell_cell_visitor *visitor;
+    void *context;
     int64_t count;
 } filling;
 
 static void fill_cell(void *context, ncell_vector centre) {
     filling *f = context;
     if (ncell_piece_at(f->solid, centre) == f->piece) {
-        if (f->room) {
-            f->room[f->count] = centre;
+        if (f->visitor) {
+            f->visitor(f->context, centre);
         }
         f->count++;
     }
 }
 
+int64_t ncell_fill_line(const ncell_scene *scene, int piece, int64_t line,
+                        ncell_cell_visitor *visitor, void *context) {
+    filling f = {&scene->solid, &scene->solid.pieces[piece], visitor, context, 0};
+    visit_line(&f.piece->shape, scene->lattice.period, 0, ncell_line_start(scene, piece, line),
+               fill_cell, &f);
+    return f.count;
+}
+
+static void place(void *room, ncell_vector centre) { *(*(ncell_vector **)room)++ = centre; }
+
 int64_t ncell_fill_body(const ncell_scene *scene, int body, ncell_vector *room) {
     const ncell_part *part = &scene->parts[body];
-    filling f = {&scene->solid, NULL, room, 0};
-    for (int k = 0; k < part->pieces; k++) {
-        f.piece = &scene->solid.pieces[part->first_piece + k];
-        visit_cells(&f.piece->shape, scene->lattice.period, 0,
-                    span_of(&f.piece->shape, scene->lattice.period, 0, 2), fill_cell, &f);
+    const nearcell_team *team = scene->model->team;
+    int64_t count = 0;
+    for (int piece = part->first_piece; piece < part->first_piece + part->pieces; piece++) {
+        const int64_t lines = ncell_count_lines(scene, piece);
+        for (int64_t line = ncell_rank(team); line < lines; line += ncell_ranks(team)) {
+            count += ncell_fill_line(scene, piece, line, room ? place : NULL, &room);
+        }
     }
-    return f.count;
+    return count;
 }
 
 typedef struct fitting {
@@ -175,7 +200,7 @@ static void hand_over(fitting *f, ncell_vector centre, heirs *h, ncell_vector mi
         widen(f, centre, h);
         left = !bequeath(f, h, middle, volume);
     }
-    f->lost += left ? volume : 0;
+    f->lost += left && ncell_owns(&f->scene->territory, centre) ? volume : 0;
 }
 
 // Sets the middle of a brick, and returns its volume.
@@ -221,7 +246,8 @@ static void fit_cell(void *context, ncell_vector centre) {
     fitting *f = context;
     const ncell_solid *solid = &f->scene->solid;
     ncell_cuts cuts;
-    if (!ncell_cut_cell(solid, centre, 1, &cuts)) {
+    if (!ncell_borders(&f->scene->territory, centre, HEIR_REACH) ||
+        !ncell_cut_cell(solid, centre, 1, &cuts)) {
         return;
     }
     heirs h = {&f->scene->particles, f->piece->body, .reach = -1};
@@ -262,7 +288,17 @@ static nearcell_status fit_slab(void *context, ncell_task task) {
                               s->layers.first + height * (slab + 1) / s->count - 1};
     fitting f = s->fitting;
     f.lost = 0;
-    visit_cells(&f.piece->shape, f.scene->lattice.period, 1, layers, fit_cell, &f);
+    const ncell_shape *shape = &f.piece->shape;
+    const cell_span rows = span_of(shape, f.scene->lattice.period, 1, 1);
+    for (int64_t z = layers.first; z <= layers.last; z++) {
+        for (int64_t y = rows.first; y <= rows.last; y++) {
+            const ncell_vector start = start_of(shape, 1, y, z);
+            if (ncell_borders_on(&f.scene->territory, 1, start.at[1], HEIR_REACH) &&
+                ncell_borders_on(&f.scene->territory, 2, start.at[2], HEIR_REACH)) {
+                visit_line(shape, f.scene->lattice.period, 1, start, fit_cell, &f);
+            }
+        }
+    }
     s->lost[slab] = f.lost;
     return NEARCELL_OK;
 }
@@ -303,7 +339,7 @@ nearcell_status ncell_fit_to_surfaces(ncell_scene *scene) {
     const double most_lost = 0.01;
     const double least_volume = 0x1p-6; // for a particle on a tip too sharp for the bricks
     ncell_particles *particles = &scene->particles;
-    fitting f = {.scene = scene, .moment = calloc((size_t)particles->count, sizeof *f.moment)};
+    fitting f = {.scene = scene, .moment = calloc((size_t)particles->count + 1, sizeof *f.moment)};
     nearcell_status status = f.moment ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
     for (int k = 0; k < scene->solid.count && status == NEARCELL_OK; k++) {
         f.piece = &scene->solid.pieces[k];
@@ -311,8 +347,10 @@ nearcell_status ncell_fit_to_surfaces(ncell_scene *scene) {
         if (f.piece->conductivity > 0) {
             fit_piece(&f);
         }
-        const double share = f.lost / (f.lost + scene->parts[f.piece->body].count);
-        if (f.lost > 0 && share > most_lost) {
+        double lost = f.lost;
+        status = ncell_meet_and_sum(scene->model->team, &lost, 1, scene->error);
+        const double share = lost / (lost + (double)scene->parts[f.piece->body].total);
+        if (status == NEARCELL_OK && lost > 0 && share > most_lost) {
             scene->finer = 1;
             status = NCELL_REFUSE(scene->error, ncell_body_title(scene->model, f.piece->body),
                                   ": %.2g%% of it is too thin for particles at a spacing of %g",
@@ -328,5 +366,8 @@ nearcell_status ncell_fit_to_surfaces(ncell_scene *scene) {
         }
     }
     free(f.moment);
-    return status;
+    NCELL_TRY(status);
+    // Only the rank's own particles have had all that is theirs.
+    NCELL_TRY(ncell_refresh_window(scene, particles->volume, sizeof *particles->volume));
+    return ncell_refresh_window(scene, particles->position, sizeof *particles->position);
 }

@@ -4,7 +4,7 @@
 nearcell_status ncell_allocate_values(const nearcell_heat *heat, ncell_values *values) {
     for (int k = 0; k < NCELL_MEASURES; k++) {
         values->as[k] =
-            k == 0 || heat->varies ? ncell_new_values(heat->particles.count) : values->as[0];
+            k == 0 || heat->varies ? ncell_new_values(heat->particles.held) : values->as[0];
         if (!values->as[k]) {
             ncell_free_values(values);
             return NEARCELL_OUT_OF_MEMORY;
@@ -57,6 +57,10 @@ ncell_extremes ncell_find_extremes(const nearcell_heat *heat) {
     for (int32_t chunk = 0; heat->varies && chunk < ncell_chunks(heat->particles.count); chunk++) {
         all = ncell_join_extremes(all, heat->tallies[chunk].extremes);
     }
+    double most[2] = {all.ease, all.conduction};
+    ncell_most_over(heat->team, most, heat->varies ? 2 : 0);
+    all.ease = most[0];
+    all.conduction = most[1];
     return all;
 }
 
@@ -76,7 +80,7 @@ nearcell_status ncell_refuse_stray(const nearcell_heat *heat, int32_t slot, doub
 nearcell_status ncell_check_extremes(const nearcell_heat *heat, ncell_extremes extremes,
                                      nearcell_error *error) {
     return extremes.stray < 0
-               ? NEARCELL_OK
+               ? ncell_meet(heat->varies ? heat->team : NULL, error)
                : ncell_refuse_stray(heat, extremes.stray, extremes.stray_temperature, error);
 }
 
@@ -105,7 +109,7 @@ double ncell_sum_watts(nearcell_heat *heat) {
     double *reported = heat->watts;
     for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->exchange_count;
          e++) {
-        double watts = e->beamed;
+        double watts = ncell_rank(heat->team) ? 0 : e->beamed;
         for (int32_t chunk = 0; e->count && chunk < chunks; chunk++) {
             watts += e->chunk_watts[chunk];
         }
@@ -123,7 +127,9 @@ nearcell_status ncell_sample_forcing(nearcell_heat *heat, ncell_period period,
         NCELL_TRY(ncell_sample_exchange(&heat->exchanges[k], &heat->lattice,
                                         heat->particles.position, period, heat->grain, error));
     }
-    return ncell_sample_beams(&heat->beams, period, heat->grain, error);
+    NCELL_TRY(ncell_sample_beams(&heat->beams, period, heat->grain, error));
+    // Otherwise a fault is found by all ranks alike.
+    return ncell_meet(heat->watched ? heat->team : NULL, error);
 }
 
 void ncell_blend_forcing(nearcell_heat *heat, ncell_blend powers, ncell_blend others) {

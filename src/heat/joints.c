@@ -107,7 +107,10 @@ static bool touch(const ncell_scene *scene, int body, int other) {
     feeler f = {scene, 0, other, false};
     for (int32_t k = 0; k < part->count && !f.touches; k++) {
         f.slot = scene->particles.slot[part->first + k];
-        ncell_visit_near(scene, scene->particles.position[f.slot], scene->reach, feel, &f);
+        const ncell_vector position = scene->particles.position[f.slot];
+        if (ncell_owns(&scene->territory, position)) {
+            ncell_visit_near(scene, position, scene->reach, feel, &f);
+        }
     }
     return f.touches;
 }
@@ -117,8 +120,10 @@ nearcell_status ncell_check_joints(const ncell_scene *scene) {
     for (int k = 0; k < model->contact_count; k++) {
         const int a = (int)(model->contacts[k].bodies[0] - model->bodies);
         const int b = (int)(model->contacts[k].bodies[1] - model->bodies);
-        if (!(scene->parts[a].count < scene->parts[b].count ? touch(scene, a, b)
-                                                            : touch(scene, b, a))) {
+        double touches =
+            scene->parts[a].total < scene->parts[b].total ? touch(scene, a, b) : touch(scene, b, a);
+        NCELL_TRY(ncell_meet_and_most(model->team, &touches, 1, scene->error));
+        if (touches == 0) {
             return refuse_pair(scene, k, "do not touch, or over too little for the spacing");
         }
     }

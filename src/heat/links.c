@@ -22,7 +22,7 @@ typedef struct linker {
     int threads;
     ncell_paths paths;
     const ncell_links *_Atomic *rows;
-    bool *shared; // a row is also that of the slot before or after
+    bool *shared; // a row is, or was, also that of the slot before or after
     ncell_balance balance;
     ncell_conductor *conduct;
     atomic_bool failed;
@@ -186,6 +186,9 @@ static bool may_be_unbalanced(const linker *l, int32_t slot, const nearcell_row 
 
 static bool link_row(void *context, int32_t slot, const nearcell_row *row, int thread) {
     linker *l = context;
+    if (!ncell_is_own(l->scene, slot)) {
+        return true;
+    }
     worker *w = &l->workers[thread];
     draft d = {ncell_reserve(&w->row, (int64_t)row->count + 1, sizeof(ncell_link)),
                ncell_reserve(&w->notes, (int64_t)row->count + 1, sizeof(ncell_link_note)),
@@ -214,43 +217,79 @@ static bool link_row(void *context, int32_t slot, const nearcell_row *row, int t
     return kept;
 }
 
+static nearcell_status replace_row(linker *l, worker *w, ncell_task task, int32_t slot,
+                                   const ncell_links *links) {
+    l->rows[slot] = l->shared[slot]
+                        ? keep_row(w, links, slot > task.begin ? l->rows[slot - 1] : NULL)
+                        : memcpy((void *)l->rows[slot], links, size_of(links));
+    return l->rows[slot] ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+}
+
 static nearcell_status rewrite_rows(void *context, ncell_task task) {
     linker *l = context;
     worker *w = &l->workers[task.thread];
     for (int32_t slot = (int32_t)task.begin; slot < task.end; slot++) {
-        if (l->balance.kinds[slot] == NCELL_BALANCED) {
+        if (l->balance.kinds[slot] == NCELL_BALANCED || !ncell_is_own(l->scene, slot)) {
             continue;
         }
-        const ncell_links *old = l->rows[slot];
-        ncell_links *links = ncell_reserve(&w->row, (int64_t)old->count + 1, sizeof(ncell_link));
+        ncell_links *links =
+            ncell_reserve(&w->row, (int64_t)l->rows[slot]->count + 1, sizeof(ncell_link));
         NCELL_TRY(links ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
         ncell_balance_row(&l->balance, slot, links);
         if (l->balance.kinds[slot] == NCELL_NOTED) {
             merge_images(links);
         }
-        l->rows[slot] = l->shared[slot]
-                            ? keep_row(w, links, slot > task.begin ? l->rows[slot - 1] : NULL)
-                            : memcpy((void *)old, links, size_of(links));
-        NCELL_TRY(l->rows[slot] ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+        NCELL_TRY(replace_row(l, w, task, slot, links));
     }
     return NEARCELL_OK;
 }
 
-static nearcell_status balance_rows(linker *l) {
+// Replaces rows, in place where no other slot has the same.
+static nearcell_status rewrite(linker *l, ncell_task_function *task) {
     const int32_t count = l->scene->particles.count;
+    l->shared = l->shared ? l->shared : calloc((size_t)count + 1, sizeof *l->shared);
+    for (int32_t slot = 1; l->shared && slot < count; slot++) {
+        const bool alike = l->rows[slot] == l->rows[slot - 1];
+        l->shared[slot] |= alike;
+        l->shared[slot - 1] |= alike;
+    }
+    return l->shared ? ncell_parallel_for(l->threads, count, 8 * l->threads, task, l)
+                     : NEARCELL_OUT_OF_MEMORY;
+}
+
+static nearcell_status balance_rows(linker *l) {
     nearcell_status status = ncell_find_factors(&l->balance, l->threads);
     if (status == NEARCELL_OK && l->balance.count) {
-        l->shared = calloc((size_t)count, sizeof *l->shared);
-        for (int32_t slot = 1; l->shared && slot < count; slot++) {
-            l->shared[slot] = l->rows[slot] == l->rows[slot - 1];
-            l->shared[slot - 1] |= l->shared[slot];
-        }
-        status = l->shared ? ncell_parallel_for(l->threads, count, 8 * l->threads, rewrite_rows, l)
-                           : NEARCELL_OUT_OF_MEMORY;
-        free(l->shared);
+        status = rewrite(l, rewrite_rows);
     }
     ncell_free_balance(&l->balance);
     return status;
+}
+
+// From offsets between slots to those between seats. Ghosts come last, so the links stay in order.
+static nearcell_status reseat_rows(void *context, ncell_task task) {
+    linker *l = context;
+    worker *w = &l->workers[task.thread];
+    const int32_t *seats = l->scene->seats;
+    for (int32_t slot = (int32_t)task.begin; slot < task.end; slot++) {
+        const ncell_links *old = l->rows[slot];
+        if (!old) {
+            continue;
+        }
+        ncell_links *links = ncell_reserve(&w->row, (int64_t)old->count + 1, sizeof(ncell_link));
+        NCELL_TRY(links ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+        links->count = 0;
+        for (int ghosts = 0; ghosts < 2 && links->count < old->count; ghosts++) {
+            for (const ncell_link *link = old->items; link < old->items + old->count; link++) {
+                const int32_t seat = seats[slot + link->offset];
+                if ((seat >= l->scene->owned) == ghosts) {
+                    links->items[links->count++] = (ncell_link){seat - seats[slot], link->weight};
+                }
+            }
+        }
+        NCELL_TRY(replace_row(l, w, task, slot, links));
+    }
+    return NEARCELL_OK;
 }
 
 static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *matrix) {
@@ -271,7 +310,12 @@ static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *mat
     NCELL_TRY(l->failed ? NEARCELL_OUT_OF_MEMORY : status);
     ncell_free_paths(&l->paths);
     NCELL_TRY(balance_rows(l));
-    return ncell_pack_matrix((const ncell_links *const *)l->rows, p->count, l->threads, matrix,
+    NCELL_TRY(scene->seats ? rewrite(l, reseat_rows) : NEARCELL_OK);
+    for (int32_t seat = 0; seat < scene->owned; seat++) {
+        l->rows[seat] = l->rows[scene->sitters[seat]];
+    }
+    return ncell_pack_matrix((const ncell_links *const *)l->rows,
+                             scene->seats ? scene->owned : p->count, l->threads, matrix,
                              scene->error);
 }
 
@@ -279,7 +323,7 @@ nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix) {
     const ncell_particles *p = &scene->particles;
     const int threads = ncell_threads_for(scene->model->options.threads, p->count, NCELL_CHUNK);
     linker l = {scene, ncell_allocate(threads, sizeof *l.workers), threads,
-                .rows = calloc((size_t)p->count, sizeof *l.rows)};
+                .rows = calloc((size_t)p->count + 1, sizeof *l.rows)};
     if (l.workers) {
         memset(l.workers, 0, (size_t)threads * sizeof *l.workers);
     }
@@ -291,6 +335,7 @@ nearcell_status ncell_link_particles(ncell_scene *scene, ncell_matrix *matrix) {
         ncell_release(&l.workers[k].notes);
     }
     free(l.workers);
+    free(l.shared);
     ncell_free_paths(&l.paths);
     ncell_free_balance(&l.balance);
     free((void *)l.rows);

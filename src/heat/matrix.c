@@ -158,11 +158,40 @@ nearcell_status ncell_pack_matrix(const ncell_links *const *rows, int32_t count,
     NCELL_TRY(ncell_choose_isa(&isa, error));
     const int32_t chunks = ncell_chunks(count);
     threads = ncell_threads_for(threads, chunks, 2);
-    *matrix = (ncell_matrix){count, calloc((size_t)chunks, sizeof *matrix->chunks), products[isa],
-                             calloc((size_t)threads, sizeof *matrix->arenas), threads};
+    *matrix =
+        (ncell_matrix){count, calloc((size_t)chunks + 1, sizeof *matrix->chunks), products[isa],
+                       .arenas = calloc((size_t)threads, sizeof *matrix->arenas), threads};
     return matrix->chunks && matrix->arenas
                ? ncell_parallel_for(threads, chunks, threads, pack_task, &(packing){rows, matrix})
                : NEARCELL_OUT_OF_MEMORY;
+}
+
+// Even with no weight, a term reads its neighbours.
+static bool reads_ghosts(const ncell_matrix *matrix, int32_t chunk) {
+    const ncell_chunk c = matrix->chunks[chunk];
+    for (const ncell_run *run = c.runs; run < c.runs + c.run_count; run++) {
+        const int64_t last = (int64_t)chunk * NCELL_CHUNK +
+                             (int64_t)(run->first_block + run->blocks - 1) * NCELL_BLOCK_ROWS;
+        for (int32_t k = 0; k < run->term_count; k++) {
+            const ncell_level_term *term = ncell_term_at(run, k);
+            for (int lane = 0; lane < NCELL_BLOCK_ROWS; lane++) {
+                if (last + term->offset + ncell_term_index(run, term, lane) >= matrix->rows) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+nearcell_status ncell_order_chunks(ncell_matrix *matrix) {
+    const int32_t chunks = ncell_chunks(matrix->rows);
+    ncell_chunk_order *order = &matrix->order;
+    order->chunks = ncell_allocate(chunks, sizeof *order->chunks);
+    for (int32_t chunk = 0, outer = chunks; order->chunks && chunk < chunks; chunk++) {
+        order->chunks[reads_ghosts(matrix, chunk) ? --outer : order->inner++] = chunk;
+    }
+    return order->chunks ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
 void ncell_free_matrix(ncell_matrix *matrix) {
@@ -171,6 +200,7 @@ void ncell_free_matrix(ncell_matrix *matrix) {
     }
     free(matrix->arenas);
     free(matrix->chunks);
+    free(matrix->order.chunks);
     *matrix = (ncell_matrix){0};
 }
 

@@ -93,12 +93,15 @@ typedef struct ncell_matrix {
     int32_t rows;
     ncell_chunk *chunks;
     ncell_product *product;
-    ncell_arena *arenas; // one a thread
+    ncell_chunk_order order; // only if its rows are one rank's
+    ncell_arena *arenas;     // one a thread
     int arena_count;
 } ncell_matrix;
 
 nearcell_status ncell_pack_matrix(const ncell_links *const *rows, int32_t count, int threads,
                                   ncell_matrix *matrix, nearcell_error *error);
+// For a matrix whose links may lead past its rows, to ghosts.
+nearcell_status ncell_order_chunks(ncell_matrix *matrix);
 void ncell_free_matrix(ncell_matrix *matrix);
 
 // Sets each row's sum of weights. There must be room for whole blocks.

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-nearcell_status ncell_open_mixer(ncell_mixer *mixer, int32_t count) {
-    *mixer = (ncell_mixer){.count = count};
+nearcell_status ncell_open_mixer(ncell_mixer *mixer, const nearcell_team *team, int32_t count) {
+    *mixer = (ncell_mixer){.team = team, .count = count};
     for (int k = 0; k < NCELL_MIXED; k++) {
         mixer->results[k] = ncell_allocate(count, sizeof(double));
         mixer->changes[k] = ncell_allocate(count, sizeof(double));
@@ -72,6 +72,7 @@ void ncell_mix(ncell_mixer *mixer, const double *values, double *change) {
             }
         }
     }
+    ncell_sum_over(mixer->team, (double *)sums, NCELL_MIXED * NCELL_MIXED);
     double weights[NCELL_MIXED];
     solve(sums, size, weights);
     for (int k = 0; k < size; k++) {

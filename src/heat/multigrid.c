@@ -12,15 +12,20 @@ typedef struct pass {
     double factor;
 } pass;
 
-// Runs a pass, and adds up its chunks.
-static ncell_dots run(ncell_level *level, ncell_chunk_function *function, double factor) {
-    ncell_for_chunks(level->threads, level->count, function, &(pass){level, factor});
+// Adds up the chunks of the last pass.
+static ncell_dots add_up(const ncell_level *level, int sums, int maxima) {
     ncell_dots all = {{0}, 0};
     for (const ncell_dots *d = level->dots; d < level->dots + ncell_chunks(level->count); d++) {
         all = (ncell_dots){{all.sums[0] + d->sums[0], all.sums[1] + d->sums[1]},
                            ncell_most(all.most, d->most)};
     }
+    ncell_sum_over(ncell_team_of(&level->network), all.sums, sums);
+    ncell_most_over(ncell_team_of(&level->network), &all.most, maxima);
     return all;
+}
+
+static void run(ncell_level *level, ncell_chunk_function *function, double factor) {
+    ncell_for_chunks(level->threads, level->count, function, &(pass){level, factor});
 }
 
 // In lanes, which the compiler may vectorise without reordering a sum. Rows past the end hold 0.
@@ -97,7 +102,7 @@ static void gather(void *context, ncell_rows rows) {
         for (int32_t k = l->first_member[row]; k < l->first_member[row + 1]; k++) {
             sum += l->r[l->members[k]];
         }
-        l->coarser->r[row] = sum;
+        l->coarser->r[l->first_group + row] = sum;
     }
 }
 
@@ -136,10 +141,13 @@ nearcell_status ncell_solve_network(ncell_level *level, const ncell_goal *goal, 
     for (*iterations = 0; *iterations < most; ++*iterations) {
         ncell_level *coarser = level->coarser;
         if (coarser) {
-            ncell_for_chunks(coarser->threads, coarser->count, gather, level);
+            ncell_clear_for_sums(level, coarser->r);
+            ncell_for_chunks(coarser->threads, level->groups, gather, level);
+            ncell_complete_sums(level, coarser->r);
             ncell_solve_network(coarser, NULL, level->visits, &(int){0});
         }
-        const ncell_dots ahead = run(level, precondition, 0);
+        run(level, precondition, 0);
+        const ncell_dots ahead = add_up(level, 1, 1);
         if (goal && goal->watch) {
             NCELL_TRY(goal->watch(goal->context, isfinite(ahead.sums[0]) ? ahead.most : NAN));
         }
@@ -147,13 +155,18 @@ nearcell_status ncell_solve_network(ncell_level *level, const ncell_goal *goal, 
             break;
         }
         run(level, turn, *iterations ? -ahead.sums[0] / curvature : 0);
-        const ncell_dots along = run(level, multiply, 0);
+        const ncell_network *n = &level->network;
+        ncell_for_linked_chunks(level->threads, level->count, n->matrix->order, n->fringe,
+                                (ncell_cargo){{level->p, level->scaled}, sizeof(double)}, multiply,
+                                &(pass){level, 0});
+        const ncell_dots along = add_up(level, 2, 0);
         curvature = along.sums[0];
         if (!(curvature > 0)) {
             ++*iterations;
             break; // only rounding is left
         }
-        size = run(level, descend, along.sums[1] / curvature).most;
+        run(level, descend, along.sums[1] / curvature);
+        size = add_up(level, 0, goal != NULL).most;
         const double gain = along.sums[1] * along.sums[1] / curvature;
         gained += gain;
         if (!goal && (!coarser || gain < GAIN * gained)) {

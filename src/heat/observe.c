@@ -53,7 +53,7 @@ nearcell_status ncell_refuse_overflow(double time, nearcell_error *error) {
                       "the temperatures have left the range of doubles by t = %g", time);
 }
 
-nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
+static nearcell_status observe(nearcell_heat *heat, nearcell_error *error) {
     nearcell_heat_state *state = &heat->state;
     state->time = heat->clock.time;
     state->steps = heat->clock.steps;
@@ -65,32 +65,36 @@ nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
     ncell_force_at_end(heat);
     ncell_sweep(heat, tally_chunk, heat);
     ncell_sum_watts(heat);
+    ncell_sum_over(heat->team, heat->watts, heat->exchange_count);
+    ncell_refresh_values(heat, &heat->now);
 
     double stored[2] = {0};
     double warmth[2] = {0};
     double capacity = 0;
     double molten = 0;
+    ncell_extremes surfaces = ncell_no_extremes();
     state->coldest = INFINITY;
     state->hottest = -INFINITY;
     for (const ncell_tally *tally = heat->tallies;
          tally < heat->tallies + ncell_chunks(heat->particles.count); tally++) {
         ncell_add(stored, tally->stored);
         ncell_add(warmth, tally->warmth);
+        surfaces = ncell_join_extremes(surfaces, tally->extremes);
         capacity += tally->capacity;
         molten += tally->molten;
         state->coldest = ncell_least(state->coldest, tally->lowest);
         state->hottest = ncell_most(state->hottest, tally->highest);
     }
-    state->stored = stored[0] + stored[1];
-    state->mean = (warmth[0] + warmth[1]) / capacity;
-    state->molten = molten * ncell_spacing_power(&heat->lattice, 0);
+    double sums[4] = {stored[0] + stored[1], warmth[0] + warmth[1], capacity, molten};
+    ncell_sum_over(heat->team, sums, 4);
+    ncell_range_over(heat->team, &state->coldest, &state->hottest);
+    state->stored = sums[0];
+    state->mean = sums[1] / sums[2];
+    state->molten = sums[3] * ncell_spacing_power(&heat->lattice, 0);
     for (int k = 0; k < heat->probe_count; k++) {
         heat->readings[k] = ncell_probe_reading(heat, &heat->probes[k]);
     }
-    for (const ncell_tally *tally = heat->tallies;
-         tally < heat->tallies + ncell_chunks(heat->particles.count); tally++) {
-        NCELL_TRY(ncell_check_extremes(heat, tally->extremes, error));
-    }
+    NCELL_TRY(ncell_check_extremes(heat, surfaces, error));
     // A controlled step may undershoot by about its tolerance.
     const double slack = heat->method == NEARCELL_EULER ? 1e-9 : 1e-4;
     if (state->coldest < heat->absolute_zero - slack * (state->hottest - heat->absolute_zero)) {
@@ -100,6 +104,10 @@ nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
                           state->time);
     }
     return isfinite(state->stored) ? NEARCELL_OK : ncell_refuse_overflow(state->time, error);
+}
+
+nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
+    return ncell_conclude(heat->team, observe(heat, error), error);
 }
 
 const nearcell_heat_state *nearcell_heat_now(const nearcell_heat *heat) {
@@ -128,6 +136,7 @@ nearcell_status ncell_take_up(nearcell_heat *heat, int measure, nearcell_heat_cl
         clock.lowest = ncell_least(clock.lowest, heat->stages[0].as[NCELL_LEVEL][slot]);
         clock.highest = ncell_most(clock.highest, heat->stages[0].as[NCELL_LEVEL][slot]);
     }
+    ncell_range_over(heat->team, &clock.lowest, &clock.highest);
     const nearcell_heat_clock old_clock = heat->clock;
     const ncell_extremes old_extremes = heat->extremes;
     ncell_swap_in(heat, &heat->stages[0], extremes);
@@ -147,8 +156,8 @@ nearcell_heat_clock nearcell_heat_clock_of(const nearcell_heat *heat) {
     return heat ? heat->clock : (nearcell_heat_clock){0};
 }
 
-nearcell_status nearcell_heat_restore(nearcell_heat *heat, const nearcell_heat_clock *clock,
-                                      const double *enthalpy, nearcell_error *error) {
+static nearcell_status restore(nearcell_heat *heat, const nearcell_heat_clock *clock,
+                               const double *enthalpy, nearcell_error *error) {
     if (!heat || !clock || !enthalpy) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "heat, clock or enthalpy is NULL");
     }
@@ -160,10 +169,16 @@ nearcell_status nearcell_heat_restore(nearcell_heat *heat, const nearcell_heat_c
     for (int32_t k = 0; k < heat->particles.count; k++) {
         if (!isfinite(enthalpy[k])) {
             return NCELL_FAIL(error, NEARCELL_BAD_DATA,
-                              "the enthalpy of particle %d is %g; it must be finite", k,
-                              enthalpy[k]);
+                              "the enthalpy of particle %lld is %g; it must be finite",
+                              (long long)ncell_number_of(&heat->particles, k), enthalpy[k]);
         }
         heat->stages[0].as[NCELL_LEVEL][heat->particles.slot[k]] = enthalpy[k];
     }
+    NCELL_TRY(ncell_meet(heat->team, error));
     return ncell_take_up(heat, NCELL_LEVEL, *clock, error);
+}
+
+nearcell_status nearcell_heat_restore(nearcell_heat *heat, const nearcell_heat_clock *clock,
+                                      const double *enthalpy, nearcell_error *error) {
+    return ncell_conclude(heat ? heat->team : NULL, restore(heat, clock, enthalpy, error), error);
 }

@@ -40,14 +40,21 @@ static inline double ncell_spacing_power(const ncell_lattice *lattice, int extra
 }
 
 // Once sorted, particles run along x, then y, then z. A particle's place there is its *slot*.
+// In a team's solver they are the rank's own, and ghosts of those that they link to come after.
 typedef struct ncell_particles {
     int32_t count;
+    int32_t held; // the length of the arrays by slot, with any ghosts
     ncell_vector *position;
     double *volume;
     double *smoothing; // h; NULL if all have the model's
     int16_t *body, *material;
-    int32_t *slot; // of each particle, in the order that users see
+    int32_t *slot;   // of each particle, in the order that users see
+    int64_t *number; // of each, in that order, among those of all ranks; NULL with no team
 } ncell_particles;
+
+static inline int64_t ncell_number_of(const ncell_particles *particles, int32_t particle) {
+    return particles->number ? particles->number[particle] : particle;
+}
 
 static inline ncell_vector ncell_position_of(const ncell_particles *particles, ncell_image image) {
     return ncell_plus(particles->position[image.slot], image.shift);

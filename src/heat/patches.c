@@ -20,6 +20,9 @@ static bool is_hidden(const ncell_tour *t, ncell_vector inside, ncell_vector out
 
 nearcell_status ncell_offer_patch(const ncell_tour *t, ncell_vector position, ncell_vector normal,
                                   double area) {
+    if (!ncell_borders(t->solid->territory, position, t->solid->margin)) {
+        return NEARCELL_OK;
+    }
     const ncell_vector inside = ncell_along(position, -t->solid->hair, normal);
     const ncell_vector outside = ncell_along(position, t->solid->hair, normal);
     const ncell_piece *within = ncell_piece_at(t->solid, inside);
@@ -48,6 +51,9 @@ static ncell_interval extent_of(const ncell_tour *t, int axis) {
 static nearcell_status visit_cell(const ncell_tour *t, ncell_vector centre, int axis, double sign) {
     const ncell_shape *box = &t->piece->shape;
     const int sides[2] = {(axis + 1) % 3, (axis + 2) % 3};
+    if (!ncell_borders(t->solid->territory, centre, t->solid->margin + 1)) {
+        return NEARCELL_OK;
+    }
     ncell_cuts cuts;
     ncell_cut_cell(t->solid, centre, t->parts, &cuts);
     for (int brick = 0; brick < cuts.bricks[sides[0]] * cuts.bricks[sides[1]]; brick++) {

@@ -48,7 +48,7 @@ static nearcell_status find_walls(void *context, ncell_task task) {
         const double reach = 2 * (p->smoothing ? p->smoothing[slot] : scene->smoothing);
         paths->walls[slot] = NULL;
         paths->sheltered[slot] = false;
-        if (solid && !scene->model->options.uncorrected) {
+        if (solid && !scene->model->options.uncorrected && ncell_seat_of(scene, slot) >= 0) {
             ncell_walls walls = ncell_find_walls(solid, p->position[slot], reach);
             paths->sheltered[slot] = walls.sheltered;
             NCELL_TRY(walls.count ? keep_walls(paths, task.thread, slot, &walls) : NEARCELL_OK);

@@ -17,6 +17,46 @@ static nearcell_status check_method(const nearcell_heat_model *model, nearcell_e
                               " is %g; it must be from 1e-12 to 0.1", model->tolerance);
 }
 
+// Ranks with unlike models would wait for each other at different places.
+static nearcell_status check_alike(const nearcell_heat_model *m, nearcell_error *error) {
+    double bodies = 0;
+    for (int k = 0; k < m->body_count; k++) {
+        const nearcell_body *b = &m->bodies[k];
+        double sum = b->shape.radius + (double)b->shape.mesh.count + b->hole + b->material +
+                     (b->cloud ? (double)b->cloud->points.count : 0);
+        for (int axis = 0; axis < m->dim; axis++) {
+            sum += (axis + 1) * (b->shape.start[axis] + M_PI * b->shape.end[axis]);
+        }
+        bodies += (k + 1) * sum;
+    }
+    const struct {
+        const char *name;
+        double value;
+    } traits[] = {{"dim", m->dim},
+                  {"spacing", m->spacing},
+                  {"smoothing", m->smoothing},
+                  {"method", m->method},
+                  {"step", m->step},
+                  {"tolerance", m->tolerance},
+                  {"materials", m->material_count},
+                  {"bodies", m->body_count},
+                  {"bodies", bodies},
+                  {"contacts", m->contact_count},
+                  {"boundaries", m->boundary_count},
+                  {"sources", m->source_count},
+                  {"probes", m->probe_count}};
+    for (size_t k = 0; k < sizeof traits / sizeof *traits; k++) {
+        double range[2] = {traits[k].value, -traits[k].value};
+        NCELL_TRY(ncell_meet_and_most(m->team, range, 2, error));
+        if (range[0] > -range[1] && isfinite(range[0])) {
+            return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                              "the ranks must all have the same model, but differ in its %s",
+                              traits[k].name);
+        }
+    }
+    return NEARCELL_OK;
+}
+
 // A point of a body that has no cloud.
 static ncell_vector point_of(const nearcell_shape *shape, int dim) {
     ncell_vector point = {{0}};
@@ -103,6 +143,7 @@ static nearcell_status cover_surface(ncell_prepared *prepared, nearcell_error *e
 nearcell_status ncell_prepare_model(const nearcell_heat_model *model, nearcell_heat *heat,
                                     ncell_prepared *prepared, nearcell_error *error) {
     *prepared = (ncell_prepared){.model = *model};
+    prepared->model.team = heat->team;
     NCELL_TRY(ncell_choose_engine(heat, model->device, error));
     const int count = model->material_count;
     if (!model->materials || count < 1 || count > NEARCELL_MAX_ITEMS) {
@@ -121,6 +162,7 @@ nearcell_status ncell_prepare_model(const nearcell_heat_model *model, nearcell_h
     }
     NCELL_TRY(ncell_check_model(&prepared->model, error));
     NCELL_TRY(check_method(model, error));
+    NCELL_TRY(heat->team ? check_alike(model, error) : NEARCELL_OK);
     double *starts = malloc((size_t)count * sizeof *starts);
     const nearcell_status status =
         starts ? make_laws(model, heat, prepared, starts, error) : NEARCELL_OUT_OF_MEMORY;

@@ -118,7 +118,7 @@ static ncell_vector flux_at(const nearcell_heat *heat, int32_t slot) {
 nearcell_status nearcell_heat_read(const nearcell_heat *heat, nearcell_heat_field field,
                                    int64_t first, int64_t count, void *values,
                                    nearcell_error *error) {
-    if (!heat || !values || field < NEARCELL_POSITION || field > NEARCELL_ENTHALPY) {
+    if (!heat || !values || field < NEARCELL_POSITION || field > NEARCELL_NUMBER) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "heat or values is NULL, or there is no such field");
     }
@@ -151,6 +151,9 @@ nearcell_status nearcell_heat_read(const nearcell_heat *heat, nearcell_heat_fiel
             break;
         case NEARCELL_ENTHALPY:
             ((double *)values)[k] = heat->now.as[NCELL_LEVEL][slot];
+            break;
+        case NEARCELL_NUMBER:
+            ((int64_t *)values)[k] = ncell_number_of(p, (int32_t)(first + k));
             break;
         default:
             ((int32_t *)values)[k] = p->material[slot];

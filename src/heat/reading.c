@@ -34,6 +34,8 @@ double ncell_probe_reading(const nearcell_heat *heat, const ncell_probe *probe) 
         low = tap->brackets ? ncell_least(low, temperature) : low;
         high = tap->brackets ? ncell_most(high, temperature) : high;
     }
+    ncell_sum_over(heat->team, &sum, 1);
+    ncell_range_over(heat->team, &low, &high);
     // A quadratic would overshoot at a sharp front.
     return low <= high ? ncell_most(ncell_least(sum, high), low) : sum;
 }

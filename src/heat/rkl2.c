@@ -178,6 +178,7 @@ static nearcell_status find_first_rates(ncell_march *march) {
     ncell_engine *engine = &heat->engine;
     const double time = heat->clock.time;
     NCELL_TRY(engine->rates ? NEARCELL_OK : engine->backend->extend(engine, march->error));
+    NCELL_TRY(ncell_meet(heat->team, march->error));
     NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){time, time}, march->error));
     attempt a = {.stages = 1, .end = engine->now};
     NCELL_TRY(judge(march, &a));

@@ -10,17 +10,22 @@
 #define DISORDERED_BYTES 1050.0
 
 nearcell_status ncell_check_room(ncell_scene *scene, double filled, double imported) {
+    const nearcell_team *team = scene->model->team;
+    const double ranks = ncell_ranks(team);
     const double links = pow(scene->smoothing / NCELL_DEFAULT_SMOOTHING, scene->lattice.dim);
-    const double disordered = ncell_least(imported + 3.0 * scene->bent, imported + filled);
-    const double bytes = filled * FILLED_BYTES + disordered * DISORDERED_BYTES * links;
+    const double disordered = ncell_least(imported + 3.0 * scene->bent * ranks, imported + filled);
+    const double bytes = (filled * FILLED_BYTES + disordered * DISORDERED_BYTES * links) *
+                         (team ? team->machine_size / ranks : 1);
     // Asking the system takes longer than a small case does.
     const double room = bytes < 1e7 ? INFINITY : (double)nearcell_available_memory();
-    if (bytes > room || filled + imported > NEARCELL_MAX_POINTS) {
+    if (bytes > room || (filled + imported) / ranks > NEARCELL_MAX_POINTS ||
+        imported > NEARCELL_MAX_POINTS) {
         ncell_blame_item(scene->error, ncell_spacing_title(scene->model),
-                         " %g gives %.3g particles, which need about %.3g GB; %.3g GB is free, and "
-                         "the limit is %d particles",
-                         scene->lattice.spacing, filled + imported, bytes / 1e9, room / 1e9,
-                         NEARCELL_MAX_POINTS);
+                         " %g gives %.3g particles, which need about %.3g GB%s; %.3g GB is free, "
+                         "and the limit is %d particles%s",
+                         scene->lattice.spacing, filled + imported, bytes / 1e9,
+                         team ? " on this machine" : "", room / 1e9, NEARCELL_MAX_POINTS,
+                         team ? " a rank" : "");
         scene->too_large = true;
         return NEARCELL_OUT_OF_MEMORY;
     }
@@ -145,8 +150,8 @@ static nearcell_status check_volumes(ncell_scene *scene) {
         kept = piece->conductivity > 0 ? ncell_most(kept, volume) : kept - volume;
         largest = piece->conductivity > 0 ? ncell_most(largest, volume) : largest;
     }
-    return ncell_check_room(scene,
-                            largest > 2.0 * NEARCELL_MAX_POINTS ? largest : ncell_most(kept, 0), 0);
+    const bool wild = largest > 2.0 * NEARCELL_MAX_POINTS * ncell_ranks(scene->model->team);
+    return ncell_check_room(scene, wild ? largest : ncell_most(kept, 0), 0);
 }
 
 static nearcell_status refuse_empty(ncell_scene *scene, int body) {
@@ -171,52 +176,68 @@ static nearcell_status count_particles(ncell_scene *scene) {
     NCELL_TRY(check_volumes(scene));
     for (int k = 0; k < model->body_count; k++) {
         const nearcell_body *body = &model->bodies[k];
-        const int64_t count = body->cloud  ? body->cloud->points.count
-                              : body->hole ? 0
-                                           : ncell_fill_body(scene, k, NULL);
+        double filled = (double)ncell_fill_body(scene, k, NULL);
+        NCELL_TRY(ncell_meet_and_sum(model->team, &filled, 1, scene->error));
+        const int64_t count = body->cloud ? body->cloud->points.count : (int64_t)filled;
         NCELL_TRY(count == 0 && !body->hole ? refuse_empty(scene, k) : NEARCELL_OK);
         totals[body->cloud != NULL] += count;
         NCELL_TRY(ncell_check_room(scene, (double)totals[0], (double)totals[1]));
-        scene->parts[k].first = scene->particles.count;
-        scene->parts[k].count = (int32_t)count;
-        scene->particles.count += (int32_t)count;
+        ncell_part *part = &scene->parts[k];
+        part->first_number = scene->total;
+        scene->total += part->total = count;
+        // A team fills its shapes later, once the clouds have told how far its windows must reach.
+        part->first = scene->particles.count;
+        scene->particles.count += part->count = model->team && !body->cloud ? 0 : (int32_t)count;
     }
     return NEARCELL_OK;
 }
 
+nearcell_status ncell_allocate_particles(ncell_particles *p, int32_t held, bool smoothing) {
+    p->held = held;
+    p->position = ncell_allocate(held, sizeof *p->position);
+    p->volume = ncell_allocate(held, sizeof *p->volume);
+    p->body = ncell_allocate(held, sizeof *p->body);
+    p->material = ncell_allocate(held, sizeof *p->material);
+    p->slot = ncell_allocate(held, sizeof *p->slot);
+    p->smoothing = smoothing ? ncell_allocate(held, sizeof *p->smoothing) : NULL;
+    return p->position && p->volume && p->body && p->material && p->slot &&
+                   (p->smoothing || !smoothing)
+               ? NEARCELL_OK
+               : NEARCELL_OUT_OF_MEMORY;
+}
+
+void ncell_start_particles(const ncell_scene *scene, int body) {
+    const ncell_particles *p = &scene->particles;
+    const ncell_part *part = &scene->parts[body];
+    for (int32_t i = part->first; i < part->first + part->count; i++) {
+        p->volume[i] = 1;
+        p->body[i] = (int16_t)body;
+        p->material[i] = (int16_t)scene->model->bodies[body].material;
+        if (p->smoothing) {
+            p->smoothing[i] = scene->smoothing;
+        }
+    }
+}
+
 static nearcell_status place_particles(ncell_scene *scene) {
     ncell_particles *p = &scene->particles;
-    p->position = ncell_allocate(p->count, sizeof *p->position);
-    p->volume = ncell_allocate(p->count, sizeof *p->volume);
-    p->body = ncell_allocate(p->count, sizeof *p->body);
-    p->material = ncell_allocate(p->count, sizeof *p->material);
-    p->slot = ncell_allocate(p->count, sizeof *p->slot);
-    p->smoothing = scene->has_clouds ? ncell_allocate(p->count, sizeof *p->smoothing) : NULL;
-    if (!p->position || !p->volume || !p->body || !p->material || !p->slot ||
-        (scene->has_clouds && !p->smoothing)) {
-        return NEARCELL_OUT_OF_MEMORY;
-    }
+    NCELL_TRY(ncell_allocate_particles(p, p->count, scene->has_clouds));
     for (int k = 0; k < scene->model->body_count; k++) {
         const ncell_part *part = &scene->parts[k];
-        for (int32_t i = part->first; i < part->first + part->count; i++) {
-            p->volume[i] = 1;
-            p->body[i] = (int16_t)k;
-            p->material[i] = (int16_t)scene->model->bodies[k].material;
-            if (p->smoothing) {
-                p->smoothing[i] = scene->smoothing;
-            }
-        }
+        ncell_start_particles(scene, k);
         if (!ncell_is_filled(scene, k)) {
             NCELL_TRY(ncell_import_cloud(scene, k));
         } else if (!scene->model->bodies[k].hole) {
-            ncell_fill_body(scene, k, p->position + part->first);
+            if (part->count) {
+                ncell_fill_body(scene, k, p->position + part->first);
+            }
             scene->reach = ncell_most(scene->reach, 2 * scene->smoothing);
         }
     }
     for (int k = 0; k < scene->model->body_count; k++) {
         NCELL_TRY(ncell_is_filled(scene, k) ? NEARCELL_OK : ncell_check_overlaps(scene, k));
     }
-    return NEARCELL_OK;
+    return scene->model->team ? ncell_take_share(scene) : NEARCELL_OK;
 }
 
 static nearcell_status sort_particles(ncell_scene *scene) {
@@ -270,7 +291,7 @@ nearcell_status ncell_try_scene(const nearcell_heat_model *model, ncell_scene *s
     NCELL_TRY(model->options.uncorrected ? NEARCELL_OK : ncell_fit_to_surfaces(scene));
     NCELL_TRY(ncell_check_webs(scene));
     NCELL_TRY(ncell_check_joints(scene));
-    return scene->bent ? ncell_check_room(scene, scene->particles.count, 0) : NEARCELL_OK;
+    return scene->bent ? ncell_check_room(scene, (double)scene->total, 0) : NEARCELL_OK;
 }
 
 nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
@@ -289,6 +310,7 @@ void ncell_free_particles(ncell_particles *particles) {
     free(particles->body);
     free(particles->material);
     free(particles->slot);
+    free(particles->number);
     *particles = (ncell_particles){0};
 }
 
@@ -303,6 +325,9 @@ void ncell_free_scene(ncell_scene *scene) {
     ncell_free_solid(&scene->solid);
     ncell_free_particles(&scene->particles);
     nearcell_cells_free(&scene->cells);
+    free(scene->territory.cuts);
+    free(scene->seats);
+    free(scene->sitters);
     free(scene->openings.number);
     free(scene->openings.items);
 }

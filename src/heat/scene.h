@@ -2,6 +2,7 @@
 #ifndef NCELL_HEAT_SCENE_H
 #define NCELL_HEAT_SCENE_H
 
+#include "base/fringe.h"
 #include "heat/check.h"
 #include "heat/openings.h"
 #include "heat/particles.h"
@@ -16,13 +17,14 @@ typedef struct ncell_exposed {
 
 // What the scene adds to a body.
 typedef struct ncell_part {
-    int32_t first, count;     // its particles, as users number them
-    int first_piece, pieces;  // of the scene's solid: its shape and the images of that
-    double size;              // their mean width
-    double smoothing;         // their mean h, in widths
-    double disorder;          // of a cloud: 0 for a lattice, and 1 for random points
-    double packing;           // their density, over their material's
-    const ncell_solid *solid; // the scene's or its own; NULL for a cloud that has no shape
+    int32_t first, count;        // its particles in the scene, in the order that users see
+    int64_t first_number, total; // the same, over all ranks
+    int first_piece, pieces;     // of the scene's solid: its shape and the images of that
+    double size;                 // their mean width
+    double smoothing;            // their mean h, in widths
+    double disorder;             // of a cloud: 0 for a lattice, and 1 for random points
+    double packing;              // their density, over their material's
+    const ncell_solid *solid;    // the scene's or its own; NULL for a cloud that has no shape
     ncell_solid own_solid;
     struct ncell_mesh *mesh; // if its shape is one
     ncell_exposed *exposed;  // in place of a solid
@@ -49,7 +51,33 @@ typedef struct ncell_scene {
     nearcell_grid grid; // the lattice's cells
     nearcell_cells cells;
     ncell_openings openings; // set with the boundaries' contacts
+    int64_t total;           // of the particles, over all ranks
+
+    // Only in a team, where the particles are a window about the rank's own. The solver has a seat
+    // for each of those, and then for the ghosts in their reach.
+    ncell_territory territory;
+    int32_t owned;
+    int32_t *seats;   // of each slot, or -1
+    int32_t *sitters; // the slot of each seat
 } ncell_scene;
+
+static inline int32_t ncell_seat_of(const ncell_scene *scene, int32_t slot) {
+    return scene->seats ? scene->seats[slot] : slot;
+}
+
+static inline int32_t ncell_sitter_of(const ncell_scene *scene, int32_t seat) {
+    return scene->sitters ? scene->sitters[seat] : seat;
+}
+
+// Once the particles are seated.
+static inline bool ncell_is_own(const ncell_scene *scene, int32_t slot) {
+    return !scene->seats || (uint32_t)scene->seats[slot] < (uint32_t)scene->owned;
+}
+
+// The farthest that a patch or a probe looks for its particle.
+static inline double ncell_lookup_radius(const ncell_scene *scene) {
+    return 2 * ncell_most(scene->reach, 2);
+}
 
 static inline bool ncell_is_filled(const ncell_scene *scene, int body) {
     return !scene->model->bodies[body].cloud;
@@ -71,10 +99,38 @@ nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene 
 nearcell_status ncell_try_scene(const nearcell_heat_model *model, ncell_scene *scene,
                                 nearcell_error *error);
 void ncell_free_scene(ncell_scene *scene);
+nearcell_status ncell_allocate_particles(ncell_particles *particles, int32_t held, bool smoothing);
 void ncell_free_particles(ncell_particles *particles);
+
+// Gives a body's particles all but their positions, as they are unless a cloud says otherwise.
+void ncell_start_particles(const ncell_scene *scene, int body);
 
 // Refuses so many particles if memory is short.
 nearcell_status ncell_check_room(ncell_scene *scene, double filled, double imported);
+
+// A rank's part: share.c, seats.c and components.c. All but ncell_find_number meet.
+
+// Replaces the scene's particles, which are those of the clouds, by the rank's window.
+nearcell_status ncell_take_share(ncell_scene *scene);
+
+// The particle with this number, in the order that users see, or -1.
+int32_t ncell_find_number(const ncell_particles *particles, int64_t number);
+
+// For arrays in which each slot has one of `indices`, or `none`. NULL stands for the slots
+// themselves. With no team, the fringe is empty.
+nearcell_status ncell_open_scene_fringe(const ncell_scene *scene, const int32_t *indices,
+                                        int32_t none, size_t bytes, ncell_fringe *fringe);
+
+// Gives all the window's ghosts their owners' elements.
+nearcell_status ncell_refresh_window(const ncell_scene *scene, void *array, size_t size);
+
+// Unites the window's sets that are joined anywhere, and tells if the shapes' particles fall into
+// more than one.
+nearcell_status ncell_join_across_ranks(const ncell_scene *scene, int32_t *sets, bool *several);
+
+// Sets the seats, and makes the solver's particles and fringe.
+nearcell_status ncell_seat_particles(ncell_scene *scene, ncell_particles *seated,
+                                     ncell_fringe *fringe);
 
 // Choosing the lattice: lattice.c
 
@@ -104,7 +160,16 @@ double ncell_depth_in_images(const ncell_shape *shape, ncell_vector period, ncel
 
 // Filling shapes: fill.c
 
-// Counts a body's particles, and places them if there is room.
+// A piece's particles lie in lines along x, which are numbered in their order. A hole has none.
+int64_t ncell_count_lines(const ncell_scene *scene, int piece);
+ncell_vector ncell_line_start(const ncell_scene *scene, int piece, int64_t line);
+
+// Returns how many there are. The visitor may be NULL.
+typedef void ncell_cell_visitor(void *context, ncell_vector centre);
+int64_t ncell_fill_line(const ncell_scene *scene, int piece, int64_t line,
+                        ncell_cell_visitor *visitor, void *context);
+
+// Counts the particles in this rank's turn of a body's lines, and places them if there is room.
 int64_t ncell_fill_body(const ncell_scene *scene, int body, ncell_vector *room);
 
 // Gives the solid in cut cells to the nearest particles, and moves those to their centroids.

@@ -5,7 +5,7 @@
 
 #include "heat/joints.h"
 #include "heat/periodic.h"
-#include "heat/shape.h"
+#include "heat/territory.h"
 
 typedef struct ncell_piece {
     ncell_shape shape;
@@ -23,7 +23,9 @@ typedef struct ncell_solid {
     double hair;   // surfaces closer than this touch
     double sliver; // the widest that facets may leave between parts that mate; 0 if they leave none
     ncell_vector period;
-    ncell_region bounds; // without the holes
+    ncell_region bounds;              // without the holes
+    const ncell_territory *territory; // if not NULL, only patches this near to it are visited
+    double margin;
     // Coarse bins, each listing the pieces that come near it, last first.
     ncell_vector origin, bins_per_length;
     int bins[3];

@@ -27,6 +27,8 @@ typedef struct ncell_tally {
 struct nearcell_heat {
     nearcell_heat_state state;
     nearcell_heat_clock clock;
+    const nearcell_team *team; // NULL for one rank
+    ncell_fringe fringe;
     ncell_lattice lattice;
     ncell_particles particles;
     ncell_matrix matrix;
@@ -91,6 +93,31 @@ static inline void ncell_sweep(const nearcell_heat *heat, ncell_chunk_function *
     ncell_for_chunks(heat->threads, heat->particles.count, function, context);
 }
 
+// What flows read of the ghosts.
+static inline ncell_cargo ncell_cargo_of(const nearcell_heat *heat, const ncell_values *values) {
+    return (ncell_cargo){
+        {values->as[NCELL_POTENTIAL], heat->varies ? values->as[NCELL_DEGREES] : NULL},
+        sizeof(double)};
+}
+
+// A sweep that finds the flows at `values`, whose ghosts it brings up to date.
+static inline void ncell_sweep_flows(const nearcell_heat *heat, const ncell_values *values,
+                                     ncell_chunk_function *function, void *context) {
+    ncell_for_linked_chunks(heat->threads, heat->particles.count, heat->matrix.order, &heat->fringe,
+                            ncell_cargo_of(heat, values), function, context);
+}
+
+static inline void ncell_refresh_values(const nearcell_heat *heat, const ncell_values *values) {
+    ncell_begin_refresh(&heat->fringe, ncell_cargo_of(heat, values));
+    ncell_end_refresh(&heat->fringe, ncell_cargo_of(heat, values));
+}
+
+// Ends a public call, with the same status on all ranks.
+static inline nearcell_status ncell_conclude(const nearcell_team *team, nearcell_status status,
+                                             nearcell_error *error) {
+    return ncell_agree_at(team, NCELL_IN_SOLVER, status, error);
+}
+
 // If this fails, they are all NULL.
 nearcell_status ncell_allocate_values(const nearcell_heat *heat, ncell_values *values);
 void ncell_free_values(ncell_values *values);
@@ -111,11 +138,13 @@ static inline void ncell_swap_in(nearcell_heat *heat, ncell_values *values,
 // Works out the other measures from one, and notes the chunk's extremes.
 void ncell_complete(const nearcell_heat *heat, const ncell_values *values, int measure,
                     ncell_rows rows);
+// Over all ranks, but for the stray, which is this one's.
 ncell_extremes ncell_find_extremes(const nearcell_heat *heat);
 
 // These refuse temperatures at which a formula does not hold.
 nearcell_status ncell_refuse_stray(const nearcell_heat *heat, int32_t slot, double temperature,
                                    nearcell_error *error);
+// If materials vary, it meets afterwards, so all ranks stop at the same step.
 nearcell_status ncell_check_extremes(const nearcell_heat *heat, ncell_extremes extremes,
                                      nearcell_error *error);
 
@@ -128,7 +157,7 @@ static inline double ncell_stable_step(const nearcell_heat *heat, ncell_extremes
 void ncell_flow(const nearcell_heat *heat, const ncell_values *values, ncell_rows rows,
                 double *flow, const double *const soon[2]);
 
-// After a sweep of flows: sets the state's watts, and returns their sum.
+// After a sweep of flows: sets the state's watts to this rank's part, and returns their sum.
 double ncell_sum_watts(nearcell_heat *heat);
 
 // Looks at the boundaries and sources over a period, and then takes them at some blend of that.

@@ -14,13 +14,14 @@ typedef struct heating {
 typedef struct sampling {
     double share;
     double power; // the mean where it is heated, if the power is a pattern
+    double bend;  // how far that is from the power at its centre; infinite across an edge
 } sampling;
 
 static nearcell_status sample(const heating *h, int32_t slot, int parts, sampling *result) {
     const ncell_lattice *lattice = &h->scene->lattice;
     const double width = ncell_side(h->scene->particles.volume[slot], lattice->dim);
     const int count = (int)ncell_cube(parts, lattice->dim);
-    *result = (sampling){0, 0};
+    *result = (sampling){0};
     for (int k = 0; k < count; k++) {
         ncell_vector position = h->scene->particles.position[slot];
         for (int axis = 0, rest = k; axis < lattice->dim; axis++, rest /= parts) {
@@ -41,45 +42,58 @@ static nearcell_status sample(const heating *h, int32_t slot, int parts, samplin
         result->share += heated;
         result->power += power;
     }
-    *result = (sampling){result->share / count, result->power / ncell_most(result->share, 1)};
+    *result = (sampling){result->share / count, result->power / ncell_most(result->share, 1), 0};
+    return NEARCELL_OK;
+}
+
+static nearcell_status sample_coarsely(const heating *h, int32_t slot, sampling *result) {
+    static const int parts[] = {0, 16, 4, 2};
+    const ncell_scene *scene = h->scene;
+    const nearcell_source *source = h->source;
+    const bool heated =
+        ncell_is_own(scene, slot) &&
+        (!source->body || source->body == &scene->model->bodies[scene->particles.body[slot]]);
+    *result = (sampling){heated, 0, 0};
+    if (heated && (source->where.function || ncell_is_a_pattern(&source->power))) {
+        sampling centre;
+        NCELL_TRY(sample(h, slot, 1, &centre));
+        NCELL_TRY(sample(h, slot, parts[scene->lattice.dim], result));
+        result->bend =
+            result->share == centre.share ? fabs(result->power - centre.power) : INFINITY;
+    }
     return NEARCELL_OK;
 }
 
 // Finely, where a coarse look shows an edge or a bend.
-static nearcell_status sample_particle(const heating *h, int32_t slot, double *peak,
-                                       sampling *result) {
-    static const int coarse[] = {0, 16, 4, 2};
-    static const int fine[] = {0, 256, 32, 8};
-    const nearcell_source *source = h->source;
-    const int dim = h->scene->lattice.dim;
-    if (source->body && source->body != &h->scene->model->bodies[h->scene->particles.body[slot]]) {
-        *result = (sampling){0, 0};
-        return NEARCELL_OK;
+static nearcell_status sample_all(const heating *h, sampling *samples) {
+    static const int parts[] = {0, 256, 32, 8};
+    const ncell_scene *scene = h->scene;
+    double peak = 0;
+    for (int32_t slot = 0; slot < scene->particles.count; slot++) {
+        NCELL_TRY(sample_coarsely(h, slot, &samples[slot]));
+        peak = ncell_most(peak, fabs(samples[slot].power));
     }
-    sampling centre = {1, 0};
-    *result = centre;
-    if (source->where.function || ncell_is_a_pattern(&source->power)) {
-        NCELL_TRY(sample(h, slot, 1, &centre));
-        NCELL_TRY(sample(h, slot, coarse[dim], result));
+    NCELL_TRY(ncell_meet_and_most(scene->model->team, &peak, 1, scene->error));
+    for (int32_t slot = 0; slot < scene->particles.count; slot++) {
+        NCELL_TRY(samples[slot].bend <= 0.01 * peak
+                      ? NEARCELL_OK
+                      : sample(h, slot, parts[scene->lattice.dim], &samples[slot]));
     }
-    *peak = ncell_most(*peak, fabs(result->power));
-    return result->share == centre.share && fabs(result->power - centre.power) <= 0.01 * *peak
-               ? NEARCELL_OK
-               : sample(h, slot, fine[dim], result);
+    return NEARCELL_OK;
 }
 
 static nearcell_status connect(const heating *h, sampling *samples, double *volume) {
     const ncell_particles *p = &h->scene->particles;
     const double unit = ncell_spacing_power(&h->scene->lattice, 0);
     ncell_exchange *exchange = h->exchange;
+    NCELL_TRY(sample_all(h, samples));
     double total = 0;
-    double peak = 0;
     for (int32_t slot = 0; slot < p->count; slot++) {
-        NCELL_TRY(sample_particle(h, slot, &peak, &samples[slot]));
         exchange->count += samples[slot].share > 0;
         total += samples[slot].share * p->volume[slot];
     }
-    if (!exchange->count) {
+    NCELL_TRY(ncell_meet_and_sum(h->scene->model->team, &total, 1, h->scene->error));
+    if (total == 0) {
         return NCELL_REFUSE(h->scene->error, exchange->title,
                             " selects nothing, or too little for the spacing");
     }
@@ -90,7 +104,7 @@ static nearcell_status connect(const heating *h, sampling *samples, double *volu
             if (powers) {
                 powers[k] = samples[slot].power;
             }
-            exchange->slot[k] = slot;
+            exchange->slot[k] = ncell_seat_of(h->scene, slot);
             exchange->measure[k++] =
                 samples[slot].share * p->volume[slot] * (h->source->total ? 1 / total : unit);
         }

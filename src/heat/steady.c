@@ -81,6 +81,7 @@ static bool scale_materials(settling *s) {
     const nearcell_heat *heat = s->heat;
     const int16_t *material = heat->particles.material;
     const ncell_bridge *bridges = heat->bridges.all;
+    ncell_refresh_values(heat, s->values);
     for (int64_t k = 0; k < heat->bridges.count; k++) {
         material_scale *m = &s->materials[material[bridges[k].slot]];
         m->logs += bridges[k].weight * log(conduction_at(s, bridges[k].slot));
@@ -88,7 +89,9 @@ static bool scale_materials(settling *s) {
     }
     bool changed = false;
     for (material_scale *m = s->materials; m < s->materials + heat->law_count; m++) {
-        *m = (material_scale){0, 0, m->weight > 0 ? exp(m->logs / m->weight) : 1, m->grouped};
+        double sums[2] = {m->logs, m->weight};
+        ncell_sum_over(heat->team, sums, 2);
+        *m = (material_scale){0, 0, sums[1] > 0 ? exp(sums[0] / sums[1]) : 1, m->grouped};
         changed |= fabs(m->conduction - m->grouped) > 0.4 * m->conduction;
     }
     for (int k = 0; changed && k < heat->law_count; k++) {
@@ -109,10 +112,13 @@ static nearcell_status linearise(settling *s, bool first) {
     const nearcell_heat *heat = s->heat;
     const bool regroup = (s->scale && scale_materials(s)) || first;
     ncell_sweep(heat, linearise_chunk, s);
+    if (s->scale) {
+        ncell_refresh(&heat->fringe, s->scale, sizeof *s->scale);
+    }
     NCELL_TRY(ncell_refresh_levels(&s->level, regroup, s->error));
     const int32_t slot = ncell_find_floating(&s->level);
     if (slot < 0) {
-        return NEARCELL_OK;
+        return ncell_meet(heat->team, s->error);
     }
     const ncell_vector at = ncell_formula_position(&heat->lattice, heat->particles.position[slot]);
     return NCELL_REFUSE(s->error, heat->body_titles[heat->particles.body[slot]],
@@ -130,7 +136,8 @@ static nearcell_status watch(void *context, double error) {
     s->first_error = ncell_most(s->first_error, error);
     const double gone = log(s->first_error / error) / log(s->first_error / s->goal);
     s->fraction = gone > s->fraction ? ncell_least(gone, 1) : s->fraction;
-    return ncell_report(s->progress, s->fraction);
+    NCELL_TRY(ncell_report(s->progress, s->fraction));
+    return ncell_meet(s->heat->team, s->error);
 }
 
 // A tangent may overshoot by orders of magnitude: to the fourth power from a cold start, or across
@@ -156,12 +163,14 @@ static void correct_chunk(void *context, ncell_rows rows) {
     ncell_complete(s->heat, s->values, NCELL_POTENTIAL, rows);
 }
 
-static ncell_interval range_of(const double *values, int32_t count) {
+static ncell_interval range_of(const settling *s, int measure) {
+    const double *values = s->values->as[measure];
     ncell_interval range = {INFINITY, -INFINITY};
-    for (int32_t slot = 0; slot < count; slot++) {
+    for (int32_t slot = 0; slot < s->level.count; slot++) {
         range = (ncell_interval){ncell_least(range.low, values[slot]),
                                  ncell_most(range.high, values[slot])};
     }
+    ncell_range_over(s->heat->team, &range.low, &range.high);
     return range;
 }
 
@@ -173,6 +182,7 @@ static void mix(settling *s, double range, int round) {
         s->level.x[slot] *= damping * s->scale[slot] * s->scale[slot];
         largest = ncell_most(largest, fabs(s->level.x[slot]));
     }
+    ncell_most_over(s->heat->team, &largest, 1);
     s->mixer.rounds = largest > 0.1 * damping * range ? 0 : s->mixer.rounds;
     ncell_mix(&s->mixer, s->values->as[NCELL_POTENTIAL], s->level.x);
 }
@@ -189,7 +199,7 @@ static nearcell_status refuse_pinned(const settling *s) {
                 s->error);
         }
     }
-    return NEARCELL_OK;
+    return ncell_meet(s->heat->team, s->error);
 }
 
 static nearcell_status iterate(settling *s) {
@@ -197,12 +207,12 @@ static nearcell_status iterate(settling *s) {
     const double tolerance = heat->tolerance > 0 ? heat->tolerance : DEFAULT_TOLERANCE;
     const bool linear = !s->radiates && heat->conducts_alike;
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        const ncell_interval range = range_of(s->values->as[NCELL_POTENTIAL], s->level.count);
-        const ncell_interval degrees = range_of(s->values->as[NCELL_DEGREES], s->level.count);
+        const ncell_interval range = range_of(s, NCELL_POTENTIAL);
+        const ncell_interval degrees = range_of(s, NCELL_DEGREES);
         const double kelvin = ncell_most(degrees.high - heat->absolute_zero, 1);
         s->ceiling = heat->absolute_zero + 3 * kelvin;
         NCELL_TRY(round == 0 || !linear ? linearise(s, round == 0) : NEARCELL_OK);
-        ncell_sweep(heat, flow_chunk, s);
+        ncell_sweep_flows(heat, s->values, flow_chunk, s);
         // Rounding sets a limit, where the temperatures are all but equal.
         s->goal =
             ncell_most(tolerance * ncell_least(range.high - range.low, degrees.high - degrees.low),
@@ -230,29 +240,34 @@ static nearcell_status iterate(settling *s) {
 static nearcell_status settle(settling *s) {
     nearcell_heat *heat = s->heat;
     const int32_t count = heat->particles.count;
-    if (heat->bridges.count) {
-        s->scale = ncell_new_values(count);
+    double bridges = (double)heat->bridges.count;
+    NCELL_TRY(ncell_meet_and_most(heat->team, &bridges, 1, s->error));
+    if (bridges > 0) {
+        s->scale = ncell_new_values(heat->particles.held);
         s->materials = calloc((size_t)heat->law_count, sizeof *s->materials);
-        NCELL_TRY(ncell_open_mixer(&s->mixer, count));
+        NCELL_TRY(ncell_open_mixer(&s->mixer, heat->team, count));
         s->extra = ncell_allocate(heat->bridges.count, sizeof *s->extra);
         NCELL_TRY(s->scale && s->materials && s->extra ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     }
-    NCELL_TRY(ncell_open_level(
-        &s->level, (ncell_network){&heat->matrix, NULL, s->scale, &heat->bridges, s->extra},
-        heat->threads));
+    NCELL_TRY(ncell_open_level(&s->level,
+                               (ncell_network){&heat->matrix, heat->team ? &heat->fringe : NULL,
+                                               heat->particles.held, NULL, s->scale, &heat->bridges,
+                                               s->extra},
+                               heat->threads));
     for (int k = 0; k < NCELL_MEASURES; k++) {
         memcpy(s->values->as[k], heat->now.as[k], (size_t)count * sizeof(double));
     }
     for (int k = 0; k < heat->boundary_count; k++) {
         s->radiates |= heat->exchanges[k].radiates;
     }
+    NCELL_TRY(ncell_meet(heat->team, s->error));
     NCELL_TRY(
         ncell_sample_forcing(heat, (ncell_period){heat->clock.time, heat->clock.time}, s->error));
     ncell_force_at_end(heat);
     NCELL_TRY(iterate(s));
 
     const double zero = heat->absolute_zero;
-    const ncell_interval range = range_of(s->values->as[NCELL_DEGREES], count);
+    const ncell_interval range = range_of(s, NCELL_DEGREES);
     if (range.low < zero - 1e-6 * ncell_most(range.high - zero, 1)) {
         return NCELL_FAIL(s->error, NEARCELL_BAD_DATA,
                           "there is no steady state above absolute zero; more heat is taken out "
@@ -283,5 +298,6 @@ nearcell_status nearcell_heat_steady(nearcell_heat *heat, const nearcell_progres
     free(s.materials);
     ncell_free_mixer(&s.mixer);
     free(s.extra);
-    return ncell_explain(status, heat->particles.count, error);
+    return ncell_conclude(heat->team, ncell_explain(status, heat->state.particle_count, error),
+                          error);
 }

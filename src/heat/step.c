@@ -11,13 +11,16 @@
 #define FINEST_PULSE 1e-5
 
 nearcell_status ncell_pace(ncell_march *march) {
-    march->unreported += march->heat->particles.count;
-    if (march->unreported < 1 << 16) {
+    const nearcell_heat *heat = march->heat;
+    // Ranks must meet to learn if one has cancelled, so they report less often.
+    march->unreported += 1 + heat->state.particle_count / ncell_ranks(heat->team);
+    if (march->unreported < (heat->team ? 1 << 22 : 1 << 16)) {
         return NEARCELL_OK;
     }
     march->unreported = 0;
-    return ncell_report(march->progress,
-                        (march->heat->clock.time - march->start) / (march->end - march->start));
+    NCELL_TRY(ncell_report(march->progress,
+                           (heat->clock.time - march->start) / (march->end - march->start)));
+    return ncell_meet(heat->team, march->error);
 }
 
 // This hangs on the present time alone, so a march that is taken up again takes the same steps.
@@ -140,7 +143,9 @@ static nearcell_status drive(ncell_march *march) {
     }
     const nearcell_heat_clock clock = heat->clock;
     const ncell_extremes extremes = heat->extremes;
-    const nearcell_status marched = march_on(march);
+    const nearcell_status marched = ncell_conclude(
+        heat->team, ncell_explain(march_on(march), heat->state.particle_count, march->error),
+        march->error);
     const nearcell_status caught = catch_up(march);
     engine->is_stale = caught != NEARCELL_OK;
     if (engine->is_stale) {
@@ -149,16 +154,28 @@ static nearcell_status drive(ncell_march *march) {
         heat->has_rates = false;
         return caught;
     }
-    return ncell_explain(marched, heat->particles.count, march->error);
+    return marched;
+}
+
+static nearcell_status check_time(const nearcell_heat *heat, double time, nearcell_error *error) {
+    if (!(time >= heat->clock.time && isfinite(time))) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                          "the time must be finite, and not before the solver's own");
+    }
+    double range[2] = {time, -time};
+    NCELL_TRY(ncell_meet_and_most(heat->team, range, 2, error));
+    return range[0] == -range[1] ? NEARCELL_OK
+                                 : NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                                              "the ranks advance to different times, from %g to %g",
+                                              -range[1], range[0]);
 }
 
 nearcell_status nearcell_heat_advance(nearcell_heat *heat, double time,
                                       const nearcell_progress *progress, nearcell_error *error) {
-    if (!heat || !(time >= heat->clock.time && isfinite(time))) {
-        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "%s",
-                          heat ? "the time must be finite, and not before the solver's own"
-                               : "heat is NULL");
+    if (!heat) {
+        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "heat is NULL");
     }
+    NCELL_TRY(ncell_conclude(heat->team, check_time(heat, time, error), error));
     heat->grain = (ncell_grain){heat->stable_step / 2,
                                 ncell_least(heat->stable_step / 2, FINEST_PULSE * time)};
     ncell_march march = {heat, heat->clock.time, time, progress, 0, error};

@@ -100,7 +100,13 @@ nearcell_status ncell_survey_surface(const ncell_scene *scene, ncell_surface *su
         faces |= model->boundaries[k].faces;
         surface->rivals[k] = -1;
     }
-    return faces ? ncell_visit_surface(scene, extend, surface) : NEARCELL_OK;
+    NCELL_TRY(faces ? ncell_visit_surface(scene, extend, surface) : NEARCELL_OK);
+    NCELL_TRY(ncell_meet(model->team, scene->error));
+    for (int k = 0; faces && k < 3 * (model->body_count + 1); k++) {
+        ncell_region *extent = &surface->extents[k / 3];
+        ncell_range_over(model->team, &extent->low.at[k % 3], &extent->high.at[k % 3]);
+    }
+    return NEARCELL_OK;
 }
 
 void ncell_free_surface(ncell_surface *surface) {
@@ -144,7 +150,8 @@ static bool selects(const ncell_surface *surface, int index, const ncell_patch *
     // equality.
     const double *normal = patch->normal.at;
     const bool upright = fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]) == 1;
-    for (int side = -1; side <= 1 && !upright && surface->doubts[index] < NCELL_MANY_DOUBTS;
+    const bool doubtful = !upright && ncell_owns(&scene->territory, patch->position);
+    for (int side = -1; side <= 1 && doubtful && surface->doubts[index] < NCELL_MANY_DOUBTS;
          side += 2) {
         const ncell_vector beside = ncell_along(patch->position, side * 3e-7, patch->normal);
         surface->doubts[index] +=

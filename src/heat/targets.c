@@ -120,6 +120,21 @@ static void choose_plane(const ncell_scene *scene, ncell_vector direction, ncell
     }
 }
 
+// A shadow, or a spot, may reach across any number of ranks, so each knows the whole surface.
+static nearcell_status gather_targets(const ncell_scene *scene, ncell_targets *targets) {
+    ncell_gathered all;
+    const nearcell_status status = ncell_gather_all(
+        scene->model->team, targets->all, targets->count, sizeof *targets->all, &all, scene->error);
+    free(targets->all);
+    targets->all = all.items;
+    for (int64_t k = 0; status == NEARCELL_OK && k < all.count; k++) {
+        const bool own = k >= all.first && k < all.first + targets->count;
+        targets->all[k].contact = own ? targets->all[k].contact : -1;
+    }
+    targets->count = all.count;
+    return status;
+}
+
 nearcell_status ncell_find_targets(const ncell_scene *scene, const ncell_exchange *boundaries,
                                    ncell_vector direction, ncell_targets *targets) {
     const int boundary_count = scene->model->boundary_count;
@@ -134,7 +149,7 @@ nearcell_status ncell_find_targets(const ncell_scene *scene, const ncell_exchang
     choose_plane(scene, direction, targets);
     for (int k = 0; k < scene->model->body_count; k++) {
         const ncell_part *part = &scene->parts[k];
-        targets->width = ncell_most(targets->width, part->count ? part->size : 0);
+        targets->width = ncell_most(targets->width, part->total ? part->size : 0);
     }
     const double unit = ncell_spacing_power(&scene->lattice, -1);
     for (int32_t b = 0; b < boundary_count; b++) {
@@ -155,6 +170,7 @@ nearcell_status ncell_find_targets(const ncell_scene *scene, const ncell_exchang
             targets->count += fabs(cosine) > 1e-6;
         }
     }
+    NCELL_TRY(scene->model->team ? gather_targets(scene, targets) : NEARCELL_OK);
     qsort(targets->all, (size_t)targets->count, sizeof *targets->all, by_place);
     return keep_lit(targets);
 }

@@ -8,9 +8,9 @@
 typedef struct ncell_target {
     int64_t line; // at[1], in widths
     double at[2], depth;
-    double tilt[2]; // its normal, on the plane
-    double area;    // as it is seen, in spacings; negative if it faces away
-    int32_t boundary, contact;
+    double tilt[2];            // its normal, on the plane
+    double area;               // as it is seen, in spacings; negative if it faces away
+    int32_t boundary, contact; // the contact is -1 if it is another rank's
 } ncell_target;
 
 typedef struct ncell_targets {

@@ -298,6 +298,9 @@ static nearcell_status inspect(void *context, const ncell_patch *patch) {
     const double sliver = 0x1p-10;
     inspector *in = context;
     const ncell_scene *scene = in->scene;
+    if (!ncell_owns(&scene->territory, patch->position)) {
+        return NEARCELL_OK;
+    }
     skin *s = &in->skins[patch->body];
     s->area += patch->area;
     if (patch->area < sliver) {
@@ -347,11 +350,27 @@ static nearcell_status refuse(ncell_scene *scene, fault f) {
                         f.effect);
 }
 
+// A rank cannot try all the links at its own time, so a team does that at once if there is doubt.
+static nearcell_status join_across_ranks(inspector *in) {
+    NCELL_TRY(ncell_join_across_ranks(in->scene, in->sets, &in->several));
+    in->thorough = true;
+    if (in->several) {
+        join_particles(in);
+        NCELL_TRY(ncell_join_across_ranks(in->scene, in->sets, &in->several));
+    }
+    return NEARCELL_OK;
+}
+
 static nearcell_status inspect_all(inspector *in) {
+    const nearcell_team *team = in->scene->model->team;
     join_particles(in);
+    NCELL_TRY(team ? join_across_ranks(in) : NEARCELL_OK);
     NCELL_TRY(ncell_visit_patches(&in->scene->solid, 0, inspect, in));
-    for (const skin *s = in->skins; s < in->skins + in->scene->model->body_count; s++) {
-        if (!in->fault.effect && s->patchy > MOST_PATCHY * s->area) {
+    for (const skin *s = in->skins;
+         !in->fault.effect && s < in->skins + in->scene->model->body_count; s++) {
+        double areas[2] = {s->area, s->patchy};
+        NCELL_TRY(ncell_meet_and_sum(team, areas, 2, in->scene->error));
+        if (s->patchy > 0 && areas[1] > MOST_PATCHY * areas[0]) {
             in->fault = (fault){"is too thin for particles", s->where, s->thickness / s->patchy,
                                 (int)(s - in->skins), 1};
         }
@@ -366,7 +385,7 @@ nearcell_status ncell_check_webs(ncell_scene *scene) {
     inspector in = {scene, ncell_new_sets(scene->particles.count),
                     .skins = calloc((size_t)scene->model->body_count, sizeof *in.skins),
                     .passed = {{INFINITY}},
-                    .stamps = calloc((size_t)scene->particles.count, sizeof *in.stamps)};
+                    .stamps = calloc((size_t)scene->particles.count + 1, sizeof *in.stamps)};
     const nearcell_status status =
         in.sets && in.skins && in.stamps ? inspect_all(&in) : NEARCELL_OUT_OF_MEMORY;
     free(in.sets);

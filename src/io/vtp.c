@@ -158,3 +158,24 @@ void ncell_write_vtp(ncell_output *output, const void *context) {
     }
     ncell_print(output, "\n</AppendedData>\n</VTKFile>\n");
 }
+
+static void declare(ncell_output *output, const ncell_vtp_array *array) {
+    ncell_print(output, "<PDataArray type=\"%s%d\" Name=\"%s\" NumberOfComponents=\"%d\"/>\n",
+                array->type, 8 * array->size, array->name, array->components);
+}
+
+void ncell_begin_pvtp(ncell_output *output, const ncell_vtp *vtp) {
+    ncell_print(output,
+                "<?xml version=\"1.0\"?>\n" NCELL_SIGNATURE "\n"
+                "<VTKFile type=\"PPolyData\" version=\"1.0\">\n<PPolyData GhostLevel=\"0\">\n"
+                "<PPointData Scalars=\"%s\">\n",
+                vtp->arrays[0].name);
+    for (int k = 0; k < NCELL_MOST_ARRAYS && vtp->arrays[k].name; k++) {
+        declare(output, &vtp->arrays[k]);
+    }
+    ncell_print(output, "</PPointData>\n<PPoints>\n");
+    declare(output, &vtp->positions);
+    ncell_print(output, "</PPoints>\n");
+}
+
+void ncell_end_pvtp(ncell_output *output) { ncell_print(output, "</PPolyData>\n</VTKFile>\n"); }

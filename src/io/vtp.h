@@ -41,4 +41,8 @@ double ncell_vtp_bytes(const ncell_vtp *vtp);
 // Its context is an ncell_vtp.
 ncell_writer ncell_write_vtp;
 
+// A .pvtp file joins pieces with these arrays. Their <Piece> elements go between the two calls.
+void ncell_begin_pvtp(ncell_output *output, const ncell_vtp *vtp);
+void ncell_end_pvtp(ncell_output *output);
+
 #endif

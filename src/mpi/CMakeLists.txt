@@ -1,7 +1,7 @@
 # The MPI library. It searches through the public API alone.
 nearcell_objects(nearcell_mpi_objects
   atlas.c balance.c curve.c directory.c group.c halo.c handle.c question.c refresh.c route.c rows.c
-  search.c tiling.c)
+  search.c team.c tiling.c)
 target_link_libraries(nearcell_mpi_objects PRIVATE MPI::MPI_C)
 nearcell_libraries(nearcell_mpi mpi $<TARGET_OBJECTS:nearcell_mpi_objects>)
 foreach(suffix "" _static)

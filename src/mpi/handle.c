@@ -13,21 +13,25 @@ nearcell_status nearcell_mpi_create(MPI_Comm communicator, nearcell_mpi **mpi,
     ncell_group group;
     NCELL_TRY(ncell_group_join(&group, communicator, error));
     nearcell_mpi *made = ncell_allocate(1, sizeof *made);
+    MPI_Request *requests = ncell_allocate(2 * (int64_t)group.size, sizeof(MPI_Request));
     nearcell_search *search = NULL;
-    nearcell_status status = !mpi    ? NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "mpi is NULL")
-                             : !made ? NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY, "out of memory")
-                                     : nearcell_search_create(&search, error);
+    nearcell_status status = !mpi ? NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "mpi is NULL")
+                             : !made || !requests
+                                 ? NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY, "out of memory")
+                                 : nearcell_search_create(&search, error);
     status = ncell_agree(&group, status, error);
     if (status != NEARCELL_OK) {
         nearcell_search_destroy(search);
         free(made);
+        free((void *)requests);
         MPI_Comm_free(&group.comm);
         return status;
     }
-    *made = (nearcell_mpi){.group = group, .search = search};
+    *made = (nearcell_mpi){.group = group, .requests = requests, .search = search};
     MPI_Comm_split_type(group.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &made->node.comm);
     MPI_Comm_rank(made->node.comm, &made->node.rank);
     MPI_Comm_size(made->node.comm, &made->node.size);
+    made->team = ncell_make_team(made);
     *mpi = made;
     return NEARCELL_OK;
 }
@@ -56,6 +60,7 @@ void nearcell_mpi_destroy(nearcell_mpi *mpi) {
     for (ncell_buffer *const *buffer = buffers; *buffer; buffer++) {
         ncell_release(*buffer);
     }
+    free((void *)mpi->requests);
     nearcell_search_destroy(mpi->search);
     // A destructor may well run after MPI_Finalize, which has freed them.
     int finished = 0;

@@ -21,6 +21,9 @@ typedef struct ncell_migration {
 struct nearcell_mpi {
     ncell_group group;
     ncell_group node; // the ranks that share this one's memory
+    nearcell_team team;
+    MPI_Request *requests; // the team's: room for two for each rank
+    int request_count;
     nearcell_search *search;
     size_t list_bytes; // of the last list, which the next one reuses
     ncell_halo halo;
@@ -30,6 +33,9 @@ struct nearcell_mpi {
     // For rows in the order of the ids
     ncell_buffer priorities, keys, by_id, scratch, sorted_positions, spans, order;
 };
+
+// Once the groups are set: team.c
+nearcell_team ncell_make_team(nearcell_mpi *mpi);
 
 // Collective. Checks that the points are finite and of one kind, and finds the bounds of all.
 // `status` is that of the caller's own checks. Messages name a point by its id, if there are any.

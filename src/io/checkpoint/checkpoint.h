@@ -2,8 +2,14 @@
 #ifndef NCELL_IO_CHECKPOINT_CHECKPOINT_H
 #define NCELL_IO_CHECKPOINT_CHECKPOINT_H
 
-#include "base/status.h"
+#include "base/team.h"
 #include "io/output.h"
+
+// Ends a public call, with the same status on all ranks.
+static inline nearcell_status ncell_conclude_run(const nearcell_heat *heat, nearcell_status status,
+                                                 nearcell_error *error) {
+    return ncell_agree_at(heat ? nearcell_heat_now(heat)->team : NULL, NCELL_IN_RUN, status, error);
+}
 
 // Telling one model from another: fingerprint.c
 
@@ -25,7 +31,7 @@ typedef struct ncell_fingerprint {
     double traits[NCELL_TRAITS];       // what the solver makes of the enthalpy
 } ncell_fingerprint;
 
-// `model` may be NULL, here and below.
+// `model` may be NULL, here and below. All ranks take these steps together, once they have met.
 ncell_fingerprint ncell_take_fingerprint(const nearcell_heat *heat,
                                          const nearcell_heat_model *model, double horizon);
 
@@ -38,7 +44,7 @@ const char *ncell_find_other_trait(const ncell_fingerprint *fingerprint, const n
 // A solver's state at one time.
 typedef struct ncell_moment {
     nearcell_heat_clock clock;
-    double *enthalpy;
+    double *enthalpy; // of this rank's particles
 } ncell_moment;
 
 // The part of a growing file that was there at the time.
@@ -65,14 +71,23 @@ typedef struct ncell_checkpoint {
     ncell_bookmark bookmark;
     int64_t moment_count;    // 1, or 2 once a run has passed the report's first picture
     ncell_moment moments[2]; // the present, and that one
-    void *memory;            // of one that was read; release with free()
 } ncell_checkpoint;
 
-nearcell_status ncell_write_checkpoint(const char *path, const ncell_checkpoint *checkpoint,
-                                       bool durable, nearcell_error *error);
-// The checkpoint must start as zeros, and its memory be freed even if this fails.
-nearcell_status ncell_read_checkpoint(const char *path, ncell_checkpoint *checkpoint,
-                                      nearcell_error *error);
+// The file is the same for any number of ranks. These two meet.
+nearcell_status ncell_write_checkpoint(const char *path, const nearcell_heat *heat,
+                                       const ncell_checkpoint *checkpoint, bool durable,
+                                       nearcell_error *error);
+// The checkpoint must start as zeros, and be freed even if this fails. If it has another number of
+// particles than `heat`, their enthalpy is not read.
+nearcell_status ncell_read_checkpoint(const char *path, const nearcell_heat *heat,
+                                      ncell_checkpoint *checkpoint, nearcell_error *error);
+void ncell_free_checkpoint(ncell_checkpoint *checkpoint);
+
+static inline int64_t ncell_particle_number(const nearcell_heat *heat, int64_t own) {
+    int64_t number = INT64_MAX; // past the last
+    nearcell_heat_read(heat, NEARCELL_NUMBER, own, 1, &number, NULL);
+    return number;
+}
 
 // Between a solver and a checkpoint: save.c
 

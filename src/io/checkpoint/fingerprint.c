@@ -166,19 +166,41 @@ static void add_sources(press *p) {
     }
 }
 
+// Each particle's four numbers have their own places in the digest, so the ranks' sums add up.
 static void add_particles(press *p) {
-    const int64_t total = nearcell_heat_now(p->heat)->particle_count;
-    for (int64_t first = 0; first < total; first += BATCH) {
-        const int64_t count = ncell_min(total - first, BATCH);
+    const nearcell_heat_state *state = nearcell_heat_now(p->heat);
+    for (int64_t first = 0; first < state->own_count; first += BATCH) {
+        const int64_t count = ncell_min(state->own_count - first, BATCH);
         double positions[BATCH][3];
         int32_t materials[BATCH];
+        int64_t numbers[BATCH];
         nearcell_heat_read(p->heat, NEARCELL_POSITION, first, count, positions, NULL);
         nearcell_heat_read(p->heat, NEARCELL_MATERIAL, first, count, materials, NULL);
+        nearcell_heat_read(p->heat, NEARCELL_NUMBER, first, count, numbers, NULL);
         for (int64_t k = 0; k < count; k++) {
+            p->digest.count = 4 * (uint64_t)numbers[k];
             add_lengths(p, positions[k], 3);
             ncell_digest_number(&p->digest, materials[k]);
         }
     }
+    double halves[2] = {(uint32_t)p->digest.sum, (uint32_t)(p->digest.sum >> 32)};
+    ncell_sum_over(state->team, halves, 2);
+    p->digest.sum = (uint64_t)halves[0] + ((uint64_t)halves[1] << 32);
+}
+
+// Three doubles of the particle with this number, if it is this rank's.
+static void read_if_own(const nearcell_heat *heat, nearcell_heat_field field, int64_t number,
+                        double value[3]) {
+    int64_t low = 0;
+    for (int64_t high = nearcell_heat_now(heat)->own_count; low < high;) {
+        const int64_t middle = low + (high - low) / 2;
+        if (ncell_particle_number(heat, middle) < number) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    nearcell_heat_read(heat, field, low, ncell_particle_number(heat, low) == number, value, NULL);
 }
 
 // The particles come first, since they decide where functions are sampled.
@@ -199,8 +221,8 @@ static void fill_parts(ncell_fingerprint *fingerprint, const nearcell_heat *heat
     press p = {heat, model, fingerprint};
     const int64_t count = nearcell_heat_now(heat)->particle_count;
     for (int k = 0; model && k < SAMPLES; k++) {
-        nearcell_heat_read(heat, NEARCELL_POSITION, (2 * k + 1) * count / SAMPLES / 2, 1,
-                           p.places[k], NULL);
+        read_if_own(heat, NEARCELL_POSITION, (2 * k + 1) * count / SAMPLES / 2, p.places[k]);
+        ncell_sum_over(nearcell_heat_now(heat)->team, p.places[k], 3);
         for (int axis = 0; axis < model->dim; axis++) {
             p.places[k][axis] += 1e-7 * share(axis) * fingerprint->length;
         }
@@ -218,11 +240,11 @@ static void fill_traits(ncell_fingerprint *fingerprint, const nearcell_heat *hea
     double flow = 0;
     for (int64_t k = 0; k < samples; k++) {
         double flux[3] = {0};
-        nearcell_heat_read(heat, NEARCELL_HEAT_FLUX,
-                           k * (state->particle_count - 1) / ncell_max(samples - 1, 1), 1, flux,
-                           NULL);
+        read_if_own(heat, NEARCELL_HEAT_FLUX,
+                    k * (state->particle_count - 1) / ncell_max(samples - 1, 1), flux);
         flow += hypot(hypot(flux[0], flux[1]), flux[2]);
     }
+    ncell_sum_over(state->team, &flow, 1);
     const char *release = nearcell_version();
     fingerprint->release = crc32_z(0, (const Bytef *)release, strlen(release));
     memcpy(fingerprint->traits, (double[]){state->stored, state->molten, flow},

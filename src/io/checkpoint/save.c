@@ -5,10 +5,10 @@
 
 nearcell_status ncell_capture(const nearcell_heat *heat, ncell_moment *moment,
                               nearcell_error *error) {
-    const int64_t count = nearcell_heat_now(heat)->particle_count;
+    const int64_t count = nearcell_heat_now(heat)->own_count;
     moment->clock = nearcell_heat_clock_of(heat);
     if (!moment->enthalpy) {
-        moment->enthalpy = malloc((size_t)count * sizeof *moment->enthalpy);
+        moment->enthalpy = malloc((size_t)(count + 1) * sizeof *moment->enthalpy);
     }
     return moment->enthalpy
                ? nearcell_heat_read(heat, NEARCELL_ENTHALPY, 0, count, moment->enthalpy, error)
@@ -19,13 +19,14 @@ nearcell_status ncell_save(const nearcell_heat *heat, const nearcell_heat_model 
                            ncell_checkpoint checkpoint, const char *path, bool durable,
                            nearcell_error *error) {
     const nearcell_heat_state *state = nearcell_heat_now(heat);
+    NCELL_TRY(ncell_meet(state->team, error));
     checkpoint.particle_count = state->particle_count;
     checkpoint.moment_count = checkpoint.moments[1].enthalpy ? 2 : 1;
     checkpoint.fingerprint = ncell_take_fingerprint(
         heat, model, checkpoint.has_bookmark ? checkpoint.bookmark.end : state->time);
     nearcell_status status = ncell_capture(heat, &checkpoint.moments[0], error);
     if (status == NEARCELL_OK) {
-        status = ncell_write_checkpoint(path, &checkpoint, durable, error);
+        status = ncell_write_checkpoint(path, heat, &checkpoint, durable, error);
     }
     free(checkpoint.moments[0].enthalpy);
     return status;
@@ -47,13 +48,16 @@ nearcell_status nearcell_heat_save(const nearcell_heat *heat, const char *path,
     if (!heat || !path) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "heat or path is NULL");
     }
-    ncell_sweep_beside(path);
-    return ncell_save(heat, NULL, (ncell_checkpoint){0}, path, true, error);
+    if (ncell_rank(nearcell_heat_now(heat)->team) == 0) {
+        ncell_sweep_beside(path);
+    }
+    return ncell_conclude_run(
+        heat, ncell_save(heat, NULL, (ncell_checkpoint){0}, path, true, error), error);
 }
 
 static nearcell_status load(nearcell_heat *heat, const char *path, ncell_checkpoint *checkpoint,
                             ncell_moment *before, nearcell_error *error) {
-    NCELL_TRY(ncell_read_checkpoint(path, checkpoint, error));
+    NCELL_TRY(ncell_read_checkpoint(path, heat, checkpoint, error));
     const char *part = ncell_find_difference(checkpoint, heat, NULL);
     if (!part) {
         NCELL_TRY(ncell_capture(heat, before, error));
@@ -73,7 +77,7 @@ nearcell_status nearcell_heat_load(nearcell_heat *heat, const char *path, nearce
     ncell_checkpoint checkpoint = {0};
     ncell_moment before = {0};
     const nearcell_status status = load(heat, path, &checkpoint, &before, error);
-    free(checkpoint.memory);
+    ncell_free_checkpoint(&checkpoint);
     free(before.enthalpy);
-    return status;
+    return ncell_conclude_run(heat, status, error);
 }

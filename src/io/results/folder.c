@@ -89,10 +89,15 @@ ncell_voucher ncell_vouch_for(const char *table, const char *header) {
 
 // Its number, or -1 if this is not just what a frame is called.
 static int64_t frame_number(const char *name) {
-    const long long number = strtoll(name + strcspn(name, "0123456789"), NULL, 10);
-    char proper[40];
-    snprintf(proper, sizeof proper, NCELL_FRAME_NAME, number);
-    return strcmp(name, proper) ? -1 : number;
+    char *end = NULL;
+    const long long number = strtoll(name + strcspn(name, "0123456789"), &end, 10);
+    char proper[3][60];
+    snprintf(proper[0], sizeof *proper, NCELL_FRAME_NAME, number);
+    snprintf(proper[1], sizeof *proper, NCELL_LIST_NAME, number);
+    snprintf(proper[2], sizeof *proper, NCELL_PIECE_NAME, number,
+             strtoll(end + strcspn(end, "0123456789"), NULL, 10));
+    return !strcmp(name, proper[0]) || !strcmp(name, proper[1]) || !strcmp(name, proper[2]) ? number
+                                                                                            : -1;
 }
 
 static bool is_table(const char *name) {

@@ -55,7 +55,7 @@ nearcell_status ncell_plan_frames(const ncell_recording *recording, ncell_frames
     nearcell_points box = nearcell_points_double(corners, 2, 3);
     box.dim = recording->heat_case->model.dim;
     frames->recording = recording;
-    frames->vtp = (ncell_vtp){state->particle_count,
+    frames->vtp = (ncell_vtp){state->own_count,
                               {"position", "Float", 8, 3, fill_positions, true},
                               {{"temperature", "Float", 8, 1, fill_temperatures, false},
                                {"material", "Int", 4, 1, fill_materials, true},
@@ -104,35 +104,82 @@ nearcell_status ncell_start_frames(ncell_frames *frames, const ncell_voucher vou
                             frames, NULL, recording->error);
 }
 
+typedef struct frame_name {
+    char text[60];
+} frame_name;
+
+// Of the file that this rank writes its particles to, or else of the one that the series names.
+static frame_name name_of(const ncell_frames *frames, int64_t frame, bool own) {
+    const nearcell_team *team = frames->recording->state->team;
+    frame_name name;
+    if (team && own) {
+        snprintf(name.text, sizeof name.text, NCELL_PIECE_NAME, (long long)frame,
+                 (long long)team->rank);
+    } else {
+        snprintf(name.text, sizeof name.text, team ? NCELL_LIST_NAME : NCELL_FRAME_NAME,
+                 (long long)frame);
+    }
+    return name;
+}
+
+static void write_list(ncell_output *output, const void *context) {
+    const ncell_frames *frames = context;
+    ncell_begin_pvtp(output, &frames->vtp);
+    for (int rank = 0; rank < frames->recording->state->team->size; rank++) {
+        ncell_print(output, "<Piece Source=\"" NCELL_PIECE_NAME "\"/>\n", (long long)frames->count,
+                    (long long)rank);
+        ncell_output_check(output, 0, 1);
+    }
+    ncell_end_pvtp(output);
+}
+
 // The series names a frame only once that is whole.
 nearcell_status ncell_add_frame(ncell_frames *frames) {
     const ncell_recording *recording = frames->recording;
+    const nearcell_team *team = recording->state->team;
+    const frame_name name = name_of(frames, frames->count, false);
     NCELL_TRY(pack_frame(frames));
-    char name[40];
-    snprintf(name, sizeof name, NCELL_FRAME_NAME, (long long)frames->count++);
-    NCELL_TRY(ncell_write_file(ncell_path_in(recording->folder, name).text, ncell_write_vtp,
-                               &frames->vtp, NULL, recording->error));
+    NCELL_TRY(ncell_meet(team, recording->error));
+    NCELL_TRY(ncell_write_file(
+        ncell_path_in(recording->folder, name_of(frames, frames->count, true).text).text,
+        ncell_write_vtp, &frames->vtp, NULL, recording->error));
+    NCELL_TRY(ncell_meet(team, recording->error));
+    if (team && ncell_leads(recording)) {
+        NCELL_TRY(ncell_write_file(ncell_path_in(recording->folder, name.text).text, write_list,
+                                   frames, NULL, recording->error));
+    }
+    frames->count++;
     char record[120 + sizeof series_footer];
     const int size = snprintf(record, sizeof record, "<DataSet timestep=\"%.15g\" file=\"%s\"/>\n",
-                              recording->state->time, name);
-    return ncell_append(&frames->series, record, (size_t)size, recording->error);
+                              recording->state->time, name.text);
+    return ncell_leads(recording)
+               ? ncell_append(&frames->series, record, (size_t)size, recording->error)
+               : NEARCELL_OK;
 }
 
 // A user may have moved some away, to make room.
+static nearcell_status sync_file(const ncell_recording *recording, const char *name) {
+    const ncell_path path = ncell_path_in(recording->folder, name);
+    const int descriptor = open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const int failure = descriptor < 0 ? errno : ncell_sync(descriptor);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return failure && failure != ENOENT
+               ? ncell_cannot("write", path.text, failure, recording->error)
+               : NEARCELL_OK;
+}
+
 nearcell_status ncell_sync_frames(ncell_frames *frames) {
+    const ncell_recording *recording = frames->recording;
     for (; frames->synced <= frames->count; frames->synced++) {
-        char name[40] = NCELL_GRID_NAME;
-        if (frames->synced) {
-            snprintf(name, sizeof name, NCELL_FRAME_NAME, (long long)frames->synced - 1);
+        const int64_t frame = frames->synced - 1;
+        if (ncell_leads(recording)) {
+            NCELL_TRY(sync_file(recording,
+                                frame < 0 ? NCELL_GRID_NAME : name_of(frames, frame, false).text));
         }
-        const ncell_path path = ncell_path_in(frames->recording->folder, name);
-        const int descriptor = open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-        const int failure = descriptor < 0 ? errno : ncell_sync(descriptor);
-        if (descriptor >= 0) {
-            close(descriptor);
-        }
-        if (failure && failure != ENOENT) {
-            return ncell_cannot("write", path.text, failure, frames->recording->error);
+        if (recording->state->team && frame >= 0) {
+            NCELL_TRY(sync_file(recording, name_of(frames, frame, true).text));
         }
     }
     return NEARCELL_OK;

@@ -2,7 +2,7 @@
 #ifndef NCELL_IO_RESULTS_RESULTS_H
 #define NCELL_IO_RESULTS_RESULTS_H
 
-#include "base/status.h"
+#include "base/team.h"
 #include "io/results/folder.h"
 #include "io/vtp.h"
 #include "nearcell/grid.h"
@@ -14,6 +14,11 @@ typedef struct ncell_recording {
     const char *folder;
     nearcell_error *error;
 } ncell_recording;
+
+// In a team, the first rank keeps the folder, the tables and the report.
+static inline bool ncell_leads(const ncell_recording *recording) {
+    return ncell_rank(recording->state->team) == 0;
+}
 
 // Of a boundary, or of a source if the index is past them. It is never NULL.
 const char *ncell_exchange_name(const nearcell_heat_model *model, int index);
@@ -92,6 +97,10 @@ typedef struct ncell_picture {
 
 // Gives a picture of this size its pixels, all clear.
 nearcell_status ncell_blank_picture(ncell_picture *picture, nearcell_error *error);
+
+// Meets, and gives each pixel the nearest particle of all ranks'.
+nearcell_status ncell_merge_pictures(const ncell_recording *recording,
+                                     const ncell_picture *picture);
 
 typedef struct ncell_slice {
     int axes[2];  // to the right, and upward

@@ -88,6 +88,9 @@ static ncell_path checkpoint_path(const ncell_run *run) {
 // A checkpoint must not reach the disk before the results that it counts on.
 static nearcell_status sync_results(ncell_run *run) {
     NCELL_TRY(ncell_sync_frames(&run->frames));
+    if (!ncell_leads(&run->recording)) {
+        return NEARCELL_OK;
+    }
     int failure = ncell_sync(dirfd(run->folder.listing));
     for (int k = 0; !failure && k < NCELL_JOURNALS; k++) {
         failure = ncell_sync(journal_of(run, k)->descriptor);
@@ -163,11 +166,17 @@ static nearcell_status resume(ncell_run *run, const ncell_checkpoint *checkpoint
                               const char *path) {
     nearcell_error *error = run->recording.error;
     NCELL_TRY(check_case(run, checkpoint, path));
-    for (int k = 0; k < NCELL_JOURNALS; k++) {
+    const bool leads = ncell_leads(&run->recording);
+    for (int k = 0; leads && k < NCELL_JOURNALS; k++) {
         NCELL_TRY(
             ncell_reopen_journal(journal_of(run, k), checkpoint->bookmark.journals[k], error));
     }
-    NCELL_TRY(ncell_replay_tables(&run->tables));
+    NCELL_TRY(leads ? ncell_replay_tables(&run->tables) : NEARCELL_OK);
+    // The other ranks need only know which output comes next.
+    double rows[2] = {(double)run->tables.count, run->tables.last_time};
+    NCELL_TRY(ncell_meet_and_most(run->recording.state->team, rows, 2, error));
+    run->tables.count = leads ? run->tables.count : rows[0] > 0;
+    run->tables.last_time = rows[1];
     run->frames.count = checkpoint->bookmark.frames;
     run->resumed = run->has_checkpoint = true;
     if (checkpoint->moment_count > 1) {
@@ -182,11 +191,13 @@ nearcell_status ncell_take_over(ncell_run *run) {
     const nearcell_start start = run->recording.heat_case->start;
     nearcell_error *error = run->recording.error;
     const ncell_path path = checkpoint_path(run);
-    if (start == NEARCELL_RESTART || (access(path.text, F_OK) && errno == ENOENT)) {
+    double found = ncell_leads(&run->recording) && !(access(path.text, F_OK) && errno == ENOENT);
+    NCELL_TRY(ncell_meet_and_most(run->recording.state->team, &found, 1, error));
+    if (start == NEARCELL_RESTART || found == 0) {
         return NEARCELL_OK;
     }
     ncell_checkpoint checkpoint = {0};
-    nearcell_status status = ncell_read_checkpoint(path.text, &checkpoint, error);
+    nearcell_status status = ncell_read_checkpoint(path.text, run->heat, &checkpoint, error);
     if (status == NEARCELL_OK && start == NEARCELL_RESUME) {
         status = resume(run, &checkpoint, path.text);
     } else if (status == NEARCELL_OK && !checkpoint.bookmark.finished) {
@@ -194,12 +205,13 @@ nearcell_status ncell_take_over(ncell_run *run) {
                             "%.400s holds a run that stopped at %.6g s; --resume goes on with it",
                             run->folder.path, checkpoint.moments[0].clock.time);
     }
+    status = ncell_conclude_run(run->heat, status, error);
     if (status != NEARCELL_OK && status != NEARCELL_OUT_OF_MEMORY && error) {
         const size_t used = strlen(error->message);
         snprintf(error->message + used, sizeof error->message - used,
                  "; --restart discards it and starts again");
     }
-    free(checkpoint.memory);
+    ncell_free_checkpoint(&checkpoint);
     return status;
 }
 

@@ -112,7 +112,11 @@ static nearcell_status march_to_end(ncell_run *run, const nearcell_progress *pro
     NCELL_TRY(run->tables.count ? NEARCELL_OK : record(run, true));
     while (!is_complete(run)) {
         const double now = seconds_now();
-        if (m.cancelled || now >= m.due) {
+        // A signal, or the clock, may have reached just one rank.
+        double news[2] = {m.cancelled, now >= m.due};
+        NCELL_TRY(ncell_meet_and_most(run->recording.state->team, news, 2, run->recording.error));
+        m.cancelled = news[0] > 0;
+        if (m.cancelled || news[1] > 0) {
             NCELL_TRY(ncell_checkpoint_run(run, false));
             schedule_checkpoint(&m, seconds_now() - now);
         }
@@ -130,27 +134,35 @@ static ncell_demand demand_of(const ncell_run *run) {
         is_complete(run) ? 0
         : c->steady      ? 1
                          : intervals(c, c->frame_every) + 1 - next_output(run, c->frame_every);
-    return (ncell_demand){run->resumed, run->frames.count, run->frames.count + frames,
-                          (double)frames * ncell_vtp_bytes(&run->frames.vtp)};
+    double bytes = (double)frames * ncell_vtp_bytes(&run->frames.vtp);
+    ncell_sum_over(run->recording.state->team, &bytes, 1);
+    return (ncell_demand){run->resumed, run->frames.count, run->frames.count + frames, bytes};
+}
+
+static nearcell_status start_files(ncell_run *run, ncell_demand demand,
+                                   const ncell_voucher vouchers[2]) {
+    NCELL_TRY(run->resumed ? ncell_trim_journals(run) : NEARCELL_OK);
+    NCELL_TRY(ncell_clear_folder(&run->folder, demand, run->recording.error));
+    NCELL_TRY(run->resumed ? NEARCELL_OK : ncell_start_frames(&run->frames, vouchers));
+    return run->resumed ? NEARCELL_OK : ncell_start_tables(&run->tables);
 }
 
 // Whatever can be refused is refused before an earlier run's files are touched.
 static nearcell_status prepare(ncell_run *run, const nearcell_progress *progress) {
     const ncell_recording *recording = &run->recording;
+    const bool leads = ncell_leads(recording);
     ncell_voucher vouchers[2];
     NCELL_TRY(ncell_plan_frames(recording, &run->frames));
     NCELL_TRY(ncell_plan_tables(recording, &run->tables, vouchers));
-    NCELL_TRY(ncell_open_folder(&run->folder, recording->error));
+    NCELL_TRY(leads ? ncell_open_folder(&run->folder, recording->error) : NEARCELL_OK);
     NCELL_TRY(ncell_take_over(run));
+    NCELL_TRY(ncell_meet(recording->state->team, recording->error));
     const ncell_demand demand = demand_of(run);
-    NCELL_TRY(ncell_check_folder(&run->folder, demand, recording->error));
+    NCELL_TRY(leads ? ncell_check_folder(&run->folder, demand, recording->error) : NEARCELL_OK);
     if (recording->heat_case->steady && !is_complete(run)) {
         NCELL_TRY(nearcell_heat_steady(run->heat, progress, recording->error));
     }
-    NCELL_TRY(run->resumed ? ncell_trim_journals(run) : NEARCELL_OK);
-    NCELL_TRY(ncell_clear_folder(&run->folder, demand, recording->error));
-    NCELL_TRY(run->resumed ? NEARCELL_OK : ncell_start_frames(&run->frames, vouchers));
-    return run->resumed ? NEARCELL_OK : ncell_start_tables(&run->tables);
+    return leads ? start_files(run, demand, vouchers) : NEARCELL_OK;
 }
 
 static nearcell_status carry_out(ncell_run *run, const nearcell_progress *progress) {
@@ -160,7 +172,9 @@ static nearcell_status carry_out(ncell_run *run, const nearcell_progress *progre
                                                                       : march_to_end(run, progress);
     if (status == NEARCELL_OK || status == NEARCELL_CANCELLED) {
         NCELL_TRY(ncell_take_snapshot(&run->recording, &run->snapshots[1]));
-        NCELL_TRY(ncell_write_report(&run->recording, &run->tables, run->snapshots));
+        NCELL_TRY(ncell_leads(&run->recording)
+                      ? ncell_write_report(&run->recording, &run->tables, run->snapshots)
+                      : NEARCELL_OK);
     }
     return status == NEARCELL_OK ? ncell_checkpoint_run(run, true) : status;
 }
@@ -176,9 +190,27 @@ static void release(ncell_run *run) {
     ncell_close_folder(&run->folder);
 }
 
-nearcell_status nearcell_case_run(const nearcell_case *heat_case, nearcell_heat *heat,
-                                  const char *directory, const nearcell_progress *progress,
-                                  nearcell_error *error) {
+// Ranks with unlike schedules would wait for each other at different places.
+static nearcell_status check_alike(const nearcell_case *c, const nearcell_team *team,
+                                   nearcell_error *error) {
+    const double own[] = {c->steady, c->start, c->heat_flux, c->end, c->frame_every, c->row_every};
+    NCELL_TRY(ncell_meet(team, error));
+    for (int k = 0; k < (c->steady ? 3 : 6); k++) {
+        double low = own[k];
+        double high = own[k];
+        ncell_range_over(team, &low, &high);
+        if (low != high) {
+            return NCELL_FAIL(
+                error, NEARCELL_BAD_ARGUMENT,
+                "the ranks must all have the same case, but differ in its times or output");
+        }
+    }
+    return NEARCELL_OK;
+}
+
+static nearcell_status run_case(const nearcell_case *heat_case, nearcell_heat *heat,
+                                const char *directory, const nearcell_progress *progress,
+                                nearcell_error *error) {
     if (!heat_case || !heat || !directory || !*directory || nearcell_heat_now(heat)->time != 0) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "a run needs a case, a solver at time 0 and a directory");
@@ -194,6 +226,7 @@ nearcell_status nearcell_case_run(const nearcell_case *heat_case, nearcell_heat 
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "checkpoint_every is negative, or start is not a nearcell_start");
     }
+    NCELL_TRY(check_alike(heat_case, nearcell_heat_now(heat)->team, error));
     // The files have decimal points, whatever the program's locale.
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     const locale_t before = uselocale(plain);
@@ -206,4 +239,10 @@ nearcell_status nearcell_case_run(const nearcell_case *heat_case, nearcell_heat 
         freelocale(plain);
     }
     return status;
+}
+
+nearcell_status nearcell_case_run(const nearcell_case *heat_case, nearcell_heat *heat,
+                                  const char *directory, const nearcell_progress *progress,
+                                  nearcell_error *error) {
+    return ncell_conclude_run(heat, run_case(heat_case, heat, directory, progress, error), error);
 }

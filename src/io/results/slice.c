@@ -17,8 +17,8 @@ void ncell_for_particles(const ncell_recording *recording, ncell_painter *paint,
     for (int k = 0; k < recording->heat_case->model.body_count; k++) {
         clouds |= recording->heat_case->model.bodies[k].cloud != NULL;
     }
-    for (int64_t first = 0; first < state->particle_count; first += BATCH) {
-        const int64_t count = ncell_min(state->particle_count - first, BATCH);
+    for (int64_t first = 0; first < state->own_count; first += BATCH) {
+        const int64_t count = ncell_min(state->own_count - first, BATCH);
         double position[BATCH][3], temperature[BATCH], volume[BATCH], liquid[BATCH] = {0};
         nearcell_heat_read(heat, NEARCELL_POSITION, first, count, position, NULL);
         nearcell_heat_read(heat, NEARCELL_TEMPERATURE, first, count, temperature, NULL);
@@ -44,6 +44,49 @@ nearcell_status ncell_blank_picture(ncell_picture *picture, nearcell_error *erro
     }
     for (size_t k = 0; k < count; k++) {
         picture->pixels[k] = (ncell_pixel){NAN, INFINITY, .light = 1};
+    }
+    return NEARCELL_OK;
+}
+
+// Keeps the `width` values of the rank whose key is least, and on a tie of the lowest rank. `room`
+// is for twice `count` numbers.
+static void keep_least(const nearcell_team *team, double *keys, double *values, int count,
+                       int width, double *room) {
+    double *ranks = room + count;
+    for (int k = 0; k < count; k++) {
+        room[k] = -keys[k];
+    }
+    ncell_most_over(team, room, count);
+    for (int k = 0; k < count; k++) {
+        ranks[k] = keys[k] == -room[k] ? -(double)ncell_rank(team) : -HUGE_VAL;
+        keys[k] = -room[k];
+    }
+    ncell_most_over(team, ranks, count);
+    for (int k = 0; k < count * width; k++) {
+        values[k] = ranks[k / width] == -ncell_rank(team) ? values[k] : 0;
+    }
+    ncell_sum_over(team, values, count * width);
+}
+
+nearcell_status ncell_merge_pictures(const ncell_recording *recording,
+                                     const ncell_picture *picture) {
+    enum { PIXELS = 4096 };
+    const nearcell_team *team = recording->state->team;
+    NCELL_TRY(ncell_meet(team, recording->error));
+    const int total = team ? picture->size[0] * picture->size[1] : 0;
+    for (int first = 0; first < total; first += PIXELS) {
+        const int count = (int)ncell_min(total - first, PIXELS);
+        ncell_pixel *pixels = picture->pixels + first;
+        double keys[PIXELS], values[PIXELS][2], room[2 * PIXELS];
+        for (int k = 0; k < count; k++) {
+            keys[k] = pixels[k].distance;
+            values[k][0] = pixels[k].temperature;
+            values[k][1] = pixels[k].liquid;
+        }
+        keep_least(team, keys, (double *)values, count, 2, room);
+        for (int k = 0; k < count; k++) {
+            pixels[k] = (ncell_pixel){values[k][0], keys[k], (float)values[k][1], 1};
+        }
     }
     return NEARCELL_OK;
 }
@@ -127,7 +170,7 @@ static nearcell_status draw(const ncell_recording *recording, ncell_slice *slice
     }
     NCELL_TRY(ncell_blank_picture(&slice->picture, recording->error));
     ncell_for_particles(recording, paint, &c);
-    return NEARCELL_OK;
+    return ncell_merge_pictures(recording, &slice->picture);
 }
 
 static void widen_range(ncell_snapshot *snapshot, const ncell_picture *picture) {
@@ -143,6 +186,8 @@ nearcell_status ncell_take_snapshot(const ncell_recording *recording, ncell_snap
     const bool solid = recording->heat_case->model.dim == 3;
     focus f = {recording->state, .square = INFINITY};
     ncell_for_particles(recording, seek_focus, &f);
+    NCELL_TRY(ncell_meet(recording->state->team, recording->error));
+    keep_least(recording->state->team, &f.square, f.position, 1, 3, (double[2]){0});
     *snapshot = (ncell_snapshot){recording->state->time, INFINITY, -INFINITY,
                                  recording->state->molten, .count = solid ? 3 : 1};
     for (int k = 0; k < snapshot->count; k++) {
@@ -153,6 +198,10 @@ nearcell_status ncell_take_snapshot(const ncell_recording *recording, ncell_snap
     }
     NCELL_TRY(solid ? ncell_draw_view(recording, f.position, &snapshot->view) : NEARCELL_OK);
     widen_range(snapshot, &snapshot->view.picture);
+    if (!ncell_leads(recording)) {
+        ncell_free_snapshot(snapshot);
+        snapshot->time = recording->state->time;
+    }
     return NEARCELL_OK;
 }
 

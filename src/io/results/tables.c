@@ -122,6 +122,9 @@ nearcell_status ncell_add_row(ncell_tables *tables) {
                       : column < tables->first_probe           ? state->molten
                                                      : state->probes[column - tables->first_probe];
     }
+    if (!ncell_leads(tables->recording)) {
+        return NEARCELL_OK;
+    }
     NCELL_TRY(append_row(tables, &tables->probes, row, tables->first_probe, tables->width));
     return append_row(tables, &tables->energy, row, NCELL_STORED, tables->first_probe);
 }

@@ -69,19 +69,32 @@ static void occupy(void *context, const ncell_particle *particle) {
     }
 }
 
+static void enclose(void *context, const ncell_particle *particle) {
+    double(*ends)[3] = context;
+    for (int axis = 0; axis < 3; axis++) {
+        const double at = particle->position[axis];
+        ends[0][axis] = at < ends[0][axis] ? at : ends[0][axis];
+        ends[1][axis] = at > ends[1][axis] ? at : ends[1][axis];
+    }
+}
+
+// Of this rank's particles.
 static occupancy find_occupancy(const ncell_recording *recording, const int sides[3]) {
     const nearcell_heat_state *state = recording->state;
     occupancy o = {.per_metre = 1 / state->spacing};
-    nearcell_heat_read(recording->heat, NEARCELL_POSITION, 0, 1, o.corner, NULL);
+    nearcell_heat_read(recording->heat, NEARCELL_POSITION, 0, state->own_count > 0, o.corner, NULL);
+    double ends[2][3];
+    memcpy(ends[0], o.corner, sizeof o.corner);
+    memcpy(ends[1], o.corner, sizeof o.corner);
+    ncell_for_particles(recording, enclose, ends);
     double cells = 1;
     for (int axis = 0; axis < 3; axis++) {
-        o.corner[axis] -=
-            ceil((o.corner[axis] - state->low[axis]) * o.per_metre + 1) * state->spacing;
-        o.sizes[axis] = (int64_t)((state->high[axis] - o.corner[axis]) * o.per_metre) + 2;
+        o.corner[axis] -= ceil((o.corner[axis] - ends[0][axis]) * o.per_metre + 1) * state->spacing;
+        o.sizes[axis] = (int64_t)((ends[1][axis] - o.corner[axis]) * o.per_metre) + 3;
         o.steps[axis] = sides[axis] * (ptrdiff_t)cells;
         cells *= (double)o.sizes[axis];
     }
-    o.filled = cells < 16 * (double)state->particle_count ? calloc((size_t)cells, 1) : NULL;
+    o.filled = cells < 16 * (double)state->own_count ? calloc((size_t)cells, 1) : NULL;
     if (o.filled) {
         ncell_for_particles(recording, occupy, &o);
     }
@@ -189,6 +202,7 @@ nearcell_status ncell_draw_view(const ncell_recording *recording, const double f
     c.cells = find_occupancy(recording, view->sides);
     ncell_for_particles(recording, paint, &c);
     free(c.cells.filled);
+    NCELL_TRY(ncell_merge_pictures(recording, &view->picture));
     light_up(&view->picture, fmax(2 * state->spacing / c.pixel, 4));
     return NEARCELL_OK;
 }
