@@ -23,6 +23,11 @@ int __wrap_posix_memalign(void **block, size_t alignment, size_t size) {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+void fail_allocations(int after) {
+    allocations_left = after;
+    keep_failing = true;
+}
+
 typedef struct call {
     double xyz[POINTS][3];
     int64_t ids[POINTS];

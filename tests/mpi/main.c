@@ -41,6 +41,7 @@ int main(int argc, char **argv) {
             test_pairs(&t, scenes);
             test_balance(&t, scenes / 4);
             test_failures(&t);
+            test_heat(&t);
             if (size == 2) {
                 test_a_long_message(&t);
             }

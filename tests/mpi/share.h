@@ -45,6 +45,10 @@ share deal(const team *t, const nearcell_points *whole, const nearcell_box *box,
 void rebalance(const team *t, share *s, const double *weights, const nearcell_box *box);
 void free_share(share *s);
 
+// Lets so many of the library's allocations succeed, and fails the rest; with -1, none fails.
+void fail_allocations(int after);
+
+void test_heat(const team *t);
 void test_pairs(const team *t, int scenes);
 void test_balance(const team *t, int scenes);
 void test_failures(const team *t);
