@@ -49,6 +49,7 @@ timer time_nearcell, time_nanoflann, time_command;
 // Times the contestants in turns, so that a noisy spell hits them all, and sets their results.
 void hold_contest(contestant *field, int count);
 
+double peak_bytes(void);
 double seconds_now(void);
 double median_of(double *seconds, size_t count); // sorts them
 

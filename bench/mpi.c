@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 enum { NEIGHBORS = 49, REPEATS = 9 };
 
@@ -31,12 +30,6 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
               MPI_Request *request) {
     bytes_sent += count;
     return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
-}
-
-static double peak_bytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return 1024.0 * (double)usage.ru_maxrss;
 }
 
 static double over_ranks(double value, MPI_Op operation) {

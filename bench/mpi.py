@@ -1,9 +1,10 @@
-"""The search over MPI: its speed beside threads, its memory and its ghosts; prints Markdown."""
+"""Search and heat over MPI: speed beside threads, memory and ghosts; prints Markdown."""
 
 import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,10 @@ PROGRAM = os.environ.get("NEARCELL_BENCH_MPI", f"{ROOT}/build/nearcell_bench_mpi
 MILLION = 10**6
 
 
-def measure(ranks: int, count: int, *words: str, threads: int = 1) -> dict[str, float]:
-    command = [f"{ROOT}/scripts/mpirun", str(ranks), PROGRAM, str(count), *words]
+def measure(
+    ranks: int, count: int, *words: str, threads: int = 1, program: str = PROGRAM
+) -> dict[str, float]:
+    command = [f"{ROOT}/scripts/mpirun", str(ranks), program, str(count), *words]
     environment = os.environ | {"OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "active"}
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
     return dict(json.loads(output))
@@ -61,6 +64,34 @@ def ghosts() -> None:
         row(f"{each:,} {word}", ranks, *counts, sent / ranks / 1e6, sent / run["ghosts"])
 
 
-for table in (speed, memory, ghosts):
+heat = partial(measure, program=f"{PROGRAM}_heat")
+
+
+def heat_speed() -> None:
+    head("A million particles", "2 threads, ms", "2 ranks, ms", "Ranks' share of the speed")
+    for kind in ("euler", "rkl2", "cloud", "steady"):
+        turns = [(heat(1, 100, kind, threads=2), heat(2, 100, kind)) for _ in range(5)]
+        assert all(abs(a["mean"] - b["mean"]) < 1e-6 for a, b in turns)
+        for key in ("seconds", "setup")[: 2 if kind in ("euler", "cloud") else 1]:
+            threads, ranks = np.median([[run[key] for run in turn] for turn in turns], axis=0)
+            row(f"{kind}, {key}", 1e3 * threads, 1e3 * ranks, f"{threads / ranks:.0%}")
+
+
+def heat_memory() -> None:
+    head("Kind", "Particles", "Serial, MB", "The most of 8 ranks, MB", "Share")
+    for kind, side in ("euler", 100), ("steady", 100), ("cloud", 100), ("steady", 200):
+        serial, rank = (heat(ranks, side, kind)["peak"] for ranks in (1, 8))
+        row(kind, f"{side**3:,}", serial / 1e6, rank / 1e6, f"{rank / serial:.0%}")
+
+
+def heat_traffic() -> None:
+    head("8 ranks of a million", "Ghosts", "MB a sweep", "Messages", "Reductions", "Peak, MB")
+    for kind in ("periodic", "steady"):
+        run = heat(8, 200, kind)
+        ghosts = f"{run['sent'] / 8:,.0f}" if kind == "periodic" else ""
+        row(kind, ghosts, run["sent"] / 1e6, run["messages"], run["reductions"], run["peak"] / 1e6)
+
+
+for table in (speed, memory, ghosts, heat_speed, heat_memory, heat_traffic):
     if table.__name__ in (sys.argv[1:] or [table.__name__]):
         table()

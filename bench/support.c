@@ -1,8 +1,9 @@
-// The clock, and giving up.
+// The clock, the memory used, and giving up.
 #include "bench.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 
 void give_up(const char *reason) {
@@ -20,6 +21,12 @@ double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double peak_bytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return 1024.0 * (double)usage.ru_maxrss;
 }
 
 static int compare_seconds(const void *a, const void *b) {

@@ -13,7 +13,7 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPPolyDataReader
 
 ROOT = Path(__file__).parents[1]
 PROGRAM = Path(os.environ.get("NEARCELL", ROOT / "build/nearcell")).resolve()
@@ -23,7 +23,7 @@ Case = dict[str, Any]
 
 
 def read_frame(path: Path) -> dict[str, Array]:
-    reader = vtkXMLPolyDataReader()
+    reader = vtkXMLPPolyDataReader() if path.suffix == ".pvtp" else vtkXMLPolyDataReader()
     reader.SetFileName(str(path))
     reader.Update()
     data = reader.GetOutput().GetPointData()

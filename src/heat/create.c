@@ -36,7 +36,7 @@ static nearcell_status allocate_lists(nearcell_heat *heat, const nearcell_heat_m
 }
 
 static nearcell_status describe(nearcell_heat *heat, const ncell_scene *scene) {
-    const ncell_particles *p = &heat->particles;
+    const ncell_particles *p = &scene->particles;
     const ncell_lattice *lattice = &scene->lattice;
     heat->lattice = *lattice;
     heat->kernel = scene->kernel;
@@ -44,9 +44,9 @@ static nearcell_status describe(nearcell_heat *heat, const ncell_scene *scene) {
     heat->smoothing = scene->smoothing;
     heat->absolute_zero = scene->model->kelvin ? 0 : -NCELL_ZERO_CELSIUS;
     heat->link_unit = ncell_link_unit(scene);
-    heat->threads = ncell_threads_for_rows(scene->model->options.threads, p->count);
+    heat->threads = ncell_threads_for_rows(scene->model->options.threads, heat->particles.count);
     heat->state.particle_count = scene->total;
-    heat->state.own_count = p->count;
+    heat->state.own_count = heat->particles.count;
     heat->state.team = heat->team;
     heat->state.spacing = lattice->spacing;
     heat->state.reach = scene->reach * lattice->spacing;
@@ -55,7 +55,7 @@ static nearcell_status describe(nearcell_heat *heat, const ncell_scene *scene) {
     memcpy(heat->state.high, ncell_formula_position(lattice, scene->bounds.high).at,
            sizeof heat->state.high);
     for (int32_t slot = 0; slot < p->count; slot++) {
-        heat->body_volume[p->body[slot]] += p->volume[slot];
+        heat->body_volume[p->body[slot]] += ncell_is_own(scene, slot) ? p->volume[slot] : 0;
     }
     for (int k = 0; k < scene->model->body_count; k++) {
         heat->body_particles[k] = scene->parts[k].total;
@@ -72,7 +72,6 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
         heat->exchanges[k].lit = lit;
         heat->exchanges[k].implicit = lit && k + 1 == heat->boundary_count;
         heat->exchanges[k].laws = heat->conducts_alike ? NULL : heat->laws;
-        heat->exchanges[k].material = heat->particles.material;
     }
     NCELL_TRY(
         ncell_connect_boundaries(surface, heat->exchanges, heat->boundary_area, &scene->openings));
@@ -89,12 +88,12 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
              field < heat->exchanges[k].fields + NCELL_FIELDS; field++) {
             heat->watched |= lit || (field->courses && field->each);
         }
-        NCELL_TRY(ncell_fix_exchange(&heat->exchanges[k], &scene->lattice, heat->particles.position,
+        NCELL_TRY(ncell_fix_exchange(&heat->exchanges[k], &scene->lattice, scene->particles.position,
                                      scene->error));
     }
     NCELL_TRY(lit ? ncell_aim_beams(scene, heat->exchanges, &heat->beams) : NEARCELL_OK);
-    NCELL_TRY(ncell_sample_forcing(heat, (ncell_period){0, 0}, scene->error));
-    ncell_force_at_end(heat);
+    // Only to find a fault early. A team's solver has no positions of its own yet.
+    NCELL_TRY(heat->team ? NEARCELL_OK : ncell_sample_forcing(heat, (ncell_period){0, 0}, scene->error));
     for (int k = 0; k < heat->probe_count; k++) {
         NCELL_TRY(ncell_place_probe(surface, heat->exchanges, k, &heat->probes[k]));
     }
@@ -181,9 +180,8 @@ static void choose_method(nearcell_heat *heat, const ncell_scene *scene) {
 static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_surface *surface,
                                 bool lit) {
     const nearcell_heat_model *model = scene->model;
-    NCELL_TRY(heat->team ? ncell_seat_particles(scene, &heat->particles, &heat->fringe)
-                         : NEARCELL_OK);
-    const int32_t count = heat->particles.count;
+    NCELL_TRY(heat->team ? ncell_give_seats(scene, &heat->particles.held) : NEARCELL_OK);
+    const int32_t count = heat->particles.count = heat->team ? scene->owned : scene->particles.count;
     NCELL_TRY(allocate_lists(heat, model));
     NCELL_TRY(describe(heat, scene));
     choose_method(heat, scene);
@@ -191,6 +189,7 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
     NCELL_TRY(connect(heat, scene, surface, lit));
     if (!scene->has_clouds || model->body_count == 1) { // or links must find what covers a wall
         nearcell_cells_free(&scene->cells);
+        NCELL_TRY(heat->team ? ncell_narrow_window(scene) : NEARCELL_OK);
     }
 
     NCELL_TRY(ncell_allocate_values(heat, &heat->stages[0]));
@@ -203,6 +202,10 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
         NCELL_TRY(ncell_find_bridges(scene, &heat->matrix, heat->laws, &heat->bridges));
     }
 
+    NCELL_TRY(heat->team ? ncell_seat_particles(scene, &heat->particles, &heat->fringe) : NEARCELL_OK);
+    for (int k = 0; k < heat->boundary_count; k++) {
+        heat->exchanges[k].material = heat->particles.material;
+    }
     NCELL_TRY(ncell_allocate_values(heat, &heat->now));
     heat->response = ncell_allocate(count, sizeof *heat->response);
     heat->tallies = ncell_allocate(ncell_chunks(count), sizeof *heat->tallies);

@@ -108,7 +108,7 @@ void ncell_start_particles(const ncell_scene *scene, int body);
 // Refuses so many particles if memory is short.
 nearcell_status ncell_check_room(ncell_scene *scene, double filled, double imported);
 
-// A rank's part: share.c, seats.c and components.c. All but ncell_find_number meet.
+// A rank's part: share.c, seats.c and components.c. Those that refresh or join meet.
 
 // Replaces the scene's particles, which are those of the clouds, by the rank's window.
 nearcell_status ncell_take_share(ncell_scene *scene);
@@ -128,8 +128,14 @@ nearcell_status ncell_refresh_window(const ncell_scene *scene, void *array, size
 // more than one.
 nearcell_status ncell_join_across_ranks(const ncell_scene *scene, int32_t *sets, bool *several);
 
-// Sets the seats, and makes the solver's particles and fringe.
-nearcell_status ncell_seat_particles(ncell_scene *scene, ncell_particles *seated,
+// Sets the seats, and how many there are.
+nearcell_status ncell_give_seats(ncell_scene *scene, int32_t *held);
+
+// Drops the particles that have none, once nothing more is looked up by position.
+nearcell_status ncell_narrow_window(ncell_scene *scene);
+
+// Makes the solver's particles, whose `held` is set, and its fringe.
+nearcell_status ncell_seat_particles(const ncell_scene *scene, ncell_particles *seated,
                                      ncell_fringe *fringe);
 
 // Choosing the lattice: lattice.c

@@ -159,7 +159,10 @@ static void test_model(const team *t, int number) {
     EXPECT(nearcell_heat_steady(solvers[1], NULL, &last_error) == status);
     EXPECT((status == NEARCELL_OK) == (model.boundary_count > 0));
     const nearcell_heat_state *state = nearcell_heat_now(solvers[0]);
-    compare(&model, solvers[0], solvers[1], 1e-8 * (state->hottest - state->coldest + 1));
+    // Each stops on an estimate of 1e-9. On so long a rod the true error is 15 times that, even
+    // alone.
+    const double tolerance = number == LONG_ROD ? 1e-7 : 1e-8;
+    compare(&model, solvers[0], solvers[1], tolerance * (state->hottest - state->coldest + 1));
     nearcell_heat_destroy(solvers[0]);
     nearcell_heat_destroy(solvers[1]);
 }
