@@ -1,4 +1,5 @@
-# A thin front for CMake. Each target first installs the Debian packages that it needs.
+# A thin front for CMake. Given GCC 16 and CMake 4.4, each target first installs the Debian packages
+# that it needs.
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PREFIX ?= /usr/local
@@ -6,7 +7,7 @@ PYTHON ?= python3
 VENV := build/venv
 WITH_PYTHON := -DNEARCELL_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 NEED := @scripts/install-packages
-BUILD_PACKAGES := gcc g++ libc6-dev cmake pkg-config libmuparser-dev libpng-dev libyaml-dev zlib1g-dev
+BUILD_PACKAGES := libc6-dev pkg-config libmuparser-dev libpng-dev libyaml-dev zlib1g-dev
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
 TEST_PACKAGES := $(BUILD_PACKAGES) $(MPI_PACKAGES) libcmocka-dev libsimde-dev git
 # The tests run more threads than there are cores, where waiting by spinning is slow.
@@ -45,7 +46,7 @@ test-native: $(VENV)/ready
 	$(PYTEST)
 
 test-neon:
-	$(NEED) cmake gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	$(NEED) clang-22 libomp-22-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	@$(call compile,neon,build/neon)
 	$(CTEST) --test-dir build/neon
 
@@ -63,17 +64,17 @@ sanitize: $(VENV)/ready
 	NEARCELL=build/sanitize/nearcell $(PYTEST) tests/cli tests/heat -m 'not slow'
 
 lint: $(VENV)/ready
-	$(NEED) $(TEST_PACKAGES) libnanoflann-dev clang clang-format clang-tidy libomp-dev
-	clang-format --dry-run --Werror $(C_FILES)
+	$(NEED) $(TEST_PACKAGES) libnanoflann-dev clang-22 clang-format-22 clang-tidy-22 libomp-22-dev
+	clang-format-22 --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
 	@$(call compile,lint,build/lint,$(WITH_PYTHON))
-	printf '%s\n' $(filter-out $(NEED_CUDA),$(filter %.c %.cpp %.cu,$(C_FILES))) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
+	printf '%s\n' $(filter-out $(NEED_CUDA),$(filter %.c %.cpp %.cu,$(C_FILES))) | xargs -P $(JOBS) -n 4 clang-tidy-22 --quiet -p build/lint
 
 format: $(VENV)/ready
-	$(NEED) clang-format
-	clang-format -i $(C_FILES)
+	$(NEED) clang-format-22
+	clang-format-22 -i $(C_FILES)
 	$(VENV)/bin/ruff format .
 
 # PEER is a command that times another library; TABLES picks tables. See docs/performance.md.

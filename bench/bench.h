@@ -49,12 +49,12 @@ timer time_nearcell, time_nanoflann, time_command;
 // Times the contestants in turns, so that a noisy spell hits them all, and sets their results.
 void hold_contest(contestant *field, int count);
 
-double peak_bytes(void);
-double seconds_now(void);
+double resident_peak();
+double seconds_now();
 double median_of(double *seconds, size_t count); // sorts them
 
 // Stops the benchmark, with the reason.
-__attribute__((noreturn)) void give_up(const char *reason);
+[[noreturn]] void give_up(const char *reason);
 
 static inline void require(bool ok, const char *reason) {
     if (!ok) {

@@ -8,15 +8,13 @@
 
 typedef void shape_function(rng *r, int64_t point, int64_t count, double p[3]);
 
-static void uniform(rng *r, int64_t point, int64_t count, double p[3]) {
-    (void)point, (void)count;
+static void uniform(rng *r, int64_t, int64_t, double p[3]) {
     for (int axis = 0; axis < 3; axis++) {
         p[axis] = rng_unit(r);
     }
 }
 
-static void exact_lattice(rng *r, int64_t point, int64_t count, double p[3]) {
-    (void)r;
+static void exact_lattice(rng *, int64_t point, int64_t count, double p[3]) {
     const int64_t side = (int64_t)ceil(cbrt((double)count) - 1e-9);
     for (int axis = 0; axis < 3; axis++, point /= side) {
         p[axis] = (double)(point % side);
@@ -32,8 +30,7 @@ static void lattice(rng *r, int64_t point, int64_t count, double p[3]) {
 }
 
 // With its whole halo, which reaches a thousand scale radii at a million points.
-static void plummer(rng *r, int64_t point, int64_t count, double p[3]) {
-    (void)point, (void)count;
+static void plummer(rng *r, int64_t, int64_t, double p[3]) {
     const double distance = 1 / sqrt(pow(rng_unit(r), -2.0 / 3) - 1);
     const double cosine = 2 * rng_unit(r) - 1;
     const double angle = 2 * M_PI * rng_unit(r);
@@ -67,7 +64,7 @@ static shape_function *shape_named(const char *name) {
         }
     }
     require(false, "unknown shape");
-    return NULL;
+    return nullptr;
 }
 
 nearcell_options options_for(const cloud *c) {
@@ -80,13 +77,13 @@ nearcell_options options_for(const cloud *c) {
 // Scales the radius, and any radii, until the points have these neighbours.
 static void fit_radius(cloud *c, double neighbors) {
     nearcell_error error;
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     require(nearcell_search_create(&search, &error) == NEARCELL_OK, error.message);
     const nearcell_points points = nearcell_points_float(c->xyz, c->count, 3);
     nearcell_options options = options_for(c);
     for (int step = 0; step < 50; step++) {
         int64_t total = 0;
-        require(!nearcell_search_count(search, &points, &options, NULL, &total, &error),
+        require(!nearcell_search_count(search, &points, &options, nullptr, &total, &error),
                 error.message);
         const double shortfall = neighbors * (double)c->count / (double)(total + 1);
         if (fabs(shortfall - 1) < 0.005) {
@@ -103,7 +100,8 @@ static void fit_radius(cloud *c, double neighbors) {
 }
 
 cloud make_cloud(const char *shape, int64_t count, double neighbors) {
-    cloud c = {count, allocate((size_t)count * 3 * sizeof(float)), 1 / sqrt((double)count), NULL};
+    cloud c = {count, allocate((size_t)count * 3 * sizeof(float)), 1 / sqrt((double)count),
+               nullptr};
     shape_function *function = shape_named(shape);
     rng r = {1};
     for (int64_t point = 0; point < count; point++) {
@@ -125,7 +123,7 @@ cloud make_cloud(const char *shape, int64_t count, double neighbors) {
 }
 
 cloud make_cloud_with_radii(bool graded, double span, int64_t count, double neighbors) {
-    cloud c = {count, allocate((size_t)count * 4 * sizeof(float)), 0, NULL};
+    cloud c = {count, allocate((size_t)count * 4 * sizeof(float)), 0, nullptr};
     c.radii = c.xyz + 3 * count;
     rng r = {1};
     for (int64_t point = 0; point < count; point++) {
@@ -145,12 +143,12 @@ cloud make_cloud_with_radii(bool graded, double span, int64_t count, double neig
 
 cloud sorted_cloud(const cloud *source) {
     cloud c = {source->count, allocate((size_t)source->count * 4 * sizeof(float)), source->radius,
-               NULL};
-    c.radii = source->radii ? c.xyz + 3 * c.count : NULL;
+               nullptr};
+    c.radii = source->radii ? c.xyz + 3 * c.count : nullptr;
     const nearcell_points points = nearcell_points_float(source->xyz, c.count, 3);
     const nearcell_options options = options_for(source);
     nearcell_error error;
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     nearcell_list list;
     require(
         !nearcell_search_create(&search, &error) &&

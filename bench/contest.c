@@ -9,11 +9,11 @@ enum { ROUNDS = 3, MOST_REPEATS = 301, FEWEST_REPEATS = 3 };
 static int64_t search_once(const contestant *who, nearcell_search *search,
                            const nearcell_points *points, nearcell_csr *csr) {
     nearcell_error error;
-    nearcell_list list = {0};
+    nearcell_list list = {};
     if (who->count_only) {
-        require(
-            !nearcell_search_count(search, points, &who->options, NULL, &list.entry_count, &error),
-            error.message);
+        require(!nearcell_search_count(search, points, &who->options, nullptr, &list.entry_count,
+                                       &error),
+                error.message);
         return list.entry_count;
     }
     require(!nearcell_search_list(search, points, &who->options, &list, &error), error.message);
@@ -32,7 +32,7 @@ int64_t time_nearcell(const contestant *who, int repeats, double *seconds) {
     nearcell_points points = nearcell_points_float(c.xyz, c.count, 3);
     contestant self = *who;
     self.options.labels.radii = c.radii;
-    double *wide = NULL;
+    double *wide = nullptr;
     if (who->in_double) {
         wide = allocate((size_t)c.count * 3 * sizeof *wide);
         for (int64_t k = 0; k < 3 * c.count; k++) {
@@ -41,13 +41,13 @@ int64_t time_nearcell(const contestant *who, int repeats, double *seconds) {
         points = nearcell_points_double(wide, c.count, 3);
     }
     nearcell_error error;
-    nearcell_search *search = NULL;
-    nearcell_csr csr = {0};
+    nearcell_search *search = nullptr;
+    nearcell_csr csr = {};
     int64_t entries = 0;
     for (int run = -1; run < repeats; run++) {
         if (who->first_call) {
             nearcell_search_destroy(search);
-            search = NULL;
+            search = nullptr;
         }
         const double start = seconds_now();
         require(search || !nearcell_search_create(&search, &error), error.message);
@@ -71,7 +71,7 @@ static int repeats_for(const contestant *who) {
 }
 
 void hold_contest(contestant *field, int count) {
-    double(*seconds)[ROUNDS * MOST_REPEATS] = allocate((size_t)count * sizeof *seconds);
+    double (*seconds)[ROUNDS * MOST_REPEATS] = allocate((size_t)count * sizeof *seconds);
     for (ptrdiff_t round = 0; round < ROUNDS; round++) {
         for (int k = 0; k < count; k++) {
             const int repeats = repeats_for(&field[k]);

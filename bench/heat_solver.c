@@ -61,16 +61,16 @@ static void write_file(const nearcell_heat *heat, const char *line) {
 
 static void solve(const nearcell_case *c, nearcell_heat *heat) {
     nearcell_error error;
-    require(!c->steady || !nearcell_heat_steady(heat, NULL, &error), error.message);
+    require(!c->steady || !nearcell_heat_steady(heat, nullptr, &error), error.message);
     for (int row = 1; !c->steady && nearcell_heat_now(heat)->time < c->end; row++) {
         const double time = row * c->row_every > c->end * (1 - 1e-9) ? c->end : row * c->row_every;
-        require(!nearcell_heat_advance(heat, time, NULL, &error), error.message);
+        require(!nearcell_heat_advance(heat, time, nullptr, &error), error.message);
     }
 }
 
 int main(int argc, char **argv) {
     nearcell_case heat_case;
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     nearcell_error error = {"usage: nearcell_bench_heat CASE"};
     require(argc == 2 && !nearcell_case_read(argv[1], &heat_case, &error), error.message);
     double start = seconds_now();
@@ -79,8 +79,8 @@ int main(int argc, char **argv) {
     printf("%.9f %lld\n", seconds_now() - start, (long long)state->particle_count);
     const nearcell_heat_clock clock = nearcell_heat_clock_of(heat);
     double *first = malloc((size_t)state->particle_count * sizeof *first);
-    require(first &&
-                !nearcell_heat_read(heat, NEARCELL_ENTHALPY, 0, state->particle_count, first, NULL),
+    require(first && !nearcell_heat_read(heat, NEARCELL_ENTHALPY, 0, state->particle_count, first,
+                                         nullptr),
             "out of memory");
     for (char line[4096]; !fflush(stdout) && fgets(line, sizeof line, stdin);) {
         line[strcspn(line, "\n")] = 0;
@@ -93,7 +93,7 @@ int main(int argc, char **argv) {
         } else if (strchr(line, ' ')) {
             write_file(heat, line);
         } else {
-            require(!nearcell_heat_advance(heat, state->time + 10 * state->step, NULL, &error),
+            require(!nearcell_heat_advance(heat, state->time + 10 * state->step, nullptr, &error),
                     error.message);
         }
         printf("%.9f %lld\n", seconds_now() - start, (long long)(state->sweeps - before));

@@ -169,12 +169,12 @@ static void options_table(const settings *s) {
 
 static double status_bytes(const char *key) {
     FILE *file = fopen("/proc/self/status", "r");
-    require(file != NULL, "cannot read /proc/self/status");
+    require(file != nullptr, "cannot read /proc/self/status");
     char line[256] = "";
     while (fgets(line, sizeof line, file) && strncmp(line, key, strlen(key)) != 0) {
     }
     fclose(file);
-    return 1024 * strtod(line + strlen(key), NULL);
+    return 1024 * strtod(line + strlen(key), nullptr);
 }
 
 // How far a first call raises the peak of resident memory.
@@ -229,7 +229,7 @@ int main(int argc, char **argv) {
             s.peers[s.peer_count++] = argv[++k];
         }
     }
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     for (int table = 0; table < TABLES; table++) {
         if (!chosen || chosen >> table & 1) {
             printf("\n## %s\n\n", tables[table].name);

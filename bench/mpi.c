@@ -73,7 +73,8 @@ static particles draw(int64_t total, int rank, int ranks) {
 
 static void balance(nearcell_mpi *mpi, particles *p) {
     int64_t count = 0;
-    require(!nearcell_mpi_balance(mpi, &p->points, NULL, NULL, &count, &error), error.message);
+    require(!nearcell_mpi_balance(mpi, &p->points, nullptr, nullptr, &count, &error),
+            error.message);
     const particles old = *p;
     make_room(p, count);
     require(!nearcell_mpi_migrate(mpi, old.xyz, p->xyz, (size_t)p->points.stride, &error) &&
@@ -85,7 +86,7 @@ static void balance(nearcell_mpi *mpi, particles *p) {
 
 static int64_t count_needed(const nearcell_mpi_list *list) {
     bool *used = calloc((size_t)list->points.count + 1, sizeof *used);
-    require(used != NULL, "out of memory");
+    require(used != nullptr, "out of memory");
     int64_t needed = 0;
     for (int64_t point = 0; used && point < list->rows.point_count; point++) {
         const nearcell_span span = list->rows.rows[point];
@@ -101,11 +102,11 @@ static int64_t count_needed(const nearcell_mpi_list *list) {
 static void measure(nearcell_mpi *mpi, particles *p, int64_t total, double idle_bytes) {
     const nearcell_box box = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {true, true, true}};
     nearcell_options options = NEARCELL_OPTIONS(cbrt(NEIGHBORS / (4 * M_PI / 3 * (double)total)));
-    options.boxes = has("periodic") ? &box : NULL;
+    options.boxes = has("periodic") ? &box : nullptr;
     options.half = has("half");
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     require(!nearcell_search_create(&search, &error), error.message);
-    nearcell_mpi_list list = {0};
+    nearcell_mpi_list list = {};
     double fastest = INFINITY;
     for (int repeat = 0; repeat < (has("once") ? 1 : REPEATS); repeat++) {
         MPI_Barrier(MPI_COMM_WORLD);
@@ -117,7 +118,7 @@ static void measure(nearcell_mpi *mpi, particles *p, int64_t total, double idle_
                 error.message);
         fastest = fmin(fastest, over_ranks(seconds_now() - start, MPI_MAX));
     }
-    const double peak = over_ranks(peak_bytes() - idle_bytes, MPI_MAX);
+    const double peak = over_ranks(resident_peak() - idle_bytes, MPI_MAX);
     const double entries = over_ranks((double)list.rows.entry_count, MPI_SUM);
     const double ghosts = over_ranks((double)list.ghost_count, MPI_SUM);
     const double needed = over_ranks(list.ghost_count ? (double)count_needed(&list) : 0, MPI_SUM);
@@ -142,9 +143,9 @@ int main(int argc, char **argv) {
     int ranks = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    const double idle_bytes = peak_bytes();
-    const int64_t total = strtoll(argv[1], NULL, 10);
-    nearcell_mpi *mpi = NULL;
+    const double idle_bytes = resident_peak();
+    const int64_t total = strtoll(argv[1], nullptr, 10);
+    nearcell_mpi *mpi = nullptr;
     require(!nearcell_mpi_create(MPI_COMM_WORLD, &mpi, &error), error.message);
     particles p = draw(total, rank, ranks);
     if (!has("scattered")) {

@@ -31,8 +31,7 @@ static void count_messages(void *context, const nearcell_message *all, int count
     real.begin(context, all, count);
 }
 
-static double ripple(void *context, const double position[3], double time) {
-    (void)context, (void)time;
+static double ripple(void *, const double position[3], double) {
     return 50 + 50 * sin(0.2 * position[0] + 0.1 * position[1] - 0.15 * position[2]);
 }
 
@@ -58,8 +57,8 @@ static double run(nearcell_heat *heat, bool steady) {
     for (int turn = 0; turn < turns; turn++) {
         const double sweeps = (double)state->sweeps;
         const double start = seconds_now();
-        require(!(steady ? nearcell_heat_steady(heat, NULL, &error)
-                         : nearcell_heat_advance(heat, state->time + STEPS * state->step, NULL,
+        require(!(steady ? nearcell_heat_steady(heat, nullptr, &error)
+                         : nearcell_heat_advance(heat, state->time + STEPS * state->step, nullptr,
                                                  &error)),
                 error.message);
         seconds[turn] = (seconds_now() - start) / (steady ? 1 : (double)state->sweeps - sweeps);
@@ -70,7 +69,7 @@ static double run(nearcell_heat *heat, bool steady) {
 static void measure(int64_t side, const char *kind, double idle_bytes) {
     const bool periodic = !strcmp(kind, "periodic");
     const double length = (double)side;
-    const nearcell_cloud points = strcmp(kind, "cloud") ? (nearcell_cloud){0} : jittered(side);
+    const nearcell_cloud points = strcmp(kind, "cloud") ? (nearcell_cloud){} : jittered(side);
     const nearcell_heat_model model = {
         3,
         1,
@@ -78,7 +77,7 @@ static void measure(int64_t side, const char *kind, double idle_bytes) {
         .step = strcmp(kind, "rkl2") ? 0 : 5,
         .materials = &(nearcell_material){.density = 1, .specific_heat = 1, .conductivity = 1},
         .bodies = &(nearcell_body){.shape = {NEARCELL_BOX, {0}, {length, length, length}},
-                                   .cloud = points.points.count ? &points : NULL,
+                                   .cloud = points.points.count ? &points : nullptr,
                                    .temperature = {.function = ripple}},
         .boundaries =
             (nearcell_boundary[]){{.faces = NEARCELL_XMIN, .fixed = true, .temperature = {100}},
@@ -88,14 +87,15 @@ static void measure(int64_t side, const char *kind, double idle_bytes) {
         .boundary_count = periodic ? 0 : 2,
         .periodic.axes = {periodic, periodic, periodic},
         .team = &counted};
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     nearcell_error error;
     const double start = seconds_now();
     require(!nearcell_heat_create(&model, &heat, &error), error.message);
     const double setup = seconds_now() - start;
     const double seconds = run(heat, !strcmp(kind, "steady"));
     const double sweeps = (double)nearcell_heat_now(heat)->sweeps;
-    double most[] = {setup, seconds, peak_bytes() - idle_bytes, sent / sweeps, messages / sweeps};
+    double most[] = {setup, seconds, resident_peak() - idle_bytes, sent / sweeps,
+                     messages / sweeps};
     real.reduce(real.context, most, sizeof most / sizeof *most, true);
     if (real.rank == 0) {
         printf("{\"setup\": %g, \"seconds\": %g, \"peak\": %g, \"sent\": %g, \"messages\": %g, "
@@ -111,14 +111,14 @@ int main(int argc, char **argv) {
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     require(argc == 3, "give the side and the kind");
-    const double idle_bytes = peak_bytes();
-    nearcell_mpi *mpi = NULL;
+    const double idle_bytes = resident_peak();
+    nearcell_mpi *mpi = nullptr;
     nearcell_error error;
     require(!nearcell_mpi_create(MPI_COMM_WORLD, &mpi, &error), error.message);
     counted = real = *nearcell_mpi_team(mpi);
     counted.reduce = count_reduction;
     counted.begin = count_messages;
-    measure(strtoll(argv[1], NULL, 10), argv[2], idle_bytes);
+    measure(strtoll(argv[1], nullptr, 10), argv[2], idle_bytes);
     nearcell_mpi_destroy(mpi);
     MPI_Finalize();
     return 0;

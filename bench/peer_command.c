@@ -9,7 +9,7 @@
 static double read_number(FILE *output) {
     char word[64];
     require(fscanf(output, "%63s", word) == 1, "the peer printed too few numbers");
-    char *end = NULL;
+    char *end = nullptr;
     const double number = strtod(word, &end);
     require(*end == '\0', "the peer printed something that is not a number");
     return number;
@@ -31,7 +31,7 @@ int64_t time_command(const contestant *who, int repeats, double *seconds) {
                                 who->preferred_order ? "preferred" : "given", repeats);
     require(length < (int)sizeof command, "the peer command is too long");
     FILE *output = popen(command, "r");
-    require(output != NULL, "cannot start the peer");
+    require(output != nullptr, "cannot start the peer");
     // The peer has read the file by the time it prints or ends.
     ungetc(getc(output), output);
     unlink(path);

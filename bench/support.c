@@ -13,17 +13,17 @@ void give_up(const char *reason) {
 
 void *allocate(size_t bytes) {
     void *block = malloc(bytes);
-    require(block != NULL, "out of memory");
+    require(block != nullptr, "out of memory");
     return block;
 }
 
-double seconds_now(void) {
+double seconds_now() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-double peak_bytes(void) {
+double resident_peak() {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     return 1024.0 * (double)usage.ru_maxrss;

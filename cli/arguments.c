@@ -32,30 +32,30 @@ enum {
 };
 
 static const struct option long_options[] = {
-    {"columns", required_argument, NULL, 'c'},
-    {"dim", required_argument, NULL, 'd'},
-    {"frame", required_argument, NULL, FRAME},
-    {"queries", required_argument, NULL, 'q'},
-    {"query-frame", required_argument, NULL, QUERY_FRAME},
-    {"box", required_argument, NULL, BOX},
-    {"periodic", required_argument, NULL, PERIODIC},
-    {"open", no_argument, NULL, OPEN},
-    {"radius", required_argument, NULL, 'r'},
-    {"radius-column", required_argument, NULL, RADIUS_COLUMN},
-    {"rule", required_argument, NULL, RULE},
-    {"nearest", required_argument, NULL, 'k'},
-    {"max-radius", required_argument, NULL, MAX_RADIUS},
-    {"strict", no_argument, NULL, STRICT},
-    {"exclude-coincident", no_argument, NULL, EXCLUDE_COINCIDENT},
-    {"half", no_argument, NULL, HALF},
-    {"threads", required_argument, NULL, 't'},
-    {"output", required_argument, NULL, 'o'},
-    {"distances", no_argument, NULL, DISTANCES},
-    {"vectors", no_argument, NULL, VECTORS},
-    {"sort", required_argument, NULL, SORT},
-    {"json", no_argument, NULL, JSON},
-    {"help", no_argument, NULL, 'h'},
-    {NULL, 0, NULL, 0},
+    {"columns", required_argument, nullptr, 'c'},
+    {"dim", required_argument, nullptr, 'd'},
+    {"frame", required_argument, nullptr, FRAME},
+    {"queries", required_argument, nullptr, 'q'},
+    {"query-frame", required_argument, nullptr, QUERY_FRAME},
+    {"box", required_argument, nullptr, BOX},
+    {"periodic", required_argument, nullptr, PERIODIC},
+    {"open", no_argument, nullptr, OPEN},
+    {"radius", required_argument, nullptr, 'r'},
+    {"radius-column", required_argument, nullptr, RADIUS_COLUMN},
+    {"rule", required_argument, nullptr, RULE},
+    {"nearest", required_argument, nullptr, 'k'},
+    {"max-radius", required_argument, nullptr, MAX_RADIUS},
+    {"strict", no_argument, nullptr, STRICT},
+    {"exclude-coincident", no_argument, nullptr, EXCLUDE_COINCIDENT},
+    {"half", no_argument, nullptr, HALF},
+    {"threads", required_argument, nullptr, 't'},
+    {"output", required_argument, nullptr, 'o'},
+    {"distances", no_argument, nullptr, DISTANCES},
+    {"vectors", no_argument, nullptr, VECTORS},
+    {"sort", required_argument, nullptr, SORT},
+    {"json", no_argument, nullptr, JSON},
+    {"help", no_argument, nullptr, 'h'},
+    {nullptr, 0, nullptr, 0},
 };
 
 const char *const rule_names[3] = {
@@ -79,7 +79,7 @@ static int check_command(int option, bool knn) {
 }
 
 static int parse_frame(const char *name, int64_t *frame) {
-    char *end = NULL;
+    char *end = nullptr;
     *frame = strtoll(optarg, &end, 10);
     return *optarg && !*end
                ? 0
@@ -227,13 +227,13 @@ static const char *conflict_in(const search_request *r) {
             return conflicts[k].message;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 int parse_search(int argc, char **argv, bool knn, search_request *request) {
     *request = (search_request){.knn = knn, .search = NEARCELL_OPTIONS(knn ? INFINITY : 0)};
     for (int option = 0;
-         (option = getopt_long(argc, argv, ":c:d:q:r:k:t:o:h", long_options, NULL)) != -1;) {
+         (option = getopt_long(argc, argv, ":c:d:q:r:k:t:o:h", long_options, nullptr)) != -1;) {
         int code = check_command(option, knn);
         code = code ? code : apply(option, argv[optind - 1], request);
         if (code || request->help) {

@@ -35,19 +35,19 @@ static const char help[] =
 enum { K_MAX = FIRST_LONG_OPTION, IDS, MASK, COINCIDENT, CELL_SIZE, BCAP, JSON };
 
 static const struct option long_options[] = {
-    {"radius", required_argument, NULL, 'r'},
-    {"columns", required_argument, NULL, 'c'},
-    {"dim", required_argument, NULL, 'd'},
-    {"k-max", required_argument, NULL, K_MAX},
-    {"ids", required_argument, NULL, IDS},
-    {"mask", required_argument, NULL, MASK},
-    {"include-coincident", no_argument, NULL, COINCIDENT},
-    {"cell-size", required_argument, NULL, CELL_SIZE},
-    {"bcap", required_argument, NULL, BCAP},
-    {"threads", required_argument, NULL, 't'},
-    {"json", no_argument, NULL, JSON},
-    {"help", no_argument, NULL, 'h'},
-    {NULL, 0, NULL, 0},
+    {"radius", required_argument, nullptr, 'r'},
+    {"columns", required_argument, nullptr, 'c'},
+    {"dim", required_argument, nullptr, 'd'},
+    {"k-max", required_argument, nullptr, K_MAX},
+    {"ids", required_argument, nullptr, IDS},
+    {"mask", required_argument, nullptr, MASK},
+    {"include-coincident", no_argument, nullptr, COINCIDENT},
+    {"cell-size", required_argument, nullptr, CELL_SIZE},
+    {"bcap", required_argument, nullptr, BCAP},
+    {"threads", required_argument, nullptr, 't'},
+    {"json", no_argument, nullptr, JSON},
+    {"help", no_argument, nullptr, 'h'},
+    {nullptr, 0, nullptr, 0},
 };
 
 typedef struct job {
@@ -91,7 +91,7 @@ static int apply(int option, const char *argument, job *j) {
 
 static int parse(int argc, char **argv, job *j) {
     for (int option = 0;
-         (option = getopt_long(argc, argv, ":r:c:d:t:h", long_options, NULL)) != -1;) {
+         (option = getopt_long(argc, argv, ":r:c:d:t:h", long_options, nullptr)) != -1;) {
         const int code = apply(option, argv[optind - 1], j);
         if (code || j->help) {
             return code;
@@ -101,7 +101,7 @@ static int parse(int argc, char **argv, job *j) {
         return complain(EXIT_USAGE,
                         "give one FILE and a radius; usage: nearcell audit FILE --radius R");
     }
-    if (j->ids ? j->k_max : j->mask != NULL) {
+    if (j->ids ? j->k_max : j->mask != nullptr) {
         return complain(EXIT_USAGE, j->ids ? "--ids have a width of their own; leave out --k-max"
                                            : "--mask needs --ids");
     }
@@ -129,8 +129,8 @@ static nearcell_status find_own_rows(job *j) {
     const size_t slots = (size_t)(j->rows.rows * j->rows.width);
     const double bytes = (double)slots * (2 * sizeof(int32_t) + 1); // with the audit's copy
     const bool fits = bytes <= (double)nearcell_available_memory();
-    j->rows.ids = fits ? malloc(slots * sizeof(int32_t) + 1) : NULL;
-    j->rows.mask = fits ? malloc(slots + 1) : NULL;
+    j->rows.ids = fits ? malloc(slots * sizeof(int32_t) + 1) : nullptr;
+    j->rows.mask = fits ? malloc(slots + 1) : nullptr;
     if (!j->rows.ids || !j->rows.mask) {
         return fail(&j->error, NEARCELL_OUT_OF_MEMORY,
                     "rows %lld wide need %.3g GB, which is not free; check the radius",
@@ -218,7 +218,7 @@ static void print_report(const job *j) {
 }
 
 int run_audit(int argc, char **argv) {
-    job j = {0};
+    job j = {};
     const int code = parse(argc, argv, &j);
     if (code || j.help) {
         fputs(code ? "" : help, stdout);

@@ -11,7 +11,7 @@ int parse_box(box_request *box) {
     const char *at = optarg;
     box->count = 0;
     do {
-        char *end = NULL;
+        char *end = nullptr;
         const double value = strtod(at, &end);
         if (end == at || !isfinite(value) || !strchr(", \t", *end) || box->count == 9) {
             return complain(EXIT_USAGE,

@@ -8,7 +8,7 @@
 enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2, EXIT_NO_MEMORY = 3 };
 
 // Prints "nearcell: message" as one line on standard error, and returns `code`.
-__attribute__((format(printf, 2, 3))) int complain(int code, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] int complain(int code, const char *format, ...);
 
 int exit_code(nearcell_status status);
 
@@ -76,8 +76,8 @@ static inline bool is_periodic(const nearcell_box *box) {
 }
 
 // Sets the message, and returns `status`.
-__attribute__((format(printf, 3, 4))) nearcell_status
-fail(nearcell_error *error, nearcell_status status, const char *format, ...);
+[[gnu::format(printf, 3, 4)]] nearcell_status fail(nearcell_error *error, nearcell_status status,
+                                                   const char *format, ...);
 
 // A file, in the precision of the search.
 typedef struct point_set {
@@ -112,7 +112,7 @@ typedef struct summary {
 
 void print_summary(const summary *s);
 
-double seconds_now(void);
+double seconds_now();
 
 // A bar on standard error, once work has gone on for a while, and only on a terminal.
 typedef struct progress_bar {
@@ -141,11 +141,11 @@ void leave_ranks(company *c);
 int threads_among(const company *c, int asked);
 
 // From here on, complain() prints nothing, since the first rank says the same.
-void hush(void);
+void hush();
 
 // From here on, a signal that asks the program to end cancels the stage, so that it can clean up.
-void defer_signals(void);
+void defer_signals();
 // Ends the program as the signal would have, if there was one.
-void obey_signals(void);
+void obey_signals();
 
 #endif

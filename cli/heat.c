@@ -60,15 +60,15 @@ typedef struct job {
 } job;
 
 static int parse(int argc, char **argv, job *j) {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"threads", required_argument, NULL, 't'},
-                                            {"device", required_argument, NULL, DEVICE},
-                                            {"json", no_argument, NULL, JSON},
-                                            {"resume", no_argument, NULL, RESUME},
-                                            {"restart", no_argument, NULL, RESTART},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {NULL, 0, NULL, 0}};
-    for (int option = 0; (option = getopt_long(argc, argv, ":o:t:h", options, NULL)) != -1;) {
+    static const struct option options[] = {{"output", required_argument, nullptr, 'o'},
+                                            {"threads", required_argument, nullptr, 't'},
+                                            {"device", required_argument, nullptr, DEVICE},
+                                            {"json", no_argument, nullptr, JSON},
+                                            {"resume", no_argument, nullptr, RESUME},
+                                            {"restart", no_argument, nullptr, RESTART},
+                                            {"help", no_argument, nullptr, 'h'},
+                                            {nullptr, 0, nullptr, 0}};
+    for (int option = 0; (option = getopt_long(argc, argv, ":o:t:h", options, nullptr)) != -1;) {
         j->output = option == 'o' ? optarg : j->output;
         j->device = option == DEVICE ? optarg : j->device;
         j->json |= option == JSON;
@@ -280,7 +280,7 @@ static int run_job(int argc, char **argv, job *j) {
 }
 
 int run_heat(int argc, char **argv) {
-    job j = {0};
+    job j = {};
     const nearcell_status joined = join_ranks(&j.company, &j.error);
     j.leads = !j.company.team || j.company.team->rank == 0;
     if (!j.leads) {

@@ -65,11 +65,11 @@ nearcell_status read_inputs(const search_request *request, const nearcell_progre
     nearcell_read_options reading = request->reading;
     reading.progress = *progress;
     reading.box = box->count || box->open ? NEARCELL_BOX_IGNORE : NEARCELL_BOX_READ;
-    reading.periodic = box->has_periodic ? box->periodic : NULL;
+    reading.periodic = box->has_periodic ? box->periodic : nullptr;
     nearcell_read_options of_queries = reading;
     of_queries.frame = request->query_frame;
     if (request->queries && request->search.rule == NEARCELL_RULE_QUERY) {
-        reading.radius_column = NULL;
+        reading.radius_column = nullptr;
     }
     in->rows = request->queries ? &in->queries : &in->data;
     nearcell_status status = nearcell_read_points(request->input, &reading, &in->data.file, error);

@@ -22,7 +22,7 @@ static const char help[] =
 
 static bool hushed;
 
-void hush(void) { hushed = true; }
+void hush() { hushed = true; }
 
 int complain(int code, const char *format, ...) {
     char message[2048];

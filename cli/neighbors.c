@@ -19,7 +19,7 @@ static nearcell_options options_for(job *j) {
     nearcell_options options = j->request.search;
     options.progress = start_stage(&j->bar, "Searching");
     options.distances |= j->request.knn;
-    options.boxes = is_periodic(&j->in.box) ? &j->in.box : NULL;
+    options.boxes = is_periodic(&j->in.box) ? &j->in.box : nullptr;
     options.labels.radii = j->in.rows->radii;
     if (j->request.queries) {
         options.targets = &j->in.data.points;
@@ -28,8 +28,7 @@ static nearcell_options options_for(job *j) {
     return options;
 }
 
-static bool note_nearest(void *context, int32_t point, const nearcell_row *row, int thread) {
-    (void)thread;
+static bool note_nearest(void *context, int32_t point, const nearcell_row *row, int) {
     job *j = context;
     j->counts[point] = row->count;
     if (row->count) {
@@ -44,7 +43,7 @@ static nearcell_status count_pairs(job *j, nearcell_options options) {
     const nearcell_status status =
         j->request.knn
             ? nearcell_search_visit(j->search, points, &options, note_nearest, j, &j->error)
-            : nearcell_search_count(j->search, points, &options, j->counts, NULL, &j->error);
+            : nearcell_search_count(j->search, points, &options, j->counts, nullptr, &j->error);
     for (int64_t point = 0; point < points->count; point++) {
         j->summary.pairs += j->counts[point];
     }
@@ -113,7 +112,7 @@ static nearcell_status work(job *j) {
 }
 
 int run_search(int argc, char **argv, bool knn) {
-    job j = {0};
+    job j = {};
     const int code = parse_search(argc, argv, knn, &j.request);
     if (code) {
         return code;

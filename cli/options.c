@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 int parse_integer(const char *name, int most, int *value) {
-    char *end = NULL;
+    char *end = nullptr;
     const long number = strtol(optarg, &end, 10);
     if (*end || number < 1 || number > most) {
         return complain(EXIT_USAGE, "--%s is '%s'; it must be from 1 to %d", name, optarg, most);
@@ -16,7 +16,7 @@ int parse_integer(const char *name, int most, int *value) {
 }
 
 int parse_length(const char *name, double *length) {
-    char *end = NULL;
+    char *end = nullptr;
     *length = strtod(optarg, &end);
     return !*end && *length > 0 && isfinite(*length)
                ? 0

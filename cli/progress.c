@@ -12,7 +12,7 @@ static const double redraw_seconds = 0.1;
 
 static volatile sig_atomic_t pending_signal;
 
-double seconds_now(void) {
+double seconds_now() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -75,20 +75,20 @@ void clear_bar(progress_bar *bar) {
 
 static void note_signal(int number) { pending_signal = number; }
 
-void defer_signals(void) {
+void defer_signals() {
     const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (int k = 0; k < 3; k++) {
         // No SA_RESTART, so that a write to a stalled pipe gives up. nohup's choice is kept.
         struct sigaction action;
-        sigaction(numbers[k], NULL, &action);
+        sigaction(numbers[k], nullptr, &action);
         if (action.sa_handler != SIG_IGN) {
-            sigaction(numbers[k], &(struct sigaction){.sa_handler = note_signal}, NULL);
+            sigaction(numbers[k], &(struct sigaction){.sa_handler = note_signal}, nullptr);
         }
     }
     signal(SIGXFSZ, SIG_IGN); // past a limit on file size, write() then fails in the usual way
 }
 
-void obey_signals(void) {
+void obey_signals() {
     if (pending_signal) {
         signal(pending_signal, SIG_DFL);
         raise(pending_signal);

@@ -10,14 +10,14 @@
 
 // Starting MPI takes longer than a small case does, so a plain run goes without. These are the
 // variables of Open MPI, of MPICH and its kin, and of srun.
-static bool has_company(void) {
+static bool has_company() {
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++) {
         if (getenv(sizes[k])) {
-            return strtol(getenv(sizes[k]), NULL, 10) > 1;
+            return strtol(getenv(sizes[k]), nullptr, 10) > 1;
         }
     }
-    return getenv("PMIX_RANK") != NULL;
+    return getenv("PMIX_RANK") != nullptr;
 }
 
 #ifdef NEARCELL_WITH_MPI
@@ -27,7 +27,7 @@ nearcell_status join_ranks(company *c, nearcell_error *error) {
         return NEARCELL_OK;
     }
     int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     c->started = true;
     const nearcell_status status = nearcell_mpi_create(MPI_COMM_WORLD, &c->mpi, error);
     c->team = nearcell_mpi_team(c->mpi);
@@ -43,8 +43,7 @@ void leave_ranks(company *c) {
 
 #else
 
-nearcell_status join_ranks(company *c, nearcell_error *error) {
-    (void)c;
+nearcell_status join_ranks(company *, nearcell_error *error) {
     return has_company() && !getenv("SLURM_STEP_NUM_TASKS")
                ? fail(error, NEARCELL_BAD_ARGUMENT,
                       "this nearcell was built without MPI, so each rank would do the whole case; "

@@ -41,7 +41,7 @@ number_text exactly(double value) {
     number_text n;
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(n.text, sizeof n.text, "%.*g", digits, value);
-        if (strtod(n.text, NULL) == value) {
+        if (strtod(n.text, nullptr) == value) {
             break;
         }
     }

@@ -23,9 +23,9 @@
         }                                                                                          \
     } while (0)
 
-static inline nearcell_search *new_search(void) {
-    nearcell_search *search = NULL;
-    assert_ok(nearcell_search_create(&search, NULL));
+static inline nearcell_search *new_search() {
+    nearcell_search *search = nullptr;
+    assert_ok(nearcell_search_create(&search, nullptr));
     return search;
 }
 

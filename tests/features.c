@@ -19,7 +19,7 @@ static bool one_in(rng *r, int odds) { return rng_below(r, odds) == 0; }
 
 // Square, or tilted and turned, and then perhaps mirrored and sheared by whole cells.
 static nearcell_box draw_box(rng *r, int dim, double side) {
-    nearcell_box box = {0};
+    nearcell_box box = {};
     const bool square = one_in(r, 2);
     for (int a = 0; a < dim; a++) {
         box.periodic[a] = !one_in(r, 4);
@@ -112,9 +112,9 @@ static void split(rng *r, scene *s) {
         targets->axis[axis] = (const char *)targets->axis[axis] + skipped * targets->stride;
     }
     o->target_labels = (nearcell_labels){
-        o->labels.batch ? o->labels.batch + skipped : NULL,
-        o->labels.radii ? (const char *)o->labels.radii + (size_t)skipped * size : NULL,
-        o->labels.types ? o->labels.types + skipped : NULL};
+        o->labels.batch ? o->labels.batch + skipped : nullptr,
+        o->labels.radii ? (const char *)o->labels.radii + (size_t)skipped * size : nullptr,
+        o->labels.types ? o->labels.types + skipped : nullptr};
     s->points.count = one_in(r, 6) ? s->points.count > 0 : rng_below(r, s->points.count + 1);
     o->targets = targets;
     o->half = false;

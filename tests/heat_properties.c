@@ -119,8 +119,8 @@ static void check_cloud(rng *random) {
                                           column(c.conductivity),
                                           column(c.h),
                                           column(c.temperature),
-                                          NULL};
-    nearcell_search *search = NULL;
+                                          nullptr};
+    nearcell_search *search = nullptr;
     require(!nearcell_search_create(&search, &error) &&
                 !nearcell_heat_rates(search, &particles, &options, rates, &error),
             "rates");
@@ -135,10 +135,10 @@ static void check_cloud(rng *random) {
                                        .material_count = MATERIALS,
                                        .bodies = &body,
                                        .body_count = 1};
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     require(!nearcell_heat_create(&model, &heat, &error), "create");
     const double step = nearcell_heat_now(heat)->stable_step / 1000;
-    require(!nearcell_heat_advance(heat, step, NULL, &error) &&
+    require(!nearcell_heat_advance(heat, step, nullptr, &error) &&
                 !nearcell_heat_read(heat, NEARCELL_TEMPERATURE, 0, c.count, after, &error),
             "step");
     nearcell_heat_destroy(heat);
@@ -152,8 +152,7 @@ static void check_cloud(rng *random) {
     }
 }
 
-static double ripple(void *context, const double position[3], double time) {
-    (void)context;
+static double ripple(void *, const double position[3], double time) {
     return 50 + 50 * sin(3 * position[0] + 2 * position[1] - position[2] + time);
 }
 
@@ -174,13 +173,13 @@ typedef struct outcome {
 } outcome;
 
 static outcome solve(nearcell_heat_model model, const char *isa, int threads) {
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     model.options.threads = threads;
     setenv("NEARCELL_ISA", isa, 1);
     require(!nearcell_heat_create(&model, &heat, &error), "create");
     const nearcell_heat_state *state = nearcell_heat_now(heat);
     const double before = state->stored;
-    require(!nearcell_heat_advance(heat, 30 * state->step, NULL, &error), "advance");
+    require(!nearcell_heat_advance(heat, 30 * state->step, nullptr, &error), "advance");
     require(fabs(state->stored - before - state->supplied) < 1e-13 * before,
             "energy is not conserved");
     require(state->coldest >= 0 && state->hottest <= 100, "a temperature has overshot");
@@ -225,7 +224,7 @@ static void check_solid(rng *random, const char *isa) {
                                  .boundary_count = 2,
                                  .probes = &probe,
                                  .probe_count = 1};
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     require(!nearcell_heat_create(&model, &heat, &error), "create");
     model.step = nearcell_heat_now(heat)->stable_step;
     nearcell_heat_destroy(heat);
@@ -246,7 +245,7 @@ static void check_solid(rng *random, const char *isa) {
 }
 
 int main(int argc, char **argv) {
-    const long models = argc > 1 ? strtol(argv[1], NULL, 10) : 120;
+    const long models = argc > 1 ? strtol(argv[1], nullptr, 10) : 120;
     const char *isa = argc > 2 ? argv[2] : "";
     for (current = 0; current < models; current++) {
         rng random = {(uint64_t)current + 1};

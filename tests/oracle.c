@@ -77,7 +77,7 @@ typedef struct asking {
 // By Gram and Schmidt: a vector's dual is its part at right angles to the others, over its square.
 static void find_dual(asking *a, int axis, int exponent) {
     double v[3][3];
-    double square[3] = {0};
+    double square[3] = {};
     for (int k = 0; k < 3; k++) {
         for (int c = 0; c < 3; c++) {
             v[k][c] = ldexp(a->box[(axis + 1 + k) % 3][c], -exponent);
@@ -97,7 +97,7 @@ static void find_dual(asking *a, int axis, int exponent) {
 }
 
 static double read_box(asking *a) {
-    const nearcell_box *box = a->options->boxes ? &a->options->boxes[a->system] : NULL;
+    const nearcell_box *box = a->options->boxes ? &a->options->boxes[a->system] : nullptr;
     double largest = 0;
     for (int k = 0; box && k < a->points->dim; k++) {
         for (int c = 0; box->periodic[k] && c < a->points->dim; c++) {
@@ -177,8 +177,8 @@ static void try_images(const asking *a, int32_t other, double radius) {
                         number_at(a->points->axis[c], a->point * a->points->stride, p),
                     p);
     }
-    int32_t low[3] = {0};
-    int32_t high[3] = {0};
+    int32_t low[3] = {};
+    int32_t high[3] = {};
     for (int k = 0; a->periodic && k < 3; k++) {
         const double *dual = a->duals[k];
         const double middle =
@@ -255,14 +255,14 @@ static const char *match_entries(const nearcell_points *points, oracle_row *expe
         }
         while (entry && (entry->distance < 0 || !matches(points, entry, row, k) ||
                          (distances && entry->distance != distances[k]))) {
-            entry = entry + 1 < end && entry[1].index == entry->index ? entry + 1 : NULL;
+            entry = entry + 1 < end && entry[1].index == entry->index ? entry + 1 : nullptr;
         }
         if (!entry) {
             return "a duplicate, or a wrong index, distance, vector or shift";
         }
         entry->distance = -1;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *oracle_compare(const nearcell_points *points, const nearcell_options *options,
@@ -270,21 +270,21 @@ const char *oracle_compare(const nearcell_points *points, const nearcell_options
     if (row.count != expected->count) {
         return "a wrong count";
     }
-    if ((row.distances != NULL) != options->distances ||
-        (row.vectors != NULL) != options->vectors ||
+    if ((row.distances != nullptr) != options->distances ||
+        (row.vectors != nullptr) != options->vectors ||
         (options->shifts != NEARCELL_SHIFTS_IF_NEEDED &&
-         (row.shifts != NULL) != (options->shifts == NEARCELL_SHIFTS_YES))) {
+         (row.shifts != nullptr) != (options->shifts == NEARCELL_SHIFTS_YES))) {
         return "distances, vectors or shifts that do not match the options";
     }
     const bool nearest_first = options->sort == NEARCELL_SORT_DISTANCE || options->nearest;
     double *distances = calloc((size_t)row.count + 1, sizeof *distances);
-    const char *fault = distances ? NULL : "no memory for the test";
+    const char *fault = distances ? nullptr : "no memory for the test";
     for (int32_t k = 0; !fault && (options->sort || nearest_first) && k < row.count; k++) {
-        fault = row.indices[k] == expected->entries[k].index ? NULL : "a misplaced index";
+        fault = row.indices[k] == expected->entries[k].index ? nullptr : "a misplaced index";
         distances[k] = expected->entries[k].distance;
     }
     if (!fault && row.count) {
-        fault = match_entries(points, expected, row, nearest_first ? distances : NULL);
+        fault = match_entries(points, expected, row, nearest_first ? distances : nullptr);
     }
     free(distances);
     return fault;

@@ -55,8 +55,8 @@ static const char *check_against_oracle(trial *t, nearcell_search *search) {
     if (t->listed && nearcell_search_list(search, points, options, &t->reference, &t->error)) {
         return t->error.message;
     }
-    oracle_row expected = {0};
-    const char *fault = t->listed && t->reference.entry_count != total ? "a wrong total" : NULL;
+    oracle_row expected = {};
+    const char *fault = t->listed && t->reference.entry_count != total ? "a wrong total" : nullptr;
     const int32_t step =
         t->scene.features ? 1 + (int32_t)points->count /
                                     (points->count > SMALL ? SAMPLED_ROWS / 10 : SAMPLED_ROWS / 2)
@@ -79,17 +79,17 @@ static const char *check_counts(trial *t, nearcell_search *search) {
     const size_t count = (size_t)t->scene.points.count;
     int32_t *counts = malloc((count + 1) * sizeof *counts);
     int64_t total = 0;
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (nearcell_search_count(search, &t->scene.points, &t->scene.options, counts, &total,
                               &t->error)) {
         fault = t->error.message;
     }
     for (size_t point = 0; !fault && point < count; point++) {
         total -= counts[point];
-        fault = counts[point] == t->counts[point] ? NULL : "other counts";
+        fault = counts[point] == t->counts[point] ? nullptr : "other counts";
     }
     free(counts);
-    return fault ? fault : total ? "a total that is not the sum of the counts" : NULL;
+    return fault ? fault : total ? "a total that is not the sum of the counts" : nullptr;
 }
 
 static const char *check_list(trial *t, nearcell_search *search) {
@@ -103,7 +103,7 @@ static const char *check_list(trial *t, nearcell_search *search) {
             return "other bytes";
         }
     }
-    return list.entry_count == t->reference.entry_count ? NULL : "another total";
+    return list.entry_count == t->reference.entry_count ? nullptr : "another total";
 }
 
 static bool check_row(void *context, int32_t point, const nearcell_row *row, int thread) {
@@ -122,7 +122,7 @@ static const char *check_visits(trial *t, nearcell_search *search) {
             return "a point that is not visited once";
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *check_handle(trial *t, nearcell_search *search) {
@@ -144,15 +144,15 @@ static const char *check_measuring(trial *t) {
     nearcell_options options = t->scene.options;
     options.shifts = list->has_shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
     const nearcell_csr held = {csr.offsets, csr.indices,
-                               .shifts = list->has_shifts ? csr.shifts : NULL};
+                               .shifts = list->has_shifts ? csr.shifts : nullptr};
     const char *fault =
         nearcell_list_to_csr(list, &held, 1, &t->error) ||
                 nearcell_csr_measure(&t->scene.points, &options, &csr, list->order, &t->error)
             ? t->error.message
-            : NULL;
+            : nullptr;
     options.distances = options.vectors = true;
     options.shifts = NEARCELL_SHIFTS_YES;
-    oracle_row expected = {0};
+    oracle_row expected = {};
     for (int32_t point = 0; !fault && point < list->point_count;
          point += 1 + (int32_t)list->point_count / 16) {
         const size_t first = (size_t)csr.offsets[point];
@@ -161,7 +161,7 @@ static const char *check_measuring(trial *t) {
             list->rows[point].count, csr.indices + first, (char *)csr.distances + first * size,
             (char *)csr.vectors + first * dim * size, csr.shifts + first * dim};
         fault =
-            oracle_compare(&t->scene.points, &options, &expected, row) ? "wrong measures" : NULL;
+            oracle_compare(&t->scene.points, &options, &expected, row) ? "wrong measures" : nullptr;
     }
     void *const arrays[] = {csr.offsets, csr.indices, csr.distances,
                             csr.vectors, csr.shifts,  expected.entries};
@@ -174,13 +174,14 @@ static const char *check_measuring(trial *t) {
 static const char *check_index(trial *t, nearcell_search *search) {
     const nearcell_options given = t->scene.options;
     nearcell_options *options = &t->scene.options;
-    nearcell_index *index = NULL;
+    nearcell_index *index = nullptr;
     options->labels = given.target_labels;
-    const char *fault =
-        nearcell_index_create(given.targets, options, &index, &t->error) ? t->error.message : NULL;
+    const char *fault = nearcell_index_create(given.targets, options, &index, &t->error)
+                            ? t->error.message
+                            : nullptr;
     options->labels = given.labels;
-    options->targets = NULL;
-    options->boxes = NULL;
+    options->targets = nullptr;
+    options->boxes = nullptr;
     options->index = index;
     fault = fault ? fault : check_handle(t, search);
     nearcell_index_destroy(index);
@@ -222,15 +223,15 @@ static bool run_scene(uint64_t seed, nearcell_search *reference, nearcell_search
 }
 
 static nearcell_search *handle_for(const char *isa) {
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     setenv("NEARCELL_ISA", isa, 1);
-    nearcell_search_create(&search, NULL);
+    nearcell_search_create(&search, nullptr);
     unsetenv("NEARCELL_ISA");
     return search;
 }
 
 int main(int argc, char **argv) {
-    const long scenes = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+    const long scenes = argc > 1 ? strtol(argv[1], nullptr, 10) : 0;
     nearcell_search *reference = handle_for("portable");
     nearcell_search *handles[ISAS];
     bool has_required = argc < 3;

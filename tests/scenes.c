@@ -151,7 +151,7 @@ static void lay_out(drawing *d, scene *s) {
     // No spare bytes, so that a sanitizer sees any read past the end.
     s->memory = malloc(d->count ? (size_t)(d->count * (chosen == 2 ? record + 3 : record)) : 32);
     s->points = (nearcell_points){
-        {NULL}, layout[0], d->count, d->dim, d->narrow ? NEARCELL_FLOAT : NEARCELL_DOUBLE};
+        {nullptr}, layout[0], d->count, d->dim, d->narrow ? NEARCELL_FLOAT : NEARCELL_DOUBLE};
     for (int axis = 0; axis < d->dim; axis++) {
         char *first = (char *)s->memory + layout[2] + axis * layout[1];
         s->points.axis[axis] = first;

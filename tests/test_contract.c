@@ -7,7 +7,7 @@
 static int64_t total_of(nearcell_points points, nearcell_options options) {
     nearcell_search *search = new_search();
     int64_t total = -1;
-    assert_ok(nearcell_search_count(search, &points, &options, NULL, &total, NULL));
+    assert_ok(nearcell_search_count(search, &points, &options, nullptr, &total, nullptr));
     nearcell_search_destroy(search);
     return total;
 }
@@ -16,14 +16,14 @@ static nearcell_options within(double radius) { return (nearcell_options)NEARCEL
 
 TEST(no_points_and_one_point) {
     nearcell_search *search = new_search();
-    const float origin[3] = {0};
+    const float origin[3] = {};
     const nearcell_options options = within(1);
     for (int count = 0; count < 2; count++) {
-        const nearcell_points points = nearcell_points_float(count ? origin : NULL, count, 3);
+        const nearcell_points points = nearcell_points_float(count ? origin : nullptr, count, 3);
         nearcell_list list;
         int64_t offsets[2] = {-1, -1};
-        assert_ok(nearcell_search_list(search, &points, &options, &list, NULL));
-        assert_ok(nearcell_list_to_csr(&list, &(nearcell_csr){.offsets = offsets}, 0, NULL));
+        assert_ok(nearcell_search_list(search, &points, &options, &list, nullptr));
+        assert_ok(nearcell_list_to_csr(&list, &(nearcell_csr){.offsets = offsets}, 0, nullptr));
         assert_int_equal(list.point_count, count);
         assert_int_equal(list.entry_count, 0);
         assert_int_equal(offsets[count], 0);
@@ -97,10 +97,10 @@ TEST(rowless_points_are_only_neighbors) {
     // Open, in a box that columns can search, and in one that needs the tree.
     for (int kind = 0; kind < 3; kind++) {
         nearcell_options options = within(kind == 2 ? 2 : 1);
-        options.boxes = kind ? &box : NULL;
+        options.boxes = kind ? &box : nullptr;
         nearcell_list list;
         assert_ok(nearcell_search_part(search, &points, &(nearcell_roles){rowless}, &options, &list,
-                                       NULL));
+                                       nullptr));
         assert_int_equal(list.entry_count, 2 << kind);
         assert_int_equal(list.rows[0].count, 1 << kind);
         assert_int_equal(list.rows[1].count, 0);
@@ -122,7 +122,7 @@ TEST(a_reported_distance_finds_its_pair_again) {
         nearcell_options options = within(FLT_MAX);
         options.distances = true;
         nearcell_list list;
-        assert_ok(nearcell_search_list(search, &points, &options, &list, NULL));
+        assert_ok(nearcell_search_list(search, &points, &options, &list, nullptr));
         const float distance = *(const float *)nearcell_list_row(&list, 0).distances;
         assert_int_equal(total_of(points, within(distance)), 2);
         if (distance > FLT_TRUE_MIN) {
@@ -145,7 +145,7 @@ TEST(a_power_of_two_changes_nothing) {
             const nearcell_points points = nearcell_points_double(xyz, COUNT, 3);
             const nearcell_options options = within(ldexp(0.13, scaled * power));
             assert_ok(
-                nearcell_search_list(searches[scaled], &points, &options, &lists[scaled], NULL));
+                nearcell_search_list(searches[scaled], &points, &options, &lists[scaled], nullptr));
             free(xyz);
         }
         assert_true(lists[0].entry_count > COUNT);
@@ -194,7 +194,7 @@ TEST(pairs_scattered_over_an_immense_volume) {
     free(xyz);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_points_and_one_point),
         cmocka_unit_test(neighbors_two_nominal_cells_apart),
@@ -209,5 +209,5 @@ int main(void) {
         cmocka_unit_test(a_million_copies),
         cmocka_unit_test(pairs_scattered_over_an_immense_volume),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

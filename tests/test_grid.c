@@ -27,8 +27,8 @@ TEST(a_cover_keeps_neighbors_in_adjacent_cells) {
     const nearcell_points points = nearcell_points_float(x, 3, 1);
     nearcell_grid grid;
     uint64_t ids[3];
-    assert_ok(nearcell_grid_cover(&points, 0.5, &grid, NULL));
-    assert_ok(nearcell_grid_hash(&grid, &points, 0, ids, NULL));
+    assert_ok(nearcell_grid_cover(&points, 0.5, &grid, nullptr));
+    assert_ok(nearcell_grid_hash(&grid, &points, 0, ids, nullptr));
     assert_memory_equal(ids, ((uint64_t[]){0, 0, 1}), sizeof ids);
     assert_true(grid.cell_size < 0.500001);
     assert_memory_equal(grid.dims, ((int64_t[]){2, 1, 1}), sizeof grid.dims);
@@ -89,7 +89,7 @@ TEST(sorting_groups_points_by_cell) {
         const nearcell_points points = nearcell_points_double(xyz, count, 3);
         const nearcell_grid grid = {{0, 0, 0}, 1, {side, side, side}};
         nearcell_cells cells;
-        assert_ok(nearcell_grid_sort(&grid, &points, 1 + trial % 4, &cells, NULL));
+        assert_ok(nearcell_grid_sort(&grid, &points, 1 + trial % 4, &cells, nullptr));
         assert_int_equal(cells.point_count, count);
         assert_sorted(&cells, xyz, side);
         nearcell_cells_free(&cells);
@@ -105,11 +105,11 @@ TEST(reordering_any_element_size) {
         for (size_t k = 0; k < sizeof source; k++) {
             source[k] = (unsigned char)k;
         }
-        assert_ok(nearcell_reorder(order, 4, size, source, copy, NULL));
+        assert_ok(nearcell_reorder(order, 4, size, source, copy, nullptr));
         for (size_t k = 0; k < 4 * size; k++) {
             assert_int_equal(copy[k], (size_t)order[k / size] * size + k % size);
         }
-        assert_ok(nearcell_reorder(order, 4, size, source, source, NULL));
+        assert_ok(nearcell_reorder(order, 4, size, source, source, nullptr));
         assert_memory_equal(source, copy, 4 * size);
     }
 }
@@ -123,7 +123,7 @@ TEST(a_bad_order_leaves_the_array_alone) {
     assert_memory_equal(values, ((int[]){7, 8, 9}), sizeof values);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ids_are_row_major_and_clamped),
         cmocka_unit_test(ids_past_32_bits_invert),
@@ -133,5 +133,5 @@ int main(void) {
         cmocka_unit_test(reordering_any_element_size),
         cmocka_unit_test(a_bad_order_leaves_the_array_alone),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -19,8 +19,7 @@ typedef struct fixture {
 
 static fixture f;
 
-static int set_up(void **state) {
-    (void)state;
+static int set_up(void **) {
     f = (fixture){
         .search = new_search(), .xyz = random_points(COUNT, 1), .options = NEARCELL_OPTIONS(0.05)};
     f.points = nearcell_points_double(f.xyz, COUNT, 3);
@@ -28,14 +27,13 @@ static int set_up(void **state) {
     return 0;
 }
 
-static int tear_down(void **state) {
-    (void)state;
+static int tear_down(void **) {
     nearcell_search_destroy(f.search);
     free(f.xyz);
     return 0;
 }
 
-static nearcell_status list(void) {
+static nearcell_status list() {
     return nearcell_search_list(f.search, &f.points, &f.options, &f.list, &f.error);
 }
 
@@ -67,7 +65,7 @@ TEST(bad_arguments) {
     f.points.stride = 3;
     assert_refused(NEARCELL_BAD_ARGUMENT, "in bytes");
     f = good;
-    f.points.axis[2] = NULL;
+    f.points.axis[2] = nullptr;
     assert_refused(NEARCELL_BAD_ARGUMENT, "axis[2] is NULL");
     f = good;
     f.options.threads = -1;
@@ -85,7 +83,7 @@ TEST(the_first_point_that_is_not_finite_is_named) {
 }
 
 TEST(an_unknown_instruction_set) {
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     setenv("NEARCELL_ISA", "mmx", 1);
     assert_int_equal(nearcell_search_create(&search, &f.error), NEARCELL_BAD_ARGUMENT);
     unsetenv("NEARCELL_ISA");
@@ -99,7 +97,7 @@ TEST(csr_holds_the_rows) {
     const size_t entries = (size_t)f.list.entry_count;
     const nearcell_csr csr = {malloc((COUNT + 1) * sizeof(int64_t)), malloc(entries * 4),
                               malloc(entries * 8), malloc(entries * 24)};
-    assert_ok(nearcell_list_to_csr(&f.list, &csr, 3, NULL));
+    assert_ok(nearcell_list_to_csr(&f.list, &csr, 3, nullptr));
     assert_int_equal(csr.offsets[COUNT], entries);
     for (int point = 0; point < COUNT; point++) {
         const nearcell_row row = nearcell_list_row(&f.list, point);
@@ -151,13 +149,12 @@ TEST(a_cancelled_handle_still_works) {
     f.options.progress = (nearcell_progress){watch, &w};
     assert_refused(NEARCELL_CANCELLED, "cancelled");
     assert_int_equal(w.calls, 1);
-    f.options.progress.report = NULL;
+    f.options.progress.report = nullptr;
     assert_ok(list());
     assert_int_equal(f.list.entry_count, entries);
 }
 
-static bool cancel_late(void *context, double fraction) {
-    (void)fraction;
+static bool cancel_late(void *context, double) {
     ++*(int *)context;
     usleep(50000); // the other threads meet the memory limit meanwhile
     return false;
@@ -171,8 +168,7 @@ TEST(cancelling_outranks_the_memory_limit) {
     assert_int_equal(calls, 1);
 }
 
-static bool stop_at_ten(void *context, int32_t point, const nearcell_row *row, int thread) {
-    (void)point, (void)row, (void)thread;
+static bool stop_at_ten(void *context, int32_t, const nearcell_row *, int) {
     return ++*(int *)context < 10;
 }
 
@@ -180,7 +176,7 @@ TEST(a_visitor_can_stop_the_search) {
     int visits = 0;
     f.options.threads = 1;
     assert_int_equal(
-        nearcell_search_visit(f.search, &f.points, &f.options, stop_at_ten, &visits, NULL),
+        nearcell_search_visit(f.search, &f.points, &f.options, stop_at_ten, &visits, nullptr),
         NEARCELL_CANCELLED);
     assert_int_equal(visits, 10);
 }
@@ -201,7 +197,7 @@ TEST(a_forked_child_can_search) {
 
 #define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         WITH_FIXTURE(a_bad_radius),
         WITH_FIXTURE(bad_arguments),
@@ -214,5 +210,5 @@ int main(void) {
         WITH_FIXTURE(a_visitor_can_stop_the_search),
         WITH_FIXTURE(a_forked_child_can_search),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -23,10 +23,7 @@ int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes) {
 
 enum { COUNT = 200000 };
 
-static bool ignore_row(void *context, int32_t point, const nearcell_row *row, int thread) {
-    (void)context, (void)point, (void)row, (void)thread;
-    return true;
-}
+static bool ignore_row(void *, int32_t, const nearcell_row *, int) { return true; }
 
 TEST(a_warm_handle_allocates_nothing) {
     double *xyz = random_points(COUNT, 1);
@@ -37,7 +34,7 @@ TEST(a_warm_handle_allocates_nothing) {
     nearcell_list list;
     for (int step = 0; step < 2; step++) {
         allocations = 0;
-        assert_ok(nearcell_search_list(search, &points, &options, &list, NULL));
+        assert_ok(nearcell_search_list(search, &points, &options, &list, nullptr));
         assert_int_equal(allocations > 0, step == 0);
     }
     nearcell_search_destroy(search);
@@ -52,13 +49,13 @@ TEST(memory_follows_points_and_output_and_not_volume) {
     options.threads = 2;
     nearcell_search *search = new_search();
     allocated_bytes = 0;
-    assert_ok(nearcell_search_visit(search, &points, &options, ignore_row, NULL, NULL));
+    assert_ok(nearcell_search_visit(search, &points, &options, ignore_row, nullptr, nullptr));
     // This sums every allocation, also those freed on the way.
     assert_in_range(allocated_bytes, 1, 96 * COUNT);
 
     nearcell_list list;
     allocated_bytes = 0;
-    assert_ok(nearcell_search_list(search, &points, &options, &list, NULL));
+    assert_ok(nearcell_search_list(search, &points, &options, &list, nullptr));
     assert_in_range(allocated_bytes, 4 * list.entry_count,
                     9 * list.entry_count / 2 + INT64_C(64) * COUNT);
     nearcell_search_destroy(search);
@@ -71,7 +68,7 @@ TEST(the_limit_is_on_the_entries_exactly) {
     nearcell_options options = NEARCELL_OPTIONS(0.1);
     nearcell_search *search = new_search();
     int64_t total = 0;
-    assert_ok(nearcell_search_count(search, &points, &options, NULL, &total, NULL));
+    assert_ok(nearcell_search_count(search, &points, &options, nullptr, &total, nullptr));
 
     nearcell_list list;
     nearcell_error error;
@@ -122,7 +119,7 @@ TEST(each_allocation_of_a_search_may_fail) {
     options.threads = 1;
     int64_t total = 0;
     nearcell_search *search = new_search();
-    assert_ok(nearcell_search_count(search, &points, &options, NULL, &total, NULL));
+    assert_ok(nearcell_search_count(search, &points, &options, nullptr, &total, nullptr));
 
     long long failure = 0;
     for (bool reached = true; reached; failure++) {
@@ -138,7 +135,7 @@ TEST(each_allocation_of_a_search_may_fail) {
         failing_allocation = -1;
         assert_int_equal(status, reached ? NEARCELL_OUT_OF_MEMORY : NEARCELL_OK);
         assert_contains(error.message, reached ? "memory" : "");
-        assert_ok(nearcell_search_list(search, &points, &options, &list, NULL));
+        assert_ok(nearcell_search_list(search, &points, &options, &list, nullptr));
         assert_int_equal(list.entry_count, total);
     }
     assert_true(failure > 20);
@@ -150,12 +147,12 @@ TEST(each_allocation_of_a_grid_sort_may_fail) {
     double *xyz = random_points(17000, 6);
     const nearcell_points points = nearcell_points_double(xyz, 17000, 3);
     nearcell_grid grid;
-    assert_ok(nearcell_grid_cover(&points, 0.1, &grid, NULL));
+    assert_ok(nearcell_grid_cover(&points, 0.1, &grid, nullptr));
     for (bool reached = true; reached;) {
         nearcell_cells cells;
         allocations = 0;
         failing_allocation++;
-        const nearcell_status status = nearcell_grid_sort(&grid, &points, 1, &cells, NULL);
+        const nearcell_status status = nearcell_grid_sort(&grid, &points, 1, &cells, nullptr);
         reached = allocations > failing_allocation;
         assert_int_equal(status, reached ? NEARCELL_OUT_OF_MEMORY : NEARCELL_OK);
         assert_int_equal(cells.cell_count, reached ? 0 : 1000);
@@ -184,7 +181,7 @@ TEST(a_solver_survives_any_failed_allocation) {
                                        .source_count = 1,
                                        .probes = &(nearcell_probe){.position = {2, 0, 0}},
                                        .probe_count = 1};
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     for (failing_allocation = 0; !heat; failing_allocation++) {
         nearcell_error error;
         allocations = 0;
@@ -198,7 +195,7 @@ TEST(a_solver_survives_any_failed_allocation) {
     free(xyz);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_warm_handle_allocates_nothing),
         cmocka_unit_test(a_solver_survives_any_failed_allocation),
@@ -208,5 +205,5 @@ int main(void) {
         cmocka_unit_test(each_allocation_of_a_search_may_fail),
         cmocka_unit_test(each_allocation_of_a_grid_sort_may_fail),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

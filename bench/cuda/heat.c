@@ -26,8 +26,8 @@ static const subject subjects[] = {{"Lattice"},
                                    {"Jittered by 0.25", .jitter = 0.25}};
 
 // Bytes read and written in a second.
-static double measure_bandwidth(void) {
-    double seconds[RUNS] = {0};
+static double measure_bandwidth() {
+    double seconds[RUNS] = {};
     const size_t bytes = (size_t)1 << 30;
     const int copies = 20;
 #ifdef TESTS_ON_GPU
@@ -36,7 +36,8 @@ static double measure_bandwidth(void) {
     for (int run = -1; run < RUNS; run++) {
         const double start = seconds_now();
         for (int k = 0; k < copies; k++) {
-            require(!cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, NULL), "no copy");
+            require(!cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, nullptr),
+                    "no copy");
         }
         require(!cudaDeviceSynchronize(), "no copy");
         seconds[run < 0 ? 0 : run] = seconds_now() - start;
@@ -48,8 +49,7 @@ static double measure_bandwidth(void) {
     return 2.0 * copies * (double)bytes / median_of(seconds, RUNS);
 }
 
-static double ripple(void *context, const double position[3], double time) {
-    (void)context, (void)time;
+static double ripple(void *, const double position[3], double) {
     return 250 + 200 * sin(0.05 * position[0] + 0.03 * position[1] + 0.02 * position[2]);
 }
 
@@ -65,7 +65,7 @@ static nearcell_heat *create(const subject *s, int side) {
     }
     const nearcell_cloud points = {nearcell_points_double(xyz, count, 3)};
     const nearcell_body body = {.shape = {NEARCELL_BOX, {0}, {side, side, side}},
-                                .cloud = count ? &points : NULL,
+                                .cloud = count ? &points : nullptr,
                                 .temperature.function = ripple};
     const nearcell_heat_model model = {
         .dim = 3,
@@ -77,17 +77,14 @@ static nearcell_heat *create(const subject *s, int side) {
         .body_count = 1,
         .boundaries = &(nearcell_boundary){.coefficient = {25}, .ambient = {20}},
         .boundary_count = s->cooled};
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     nearcell_error error;
     require(!nearcell_heat_create(&model, &heat, &error), error.message);
     free(xyz);
     return heat;
 }
 
-static void count_link(void *count, int32_t other, double weight) {
-    (void)other, (void)weight;
-    ++*(int64_t *)count;
-}
+static void count_link(void *count, int32_t, double) { ++*(int64_t *)count; }
 
 // Beside the levels. A lattice needs no links, and a cloud a float and a 16-bit index for each. A
 // contact needs a slot, an area and a resistance. Heat capacities are all alike, and do not count.
@@ -116,7 +113,7 @@ static double time_steps(nearcell_heat *heat, int steps, int sweeps) {
     nearcell_error error;
     const nearcell_heat_clock before = heat->clock;
     const double start = seconds_now();
-    require(!nearcell_heat_advance(heat, before.time + steps * heat->given_step, NULL, &error),
+    require(!nearcell_heat_advance(heat, before.time + steps * heat->given_step, nullptr, &error),
             error.message);
     const double seconds = seconds_now() - start;
     require(heat->clock.sweeps - before.sweeps == (int64_t)steps * sweeps,
@@ -170,14 +167,14 @@ static void print_rows(const subject *s, int side, double bandwidth) {
 }
 
 int main(int argc, char **argv) {
-    const int side = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 216;
+    const int side = argc > 2 ? (int)strtol(argv[2], nullptr, 10) : 216;
     require(side > 0 && side <= 1000, "SIDE is out of range");
     const double bandwidth = measure_bandwidth();
     printf("Heat, %d particles. A copy moves %.0f GB/s.\n\n", side * side * side, bandwidth / 1e9);
     puts("| Particles | Sweep | GPU, ms | Bytes a particle | Of the bandwidth | CPU, ms | Ratio | "
          "An output, ms |\n|---|---|--:|--:|--:|--:|--:|--:|");
     for (long k = 0; k < (long)(sizeof subjects / sizeof *subjects); k++) {
-        if (argc < 2 || k == strtol(argv[1], NULL, 10)) {
+        if (argc < 2 || k == strtol(argv[1], nullptr, 10)) {
             print_rows(&subjects[k], side, bandwidth);
         }
     }

@@ -78,11 +78,11 @@ static nearcell_cuda_question pose(const subject *s) {
         boxes[batch[k / 3]] = *boxes;
     }
     options.systems = s->systems;
-    options.labels.batch = s->systems ? batch : NULL;
-    options.boxes = s->periodic ? boxes : NULL;
+    options.labels.batch = s->systems ? batch : nullptr;
+    options.boxes = s->periodic ? boxes : nullptr;
     const nearcell_points points = s->in_double ? nearcell_points_double(wide, s->count, 3)
                                                 : nearcell_points_float(c.xyz, s->count, 3);
-    const nearcell_cuda_question question = mirror_question(&points, &options, true, NULL);
+    const nearcell_cuda_question question = mirror_question(&points, &options, true, nullptr);
     free(c.xyz);
     free(wide);
     free(batch);
@@ -130,9 +130,9 @@ static void print_row(const subject *s, race r) {
     print_median(r, padded);
     r.csr.indices = device_array(slots * sizeof(int32_t));
     print_median(r, compressed);
-    r.csr.shifts = s->periodic ? device_array(slots * 3 * sizeof(int32_t)) : NULL;
+    r.csr.shifts = s->periodic ? device_array(slots * 3 * sizeof(int32_t)) : nullptr;
     s->periodic ? print_median(r, compressed) : (void)printf(" |");
-    r.rows = (nearcell_padded){r.csr.indices, NULL, s->count, width, NULL, r.csr.shifts};
+    r.rows = (nearcell_padded){r.csr.indices, nullptr, s->count, width, nullptr, r.csr.shifts};
     pads ? print_median(r, padded) : (void)printf(" |");
     r.rows.distances = device_array(slots * sizeof(double));
     r.question.options.sort = NEARCELL_SORT_DISTANCE;
@@ -142,14 +142,14 @@ static void print_row(const subject *s, race r) {
 }
 
 int main(int argc, char **argv) {
-    race r = {.runs = argc > 2 ? (int)strtol(argv[2], NULL, 10) : RUNS};
+    race r = {.runs = argc > 2 ? (int)strtol(argv[2], nullptr, 10) : RUNS};
     nearcell_error error;
     require(r.runs > 0 && r.runs <= RUNS, "RUNS is out of range");
     require(!nearcell_cuda_create(0, &r.cuda, &error), error.message);
     puts("| Cloud | Points | Neighbours: mean, most | Count, ms | CSR | CSR with shifts | Padded | "
          "Padded, nearest first |\n|---|---|---|---|---|---|---|---|");
     for (long k = 0; k < (long)(sizeof subjects / sizeof *subjects); k++) {
-        if (argc < 2 || k == strtol(argv[1], NULL, 10)) {
+        if (argc < 2 || k == strtol(argv[1], nullptr, 10)) {
             print_row(&subjects[k], r);
         }
     }

@@ -76,11 +76,27 @@ typedef struct nearcell_options {
 
 // The defaults: a full, unsorted list of indices, on all threads.
 #define NEARCELL_OPTIONS(radius)                                                                   \
-    {                                                                                              \
-        (radius), false, false, false, false, false, NEARCELL_SHIFTS_NO, NEARCELL_SORT_NONE, 0, 0, \
-            {NULL, NULL}, 0, 0, NULL, {NULL, NULL, NULL}, NEARCELL_RULE_QUERY, 0, NULL, NULL,      \
-            {NULL, NULL, NULL}, NULL                                                               \
-    }
+    {(radius),                                                                                     \
+     false,                                                                                        \
+     false,                                                                                        \
+     false,                                                                                        \
+     false,                                                                                        \
+     false,                                                                                        \
+     NEARCELL_SHIFTS_NO,                                                                           \
+     NEARCELL_SORT_NONE,                                                                           \
+     0,                                                                                            \
+     0,                                                                                            \
+     {NULL, NULL},                                                                                 \
+     0,                                                                                            \
+     0,                                                                                            \
+     NULL,                                                                                         \
+     {NULL, NULL, NULL},                                                                           \
+     NEARCELL_RULE_QUERY,                                                                          \
+     0,                                                                                            \
+     NULL,                                                                                         \
+     NULL,                                                                                         \
+     {NULL, NULL, NULL},                                                                           \
+     NULL}
 
 // The neighbours of one point. Distances and vectors have the points' precision.
 typedef struct nearcell_row {

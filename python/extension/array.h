@@ -22,7 +22,7 @@ static inline array contiguous_array(void *data, int64_t axes, const int64_t *sh
 }
 
 static inline nearcell_points points_of(array a) {
-    nearcell_points points = {{NULL},
+    nearcell_points points = {{nullptr},
                               (ptrdiff_t)a.strides[0],
                               a.shape[0],
                               (int)a.shape[1],

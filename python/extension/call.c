@@ -21,13 +21,13 @@ typedef struct dl_tensor {
 // The capsule is not consumed, so it keeps the tensor, and lets it go when it goes itself.
 static array array_in(PyObject *capsule) {
     const dl_tensor *t = PyCapsule_GetPointer(capsule, "dltensor");
-    return t ? contiguous_array(t->data ? t->data + t->byte_offset : NULL, t->ndim, t->shape,
+    return t ? contiguous_array(t->data ? t->data + t->byte_offset : nullptr, t->ndim, t->shape,
                                 t->bits / 8, true)
-             : (array){0};
+             : (array){};
 }
 
 array borrow(call *c, PyObject *object, bool writable) {
-    array a = {0};
+    array a = {};
     if (object == Py_None || PyErr_Occurred()) {
         return a;
     }
@@ -55,13 +55,12 @@ array borrow(call *c, PyObject *object, bool writable) {
 }
 
 bool leave_python(call *c) {
-    c->thread = PyErr_Occurred() ? NULL : PyEval_SaveThread();
+    c->thread = PyErr_Occurred() ? nullptr : PyEval_SaveThread();
     return c->thread;
 }
 
 // Taking the GIL can mean waiting for another thread, so it is done seldom.
-static bool check_signals(void *context, double fraction) {
-    (void)fraction;
+static bool check_signals(void *context, double) {
     const double interval = 0.05;
     call *c = context;
     struct timespec clock;

@@ -28,6 +28,6 @@ typedef struct gpu_spare {
 
 nearcell_status take_gpu(int device, void *stream, gpu_spare **spare, nearcell_error *error);
 void return_gpu(gpu_spare *spare);
-void destroy_idle_gpus(void);
+void destroy_idle_gpus();
 
 #endif

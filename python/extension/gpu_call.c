@@ -20,34 +20,32 @@ static bool make_room(gpu_operation *g, int64_t entries) {
     return leave_python(&a->call);
 }
 
-PyObject *operate_on_gpu(PyObject *module, PyObject *arguments) {
-    (void)module;
-    const char *name = NULL;
-    PyObject *request = NULL;
-    PyObject *outputs = NULL;
-    PyObject *stream = NULL;
+PyObject *operate_on_gpu(PyObject *, PyObject *arguments) {
+    const char *name = nullptr;
+    PyObject *request = nullptr;
+    PyObject *outputs = nullptr;
+    PyObject *stream = nullptr;
     int device = 0;
-    asking a = {0};
+    asking a = {};
     if (!PyArg_ParseTuple(arguments, "sO!O!iO!O", &name, &PyTuple_Type, &request, &PyTuple_Type,
                           &outputs, &device, &PyLong_Type, &stream, &a.allocator)) {
-        return NULL;
+        return nullptr;
     }
     gpu_operation g = {.device = device,
                        .stream = PyLong_AsVoidPtr(stream),
-                       .make_room = a.allocator == Py_None ? NULL : make_room,
+                       .make_room = a.allocator == Py_None ? nullptr : make_room,
                        .context = &a};
     g.op = borrow_operation(&a.call, request, outputs);
     const nearcell_status status =
         leave_python(&a.call) ? run_gpu_operation(name, strlen(name), &g) : NEARCELL_OK;
     const bool done = finish_call(&a.call, status);
     Py_XDECREF(a.outputs);
-    return done ? Py_NewRef(Py_None) : NULL;
+    return done ? Py_NewRef(Py_None) : nullptr;
 }
 
-PyObject *release_gpu_memory(PyObject *module, PyObject *arguments) {
-    (void)module, (void)arguments;
-    call c = {0};
+PyObject *release_gpu_memory(PyObject *, PyObject *) {
+    call c = {};
     leave_python(&c);
     destroy_idle_gpus();
-    return finish_call(&c, NEARCELL_OK) ? Py_NewRef(Py_None) : NULL;
+    return finish_call(&c, NEARCELL_OK) ? Py_NewRef(Py_None) : nullptr;
 }

@@ -25,7 +25,7 @@ static nearcell_status search_padded(job *j) {
 }
 
 static nearcell_status count_offsets(job *j) {
-    return nearcell_cuda_count(j->cuda, &j->q.asked, j->out[0].data, &(int64_t){0}, j->error);
+    return nearcell_cuda_count(j->cuda, &j->q.asked, j->out[0].data, &(int64_t){}, j->error);
 }
 
 static nearcell_status search_list(job *j) {
@@ -49,9 +49,13 @@ static nearcell_status measure_into(job *j, void *distances, void *vectors, int3
     return nearcell_cuda_measure(j->cuda, &j->q.asked, &csr, list[1].shape[0], rows, j->error);
 }
 
-static nearcell_status distances(job *j) { return measure_into(j, j->out[0].data, NULL, NULL); }
-static nearcell_status vectors(job *j) { return measure_into(j, NULL, j->out[0].data, NULL); }
-static nearcell_status number_rows(job *j) { return measure_into(j, NULL, NULL, j->out[0].data); }
+static nearcell_status distances(job *j) {
+    return measure_into(j, j->out[0].data, nullptr, nullptr);
+}
+static nearcell_status vectors(job *j) { return measure_into(j, nullptr, j->out[0].data, nullptr); }
+static nearcell_status number_rows(job *j) {
+    return measure_into(j, nullptr, nullptr, j->out[0].data);
+}
 
 static const struct entry {
     const char *name;
@@ -69,7 +73,7 @@ static nearcell_status run_entry(const struct entry *entry, gpu_operation *g) {
         return refuse(j.error, "the GPU cannot search with per-point radii, a rule or types");
     }
     j.q.asked.stream = g->stream;
-    gpu_spare *spare = NULL;
+    gpu_spare *spare = nullptr;
     nearcell_status status = take_gpu(g->device, g->stream, &spare, j.error);
     if (status == NEARCELL_OK) {
         j.cuda = spare->cuda;

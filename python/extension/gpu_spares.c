@@ -14,7 +14,7 @@ static gpu_spare *idle; // the latest first
 // The stream's own, or else the oldest if there are enough, or else NULL.
 static gpu_spare *take_idle(int device, const void *stream) {
     pthread_mutex_lock(&lock);
-    gpu_spare **chosen = NULL;
+    gpu_spare **chosen = nullptr;
     int seen = 0;
     for (gpu_spare **at = &idle; *at; at = &(*at)->next) {
         if ((*at)->device == device && ((*at)->stream == stream || ++seen >= MOST_STREAMS)) {
@@ -24,7 +24,7 @@ static gpu_spare *take_idle(int device, const void *stream) {
             }
         }
     }
-    gpu_spare *spare = chosen ? *chosen : NULL;
+    gpu_spare *spare = chosen ? *chosen : nullptr;
     if (spare) {
         *chosen = spare->next;
     }
@@ -38,7 +38,7 @@ nearcell_status take_gpu(int device, void *stream, gpu_spare **spare, nearcell_e
         (*spare)->stream = stream;
         return NEARCELL_OK;
     }
-    nearcell_cuda *cuda = NULL;
+    nearcell_cuda *cuda = nullptr;
     const nearcell_status status = nearcell_cuda_create(device, &cuda, error);
     if (status != NEARCELL_OK) {
         return status;
@@ -60,10 +60,10 @@ void return_gpu(gpu_spare *spare) {
     pthread_mutex_unlock(&lock);
 }
 
-void destroy_idle_gpus(void) {
+void destroy_idle_gpus() {
     pthread_mutex_lock(&lock);
     gpu_spare *spare = idle;
-    idle = NULL;
+    idle = nullptr;
     pthread_mutex_unlock(&lock);
     while (spare) {
         gpu_spare *next = spare->next;

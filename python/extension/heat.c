@@ -9,8 +9,7 @@ static void destroy_solver(PyObject *capsule) {
     PyMem_Free(s);
 }
 
-PyObject *create_solver(PyObject *module, PyObject *arguments) {
-    (void)module;
+PyObject *create_solver(PyObject *, PyObject *arguments) {
     solver *s = PyMem_Calloc(1, sizeof *s);
     if (!s) {
         return PyErr_NoMemory();
@@ -25,41 +24,38 @@ PyObject *create_solver(PyObject *module, PyObject *arguments) {
 }
 
 int to_solver(PyObject *capsule, void *result) {
-    return (*(solver **)result = PyCapsule_GetPointer(capsule, solver_name)) != NULL;
+    return (*(solver **)result = PyCapsule_GetPointer(capsule, solver_name)) != nullptr;
 }
 
-PyObject *advance_solver(PyObject *module, PyObject *arguments) {
-    (void)module;
-    solver *s = NULL;
+PyObject *advance_solver(PyObject *, PyObject *arguments) {
+    solver *s = nullptr;
     double time = 0;
     if (!PyArg_ParseTuple(arguments, "O&d", to_solver, &s, &time)) {
-        return NULL;
+        return nullptr;
     }
-    call c = {0};
+    call c = {};
     const nearcell_progress progress = watch_signals(&c);
     const nearcell_status status =
         leave_python(&c) ? nearcell_heat_advance(s->heat, time, &progress, &c.error) : NEARCELL_OK;
-    return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
+    return finish_call(&c, status) ? Py_NewRef(Py_None) : nullptr;
 }
 
-PyObject *settle_solver(PyObject *module, PyObject *arguments) {
-    (void)module;
-    solver *s = NULL;
+PyObject *settle_solver(PyObject *, PyObject *arguments) {
+    solver *s = nullptr;
     if (!PyArg_ParseTuple(arguments, "O&", to_solver, &s)) {
-        return NULL;
+        return nullptr;
     }
-    call c = {0};
+    call c = {};
     const nearcell_progress progress = watch_signals(&c);
     const nearcell_status status =
         leave_python(&c) ? nearcell_heat_steady(s->heat, &progress, &c.error) : NEARCELL_OK;
-    return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
+    return finish_call(&c, status) ? Py_NewRef(Py_None) : nullptr;
 }
 
-PyObject *describe_solver(PyObject *module, PyObject *arguments) {
-    (void)module;
-    solver *s = NULL;
+PyObject *describe_solver(PyObject *, PyObject *arguments) {
+    solver *s = nullptr;
     if (!PyArg_ParseTuple(arguments, "O&", to_solver, &s)) {
-        return NULL;
+        return nullptr;
     }
     const nearcell_heat_state *now = nearcell_heat_now(s->heat);
     const Py_ssize_t size = sizeof(double);
@@ -70,21 +66,20 @@ PyObject *describe_solver(PyObject *module, PyObject *arguments) {
                          size * (s->boundaries + s->sources), now->probes, size * s->probes);
 }
 
-PyObject *read_solver(PyObject *module, PyObject *arguments) {
-    (void)module;
-    solver *s = NULL;
+PyObject *read_solver(PyObject *, PyObject *arguments) {
+    solver *s = nullptr;
     int field = 0;
-    PyObject *object = NULL;
+    PyObject *object = nullptr;
     if (!PyArg_ParseTuple(arguments, "O&iO", to_solver, &s, &field, &object)) {
-        return NULL;
+        return nullptr;
     }
-    call c = {0};
+    call c = {};
     const array values = borrow(&c, object, true);
     const nearcell_status status = leave_python(&c)
                                        ? nearcell_heat_read(s->heat, (nearcell_heat_field)field, 0,
                                                             values.shape[0], values.data, &c.error)
                                        : NEARCELL_OK;
-    return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
+    return finish_call(&c, status) ? Py_NewRef(Py_None) : nullptr;
 }
 
 static nearcell_property property_of(call *c, PyObject *object) {
@@ -95,16 +90,15 @@ static nearcell_property property_of(call *c, PyObject *object) {
     return (nearcell_property){values.data, (ptrdiff_t)values.strides[0], 0};
 }
 
-PyObject *heat_rates(PyObject *module, PyObject *arguments) {
-    (void)module;
-    PyObject *o[8] = {0};
-    nearcell_heat_options options = {0};
-    nearcell_box box = {0};
+PyObject *heat_rates(PyObject *, PyObject *arguments) {
+    PyObject *o[8] = {};
+    nearcell_heat_options options = {};
+    nearcell_box box = {};
     if (!PyArg_ParseTuple(arguments, "O(OOOOOO)O&O&O", &o[0], &o[1], &o[2], &o[3], &o[4], &o[5],
                           &o[6], to_heat_options, &options, to_box, &box, &o[7])) {
-        return NULL;
+        return nullptr;
     }
-    call c = {0};
+    call c = {};
     const nearcell_particles particles = {points_of(borrow(&c, o[0], false)),
                                           property_of(&c, o[1]),
                                           property_of(&c, o[2]),
@@ -115,11 +109,11 @@ PyObject *heat_rates(PyObject *module, PyObject *arguments) {
                                           &box};
     double *rates = borrow(&c, o[7], true).data;
     options.progress = watch_signals(&c);
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     nearcell_status status = leave_python(&c) ? take_search(&search, &c.error) : NEARCELL_OK;
     if (search) {
         status = nearcell_heat_rates(search, &particles, &options, rates, &c.error);
         return_search(search, particles.points.count, 0);
     }
-    return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
+    return finish_call(&c, status) ? Py_NewRef(Py_None) : nullptr;
 }

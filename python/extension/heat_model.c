@@ -8,7 +8,7 @@ enum { LISTS = 6 }; // materials, bodies, contacts, boundaries, sources and prob
 // An exception stays set, and the NaN makes the solver stop. The format takes the first numbers.
 static double call_python(PyObject *function, const char *format, const double numbers[4]) {
     const PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *result = PyErr_Occurred() ? NULL
+    PyObject *result = PyErr_Occurred() ? nullptr
                                         : PyObject_CallFunction(function, format, numbers[0],
                                                                 numbers[1], numbers[2], numbers[3]);
     double value = result ? PyFloat_AsDouble(result) : NAN;
@@ -33,8 +33,8 @@ static int to_value(PyObject *object, void *result) {
         *value = (nearcell_value){.constant = PyFloat_AsDouble(object)};
         return !PyErr_Occurred();
     }
-    PyObject *function = NULL;
-    int ignores[2] = {0};
+    PyObject *function = nullptr;
+    int ignores[2] = {};
     const int parsed = PyArg_ParseTuple(object, "Opp", &function, &ignores[0], &ignores[1]);
     *value = (nearcell_value){0, call_function, function, ignores[0], ignores[1], 0};
     return parsed;
@@ -97,13 +97,13 @@ static void parse_property(building *b, PyObject *object, double *constant, near
         const array table = borrow(&b->call, object, false);
         const double *first = table.data;
         *curve =
-            (nearcell_curve){first, first ? first + table.shape[1] : NULL, (int)table.shape[1]};
+            (nearcell_curve){first, first ? first + table.shape[1] : nullptr, (int)table.shape[1]};
     }
 }
 
 static void parse_material(building *b, PyObject *tuple, void *item) {
     nearcell_material *m = item;
-    PyObject *properties[2] = {0};
+    PyObject *properties[2] = {};
     if (PyArg_ParseTuple(tuple, "zdOOddd", &m->label.name, &m->density, &properties[0],
                          &properties[1], &m->latent_heat, &m->solidus, &m->liquidus)) {
         parse_property(b, properties[0], &m->specific_heat, &m->specific_heat_curve);
@@ -113,7 +113,7 @@ static void parse_material(building *b, PyObject *tuple, void *item) {
 
 static void parse_body(building *b, PyObject *tuple, void *item) {
     nearcell_body *body = item;
-    PyObject *arrays[6] = {0};
+    PyObject *arrays[6] = {};
     int kind = 0;
     if (PyArg_ParseTuple(tuple, "z(iO&O&dO)(OOOOO)O&iO&", &body->label.name, &kind, to_position,
                          body->shape.start, to_position, body->shape.end, &body->shape.radius,
@@ -125,7 +125,7 @@ static void parse_body(building *b, PyObject *tuple, void *item) {
             (nearcell_cloud){points_of(borrow(c, arrays[0], false)),
                              borrow(c, arrays[1], false).data, borrow(c, arrays[2], false).data,
                              borrow(c, arrays[3], false).data, borrow(c, arrays[4], false).data};
-        body->cloud = arrays[0] == Py_None ? NULL : cloud;
+        body->cloud = arrays[0] == Py_None ? nullptr : cloud;
         const array corners = borrow(c, arrays[5], false);
         body->shape.mesh = (nearcell_mesh){corners.data, corners.shape[0]};
         body->shape.kind = (nearcell_shape_kind)kind;
@@ -133,7 +133,7 @@ static void parse_body(building *b, PyObject *tuple, void *item) {
 }
 
 static const nearcell_body *body_at(const building *b, int index) {
-    return index < 0 ? NULL : &b->model.bodies[index];
+    return index < 0 ? nullptr : &b->model.bodies[index];
 }
 
 static void parse_contact(building *b, PyObject *tuple, void *item) {
@@ -175,11 +175,10 @@ static void parse_source(building *b, PyObject *tuple, void *item) {
     PyArg_ParseTuple(tuple, "ziO&O&O&O", &s->label.name, &body, to_value, &s->where, to_value,
                      &s->power, to_flag, &s->total, &beam);
     s->body = body_at(b, body);
-    s->beam = beam == Py_None ? NULL : parse_beam(b, beam);
+    s->beam = beam == Py_None ? nullptr : parse_beam(b, beam);
 }
 
-static void parse_probe(building *b, PyObject *tuple, void *item) {
-    (void)b;
+static void parse_probe(building *, PyObject *tuple, void *item) {
     nearcell_probe *probe = item;
     PyArg_ParseTuple(tuple, "zO&", &probe->label.name, to_position, probe->position);
 }
@@ -216,7 +215,7 @@ static bool build(building *b, PyObject *const lists[LISTS], solver *s) {
     m->probes = owned[7] =
         parse_items(b, lists[5], sizeof *m->probes, parse_probe, &m->probe_count);
     m->options.progress = watch_signals(&b->call);
-    *s = (solver){NULL, m->body_count, m->boundary_count, m->source_count, m->probe_count};
+    *s = (solver){nullptr, m->body_count, m->boundary_count, m->source_count, m->probe_count};
     const bool built = finish_call(&b->call, leave_python(&b->call)
                                                  ? nearcell_heat_create(m, &s->heat, &b->call.error)
                                                  : NEARCELL_OK);
@@ -227,9 +226,9 @@ static bool build(building *b, PyObject *const lists[LISTS], solver *s) {
 }
 
 bool build_solver(PyObject *arguments, solver *s) {
-    building b = {0};
+    building b = {};
     nearcell_heat_model *m = &b.model;
-    PyObject *lists[LISTS] = {0};
+    PyObject *lists[LISTS] = {};
     PyTypeObject *tuple = &PyTuple_Type;
     int method = 0;
     const bool parsed = PyArg_ParseTuple(

@@ -141,14 +141,14 @@ static nearcell_status search_padded(question *q, void *search) {
 
 static nearcell_status nearest(question *q, void *search) {
     const array *out = q->op->outputs;
-    const nearcell_padded rows = {out[0].data,     NULL,        out[0].shape[0],
+    const nearcell_padded rows = {out[0].data,     nullptr,     out[0].shape[0],
                                   out[0].shape[1], out[1].data, out[2].data};
-    return nearcell_search_padded(search, &q->points, &q->options, &rows, &(int64_t){0},
+    return nearcell_search_padded(search, &q->points, &q->options, &rows, &(int64_t){},
                                   q->op->error);
 }
 
 static nearcell_status count(question *q, void *search) {
-    return nearcell_search_count(search, &q->points, &q->options, q->op->outputs[0].data, NULL,
+    return nearcell_search_count(search, &q->points, &q->options, q->op->outputs[0].data, nullptr,
                                  q->op->error);
 }
 
@@ -181,18 +181,18 @@ static const struct entry {
     nearcell_status (*searching)(const operation *, nearcell_search *);
     answerer *answer; // its context is a search
 } entries[] = {
-    {"morton_encode", morton_encode, NULL},   {"morton_decode", morton_decode, NULL},
-    {"assign_to_bins", assign_to_bins, NULL}, {"assign_to_cells", assign_to_cells, NULL},
-    {"fill_bins", fill_bins, NULL},           {"gather_candidates", gather_candidates, NULL},
-    {"gather_pairs", NULL, gather_pairs},     {"search_padded", NULL, NULL, search_padded},
-    {"nearest", NULL, NULL, nearest},         {"count", NULL, NULL, count},
-    {"number_rows", number_rows, NULL},       {"audit", NULL, audit}};
+    {"morton_encode", morton_encode, nullptr},   {"morton_decode", morton_decode, nullptr},
+    {"assign_to_bins", assign_to_bins, nullptr}, {"assign_to_cells", assign_to_cells, nullptr},
+    {"fill_bins", fill_bins, nullptr},           {"gather_candidates", gather_candidates, nullptr},
+    {"gather_pairs", nullptr, gather_pairs},     {"search_padded", nullptr, nullptr, search_padded},
+    {"nearest", nullptr, nullptr, nearest},      {"count", nullptr, nullptr, count},
+    {"number_rows", number_rows, nullptr},       {"audit", nullptr, audit}};
 
 static nearcell_status run_entry(const struct entry *entry, const operation *op) {
     if (entry->plain) {
         return entry->plain(op);
     }
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     nearcell_status status = take_search(&search, op->error);
     if (status == NEARCELL_OK) {
         status = entry->answer ? ask(op, entry->answer, search) : entry->searching(op, search);

@@ -33,7 +33,7 @@ static int64_t place_in(array a, int64_t system, int column) {
 }
 
 static nearcell_box box_of(array boxes, array periodic, int64_t system, int dim) {
-    nearcell_box box = {0};
+    nearcell_box box = {};
     const bool matrix = boxes.shape[1] == (int64_t)dim * dim;
     for (int a = 0; a < dim; a++) {
         box.periodic[a] =
@@ -67,8 +67,8 @@ static nearcell_status answer_with_tables(question *q, const array *a, answerer 
     for (int64_t k = 0; k < cutoff_count; k++) {
         cutoffs[k] = real_at(a[CUTOFFS], k);
     }
-    o->boxes = box_count ? boxes : NULL;
-    o->cutoffs = cutoff_count ? cutoffs : NULL;
+    o->boxes = box_count ? boxes : nullptr;
+    o->cutoffs = cutoff_count ? cutoffs : nullptr;
     o->type_count = (int32_t)a[CUTOFFS].shape[0];
     const nearcell_status status = answer(q, context);
     free(boxes);
@@ -79,7 +79,7 @@ static nearcell_status answer_with_tables(question *q, const array *a, answerer 
 static const array *spread(const operation *op, array a[MOST_ARRAYS]) {
     const array *next = op->inputs;
     for (int k = 0; k < MOST_ARRAYS; k++) {
-        a[k] = op->settings[GIVEN] >> k & 1 ? *next++ : (array){0};
+        a[k] = op->settings[GIVEN] >> k & 1 ? *next++ : (array){};
     }
     return next;
 }
@@ -99,7 +99,7 @@ static nearcell_options options_of(const operation *op, const array *a,
                               .nearest = (int32_t)s[NEAREST],
                               .labels = labels_of(a + LABELS),
                               .rule = (nearcell_rule)s[RULE],
-                              .targets = s[GIVEN] >> TARGETS & 1 ? targets : NULL,
+                              .targets = s[GIVEN] >> TARGETS & 1 ? targets : nullptr,
                               .target_labels = labels_of(a + TARGET_LABELS),
                               .index = op->index};
 }
@@ -126,7 +126,7 @@ bool pose_for_gpu(const operation *op, gpu_question *q) {
     q->targets = points_of(a[TARGETS]);
     q->asked = (nearcell_cuda_question){points_of(a[POINTS]), options_of(op, a, &q->targets)};
     q->asked.options.systems = op->settings[SYSTEMS] == BOX_EACH ? (int32_t)a[BOXES].shape[0] : 0;
-    q->asked.radius = a[RADIUS].on_gpu ? a[RADIUS].data : NULL;
+    q->asked.radius = a[RADIUS].on_gpu ? a[RADIUS].data : nullptr;
     if (a[BOXES].on_gpu) {
         q->asked.boxes = a[BOXES].data;
         q->asked.periodic = a[PERIODIC].data;

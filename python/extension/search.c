@@ -18,15 +18,14 @@ static void destroy_handle(PyObject *capsule) {
     PyMem_Free(h);
 }
 
-PyObject *create_search(PyObject *module, PyObject *arguments) {
-    (void)module, (void)arguments;
+PyObject *create_search(PyObject *, PyObject *) {
     handle *h = PyMem_Calloc(1, sizeof *h);
     PyObject *capsule = h ? PyCapsule_New(h, handle_name, destroy_handle) : PyErr_NoMemory();
     if (!capsule) {
         PyMem_Free(h);
-        return NULL;
+        return nullptr;
     }
-    call c = {0};
+    call c = {};
     if (!finish_call(&c, nearcell_search_create(&h->search, &c.error))) {
         Py_CLEAR(capsule);
     }
@@ -34,19 +33,19 @@ PyObject *create_search(PyObject *module, PyObject *arguments) {
 }
 
 static int to_handle(PyObject *capsule, void *result) {
-    return (*(handle **)result = PyCapsule_GetPointer(capsule, handle_name)) != NULL;
+    return (*(handle **)result = PyCapsule_GetPointer(capsule, handle_name)) != nullptr;
 }
 
 operation borrow_operation(call *c, PyObject *request, PyObject *outputs) {
     operation op = {.progress = watch_signals(c), .error = &c->error};
-    PyObject *inputs = NULL;
-    PyObject *settings = NULL;
+    PyObject *inputs = nullptr;
+    PyObject *settings = nullptr;
     PyObject *index = Py_None;
     if (!PyArg_ParseTuple(request, "O!O!|O", &PyTuple_Type, &inputs, &PyTuple_Type, &settings,
                           &index)) {
         return op;
     }
-    op.index = index == Py_None ? NULL : PyCapsule_GetPointer(index, index_name);
+    op.index = index == Py_None ? nullptr : PyCapsule_GetPointer(index, index_name);
     for (Py_ssize_t k = 0; k < PyTuple_Size(settings) && k < MOST_SETTINGS && !PyErr_Occurred();
          k++) {
         op.settings[k] = PyLong_AsLongLong(PyTuple_GetItem(settings, k));
@@ -73,15 +72,14 @@ static nearcell_status make_index(question *q, void *index) {
     return nearcell_index_create(&q->points, &q->options, index, q->op->error);
 }
 
-PyObject *create_index(PyObject *module, PyObject *request) {
-    (void)module;
-    call c = {0};
-    const operation op = borrow_operation(&c, request, NULL);
-    nearcell_index *index = NULL;
+PyObject *create_index(PyObject *, PyObject *request) {
+    call c = {};
+    const operation op = borrow_operation(&c, request, nullptr);
+    nearcell_index *index = nullptr;
     PyObject *capsule = ask_outside_python(&c, &op, make_index, (void *)&index)
                             ? PyCapsule_New(index, index_name, destroy_index)
-                            : NULL;
-    nearcell_index_destroy(capsule ? NULL : index);
+                            : nullptr;
+    nearcell_index_destroy(capsule ? nullptr : index);
     return capsule;
 }
 
@@ -104,30 +102,28 @@ static nearcell_status make_list(question *q, void *context) {
     return status;
 }
 
-PyObject *search_list(PyObject *module, PyObject *arguments) {
-    (void)module;
-    handle *h = NULL;
-    PyObject *request = NULL;
+PyObject *search_list(PyObject *, PyObject *arguments) {
+    handle *h = nullptr;
+    PyObject *request = nullptr;
     if (!PyArg_ParseTuple(arguments, "O&O!", to_handle, &h, &PyTuple_Type, &request)) {
-        return NULL;
+        return nullptr;
     }
-    call c = {0};
-    const operation op = borrow_operation(&c, request, NULL);
+    call c = {};
+    const operation op = borrow_operation(&c, request, nullptr);
     return ask_outside_python(&c, &op, make_list, h)
                ? Py_BuildValue("Li", (long long)h->list.entry_count, h->list.has_shifts)
-               : NULL;
+               : nullptr;
 }
 
-PyObject *copy_list(PyObject *module, PyObject *arguments) {
-    (void)module;
-    handle *h = NULL;
-    PyObject *objects[4] = {0};
+PyObject *copy_list(PyObject *, PyObject *arguments) {
+    handle *h = nullptr;
+    PyObject *objects[4] = {};
     int threads = 0;
     if (!PyArg_ParseTuple(arguments, "O&OOOOi", to_handle, &h, &objects[0], &objects[1],
                           &objects[2], &objects[3], &threads)) {
-        return NULL;
+        return nullptr;
     }
-    call c = {0};
+    call c = {};
     const nearcell_csr csr = {borrow(&c, objects[0], true).data, borrow(&c, objects[1], true).data,
                               .shifts = borrow(&c, objects[2], true).data};
     void *order = borrow(&c, objects[3], true).data;
@@ -136,7 +132,7 @@ PyObject *copy_list(PyObject *module, PyObject *arguments) {
     }
     const nearcell_status status =
         leave_python(&c) ? nearcell_list_to_csr(&h->list, &csr, threads, &c.error) : NEARCELL_OK;
-    return finish_call(&c, status) ? Py_NewRef(Py_None) : NULL;
+    return finish_call(&c, status) ? Py_NewRef(Py_None) : nullptr;
 }
 
 typedef struct measuring {
@@ -153,19 +149,18 @@ static nearcell_status measure_rows(question *q, void *context) {
     return nearcell_csr_measure(&q->points, &q->options, &m->csr, m->order, q->op->error);
 }
 
-PyObject *measure(PyObject *module, PyObject *arguments) {
-    (void)module;
-    PyObject *objects[6] = {0};
+PyObject *measure(PyObject *, PyObject *arguments) {
+    PyObject *objects[6] = {};
     double radius = 0;
     if (!PyArg_ParseTuple(arguments, "O!dOOOOO!", &PyTuple_Type, &objects[0], &radius, &objects[1],
                           &objects[2], &objects[3], &objects[4], &PyTuple_Type, &objects[5])) {
-        return NULL;
+        return nullptr;
     }
-    call c = {0};
+    call c = {};
     const operation op = borrow_operation(&c, objects[0], objects[5]);
     measuring m = {radius, borrow(&c, objects[4], false).data, borrow(&c, objects[3], false).data};
     m.csr = (nearcell_csr){borrow(&c, objects[1], false).data, borrow(&c, objects[2], false).data,
                            op.outputs[0].data, op.outputs[1].data,
                            m.known_shifts ? m.known_shifts : op.outputs[2].data};
-    return ask_outside_python(&c, &op, measure_rows, &m) ? Py_NewRef(Py_None) : NULL;
+    return ask_outside_python(&c, &op, measure_rows, &m) ? Py_NewRef(Py_None) : nullptr;
 }

@@ -9,7 +9,7 @@ enum { MOST_BYTES = 64 << 20 };
 static _Atomic(nearcell_search *) spare;
 
 nearcell_status take_search(nearcell_search **search, nearcell_error *error) {
-    *search = atomic_exchange(&spare, NULL);
+    *search = atomic_exchange(&spare, nullptr);
     return *search ? NEARCELL_OK : nearcell_search_create(search, error);
 }
 

@@ -2,10 +2,7 @@
 #include "gpu.h"
 
 #ifndef NEARCELL_WITH_XLA
-void *xla_handler(bool for_gpu) {
-    (void)for_gpu;
-    return NULL;
-}
+void *xla_handler(bool) { return nullptr; }
 #else
 #include <fenv.h>
 #include <string.h>
@@ -37,7 +34,7 @@ static void ask_for_huge_pages(array a) {
 static void describe(const XLA_FFI_Api *api, XLA_FFI_Metadata *metadata) {
     const int theirs = api ? api->api_version.minor_version : 1; // the oldest give no api here
     metadata->api_version =
-        (XLA_FFI_Api_Version){XLA_FFI_Api_Version_STRUCT_SIZE, NULL, XLA_FFI_API_MAJOR,
+        (XLA_FFI_Api_Version){XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR,
                               theirs < XLA_FFI_API_MINOR ? theirs : XLA_FFI_API_MINOR};
     metadata->traits = 0;
 }
@@ -54,8 +51,8 @@ static bool is_described(const XLA_FFI_CallFrame *frame) {
 // Returns the operation's name.
 static const XLA_FFI_ByteSpan *unpack(const XLA_FFI_CallFrame *frame, bool on_gpu, operation *op) {
     for (int k = 0; k < MOST_ARRAYS; k++) {
-        op->inputs[k] = k < frame->args.size ? array_of(frame->args.args[k], on_gpu) : (array){0};
-        op->outputs[k] = k < frame->rets.size ? array_of(frame->rets.rets[k], on_gpu) : (array){0};
+        op->inputs[k] = k < frame->args.size ? array_of(frame->args.args[k], on_gpu) : (array){};
+        op->outputs[k] = k < frame->rets.size ? array_of(frame->rets.rets[k], on_gpu) : (array){};
     }
     // Attributes come sorted by name: "operation", and then "settings".
     const XLA_FFI_Array *settings = frame->attrs.attrs[1];
@@ -66,16 +63,16 @@ static const XLA_FFI_ByteSpan *unpack(const XLA_FFI_CallFrame *frame, bool on_gp
 
 static XLA_FFI_Error *report(const XLA_FFI_Api *api, nearcell_status status, const char *message) {
     XLA_FFI_Error_Create_Args failure = {
-        XLA_FFI_Error_Create_Args_STRUCT_SIZE, NULL, message,
+        XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, message,
         status == NEARCELL_OUT_OF_MEMORY  ? XLA_FFI_Error_Code_RESOURCE_EXHAUSTED
         : status == NEARCELL_DEVICE_ERROR ? XLA_FFI_Error_Code_FAILED_PRECONDITION
                                           : XLA_FFI_Error_Code_INVALID_ARGUMENT};
-    return status == NEARCELL_OK ? NULL : api->XLA_FFI_Error_Create(&failure);
+    return status == NEARCELL_OK ? nullptr : api->XLA_FFI_Error_Create(&failure);
 }
 
 static XLA_FFI_Error *handle_on_cpu(XLA_FFI_CallFrame *frame) {
     if (is_described(frame)) {
-        return NULL;
+        return nullptr;
     }
     nearcell_error error;
     operation op = {.error = &error};
@@ -94,14 +91,14 @@ static XLA_FFI_Error *handle_on_cpu(XLA_FFI_CallFrame *frame) {
 
 static XLA_FFI_Error *handle_on_gpu(XLA_FFI_CallFrame *frame) {
     if (is_described(frame)) {
-        return NULL;
+        return nullptr;
     }
     const XLA_FFI_Api *api = frame->api;
     if (api->struct_size <= offsetof(XLA_FFI_Api, XLA_FFI_DeviceOrdinal_Get)) {
         return report(api, NEARCELL_DEVICE_ERROR, "on a GPU, nearcell needs JAX 0.6 or later");
     }
-    XLA_FFI_Stream_Get_Args stream = {XLA_FFI_Stream_Get_Args_STRUCT_SIZE, NULL, frame->ctx};
-    XLA_FFI_DeviceOrdinal_Get_Args device = {XLA_FFI_DeviceOrdinal_Get_Args_STRUCT_SIZE, NULL,
+    XLA_FFI_Stream_Get_Args stream = {XLA_FFI_Stream_Get_Args_STRUCT_SIZE, nullptr, frame->ctx};
+    XLA_FFI_DeviceOrdinal_Get_Args device = {XLA_FFI_DeviceOrdinal_Get_Args_STRUCT_SIZE, nullptr,
                                              frame->ctx};
     XLA_FFI_Error *failure = api->XLA_FFI_Stream_Get(&stream);
     failure = failure ? failure : api->XLA_FFI_DeviceOrdinal_Get(&device);

@@ -15,7 +15,7 @@ void *ncell_arena_take(ncell_arena *arena, size_t bytes) {
                       (int64_t)bytes + NCELL_CACHE_LINE);
         void **block = ncell_allocate(capacity, 1);
         if (!block) {
-            return NULL;
+            return nullptr;
         }
         *block = arena->block;
         *arena = (ncell_arena){block, NCELL_CACHE_LINE, (size_t)capacity};
@@ -30,5 +30,5 @@ void ncell_arena_release(ncell_arena *arena) {
         free(arena->block);
         arena->block = before;
     }
-    *arena = (ncell_arena){0};
+    *arena = (ncell_arena){};
 }

@@ -32,17 +32,17 @@ static bool read_value(const char *directory, const char *name, const char *key,
     if (!file) {
         return false;
     }
-    const char *found = NULL;
+    const char *found = nullptr;
     while (!found && fgets(line, PATH_SIZE, file)) {
         line[strcspn(line, "\n")] = '\0';
         const char *start = *key == ':' ? line + strspn(line, "0123456789") : line;
-        found = strncmp(start, key, strlen(key)) ? NULL : start;
+        found = strncmp(start, key, strlen(key)) ? nullptr : start;
     }
     fclose(file);
     if (found) {
         snprintf(value, PATH_SIZE, "%s", found + strlen(key));
     }
-    return found != NULL;
+    return found != nullptr;
 }
 
 static size_t read_number(const char *directory, const char *name, const char *key,
@@ -51,7 +51,7 @@ static size_t read_number(const char *directory, const char *name, const char *k
     if (!read_value(directory, name, key, value)) {
         return otherwise;
     }
-    char *end = NULL;
+    char *end = nullptr;
     const size_t number = strtoull(value, &end, 10);
     return end == value ? otherwise : number; // no limit is written "max"
 }
@@ -77,7 +77,7 @@ static size_t within_cgroups(const cgroup_version *version, size_t available) {
     return available;
 }
 
-size_t nearcell_available_memory(void) {
+size_t nearcell_available_memory() {
     const size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t available = 1024 * read_number("/proc", "meminfo", "MemAvailable:", physical / 1024);
     for (size_t v = 0; v < sizeof versions / sizeof *versions; v++) {

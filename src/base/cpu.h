@@ -16,16 +16,13 @@ typedef enum ncell_isa {
 // Initialises a table with the address of name_portable, name_avx2 and so on, as this CPU has them.
 #if defined(__x86_64__)
 #define NCELL_BY_ISA(name)                                                                         \
-    {                                                                                              \
-        [NCELL_PORTABLE] = &name##_portable, [NCELL_AVX2] = &name##_avx2,                          \
-        [NCELL_AVX512] = &name##_avx512                                                            \
-    }
+    {[NCELL_PORTABLE] = &name##_portable,                                                          \
+     [NCELL_AVX2] = &name##_avx2,                                                                  \
+     [NCELL_AVX512] = &name##_avx512}
 #elif defined(__aarch64__)
-#define NCELL_BY_ISA(name)                                                                         \
-    { [NCELL_PORTABLE] = &name##_portable, [NCELL_NEON] = &name##_neon }
+#define NCELL_BY_ISA(name) {[NCELL_PORTABLE] = &name##_portable, [NCELL_NEON] = &name##_neon}
 #else
-#define NCELL_BY_ISA(name)                                                                         \
-    { [NCELL_PORTABLE] = &name##_portable }
+#define NCELL_BY_ISA(name) {[NCELL_PORTABLE] = &name##_portable}
 #endif
 
 const char *ncell_isa_name(ncell_isa isa);

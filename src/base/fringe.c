@@ -61,7 +61,7 @@ nearcell_status ncell_open_fringe(ncell_fringe *fringe, const nearcell_team *tea
         total += fringe->parcels[k].count;
     }
     fringe->indices = ncell_allocate(total, sizeof *fringe->indices);
-    fringe->buffer = total * (int64_t)bytes <= INT32_MAX ? ncell_allocate(total, bytes) : NULL;
+    fringe->buffer = total * (int64_t)bytes <= INT32_MAX ? ncell_allocate(total, bytes) : nullptr;
     NCELL_TRY(fringe->indices && fringe->buffer ? ncell_meet(team, error) : NEARCELL_OUT_OF_MEMORY);
 
     int64_t *keys = (void *)fringe->buffer;
@@ -93,7 +93,7 @@ void ncell_free_fringe(ncell_fringe *fringe) {
     free(fringe->messages);
     free(fringe->indices);
     free(fringe->buffer);
-    *fringe = (ncell_fringe){0};
+    *fringe = (ncell_fringe){};
 }
 
 NCELL_SPECIALISE void move(const ncell_parcel *p, char *packed, char *array, size_t size) {
@@ -168,7 +168,7 @@ static nearcell_status gather(const nearcell_team *team, const void *items, doub
 
 nearcell_status ncell_gather_all(const nearcell_team *team, const void *items, int64_t count,
                                  size_t size, ncell_gathered *gathered, nearcell_error *error) {
-    *gathered = (ncell_gathered){0};
+    *gathered = (ncell_gathered){};
     double *counts = calloc((size_t)ncell_ranks(team), sizeof *counts);
     nearcell_message *messages = ncell_allocate(2 * (int64_t)ncell_ranks(team), sizeof *messages);
     nearcell_status status = NEARCELL_OUT_OF_MEMORY;

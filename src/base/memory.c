@@ -8,12 +8,12 @@
 void *ncell_allocate(int64_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes)) {
-        return NULL;
+        return nullptr;
     }
     const bool huge = bytes >= NCELL_HUGE_PAGE;
-    void *block = NULL;
+    void *block = nullptr;
     if (posix_memalign(&block, huge ? NCELL_HUGE_PAGE : NCELL_CACHE_LINE, bytes ? bytes : 1)) {
-        return NULL;
+        return nullptr;
     }
 #ifdef MADV_HUGEPAGE
     // First touch of ordinary pages costs more than the search that fills them.
@@ -27,7 +27,7 @@ void *ncell_allocate(int64_t count, size_t size) {
 void *ncell_reserve(ncell_buffer *buffer, int64_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes)) {
-        return NULL;
+        return nullptr;
     }
     if (!buffer->data || bytes > buffer->capacity) {
         // A buffer that has grown once will grow again: spare it the next few steps.
@@ -43,5 +43,5 @@ void *ncell_reserve(ncell_buffer *buffer, int64_t count, size_t size) {
 
 void ncell_release(ncell_buffer *buffer) {
     free(buffer->data);
-    *buffer = (ncell_buffer){0};
+    *buffer = (ncell_buffer){};
 }

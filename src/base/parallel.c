@@ -13,7 +13,7 @@
 // would wipe the host program's threadprivate data.
 static pid_t loading_process;
 
-__attribute__((constructor)) static void note_process(void) { loading_process = getpid(); }
+__attribute__((constructor)) static void note_process() { loading_process = getpid(); }
 
 int nearcell_threads(int threads) {
     return (int)ncell_min(threads > 0 ? threads : omp_get_max_threads(), NEARCELL_MAX_THREADS);

@@ -9,7 +9,7 @@
 static nearcell_points interleaved(const void *xyz, int64_t count, int dim,
                                    nearcell_precision precision) {
     const ptrdiff_t size = (ptrdiff_t)ncell_real_size(precision);
-    nearcell_points points = {{NULL}, dim * size, count, dim, precision};
+    nearcell_points points = {{nullptr}, dim * size, count, dim, precision};
     for (int axis = 0; xyz && axis < dim && axis < 3; axis++) {
         points.axis[axis] = (const char *)xyz + axis * size;
     }
@@ -105,7 +105,7 @@ NCELL_SPECIALISE int64_t bound_packed(const nearcell_points *points, ncell_task 
     const size_t size = ncell_real_size(points->precision);
     double low[ROW];
     double high[ROW];
-    double spoilt[ROW] = {0};
+    double spoilt[ROW] = {};
     for (int k = 0; k < ROW; k++) {
         low[k] = INFINITY;
         high[k] = -INFINITY;
@@ -136,7 +136,7 @@ NCELL_SPECIALISE nearcell_status bound_part(bounds_job *job, ncell_task task,
     nearcell_points points = *job->points;
     points.precision = precision;
     ncell_bounds bounds = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    double poison[3] = {0}; // x * 0 is NaN unless x is finite
+    double poison[3] = {}; // x * 0 is NaN unless x is finite
     if (ncell_is_packed(&points)) {
         task.begin = bound_packed(&points, task, &bounds, poison);
     }
@@ -171,7 +171,7 @@ static nearcell_status name_bad_point(const nearcell_points *points, nearcell_er
 
 nearcell_status ncell_find_bounds(const nearcell_points *points, int threads, ncell_bounds *bounds,
                                   nearcell_error *error) {
-    *bounds = (ncell_bounds){0};
+    *bounds = (ncell_bounds){};
     if (points->count == 0) {
         return NEARCELL_OK;
     }

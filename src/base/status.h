@@ -7,8 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-__attribute__((format(printf, 2, 3))) static inline void ncell_describe(nearcell_error *error,
-                                                                        const char *format, ...) {
+[[gnu::format(printf, 2, 3)]] static inline void ncell_describe(nearcell_error *error,
+                                                                const char *format, ...) {
     if (error) {
         va_list arguments;
         va_start(arguments, format);

@@ -52,7 +52,7 @@ typedef enum ncell_depth {
 static inline nearcell_status ncell_spread_failure(const nearcell_team *team, int culprit,
                                                    nearcell_status status, nearcell_error *error) {
     enum { LENGTH = sizeof error->message };
-    double news[LENGTH + 1] = {0};
+    double news[LENGTH + 1] = {};
     if (team->rank == culprit) {
         news[LENGTH] = status;
         for (int k = 0; error && k < LENGTH - 1 && error->message[k]; k++) {
@@ -71,13 +71,13 @@ static inline nearcell_status ncell_spread_failure(const nearcell_team *team, in
 static inline nearcell_status ncell_agree_at(const nearcell_team *team, ncell_depth depth,
                                              nearcell_status status, nearcell_error *error) {
     for (bool waiting = team; waiting;) {
-        double most[2] = {depth, status == NEARCELL_OK ? 0 : team->size - team->rank};
+        double most[2] = {(double)depth, status == NEARCELL_OK ? 0.0 : team->size - team->rank};
         ncell_most_over(team, most, 2);
         const nearcell_status first =
             most[1] > 0 ? ncell_spread_failure(team, team->size - (int)most[1], status, error)
                         : NEARCELL_OK;
         status = first != NEARCELL_OK ? first : status;
-        waiting = most[0] > depth;
+        waiting = most[0] > (double)depth;
     }
     return status;
 }

@@ -1,4 +1,4 @@
 // The version of the library as built.
 #include "nearcell/core.h"
 
-const char *nearcell_version(void) { return NEARCELL_VERSION; }
+const char *nearcell_version() { return NEARCELL_VERSION; }

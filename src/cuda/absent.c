@@ -13,7 +13,7 @@ static nearcell_status refuse(nearcell_error *error) {
 
 nearcell_status nearcell_cuda_create(int device, nearcell_cuda **cuda, nearcell_error *error) {
     if (cuda) {
-        *cuda = NULL;
+        *cuda = nullptr;
     }
     return refuse(error);
 }

@@ -36,7 +36,7 @@ static void place_feeds(const nearcell_heat *heat, int64_t *next, ncell_feed *fe
 // `next` has a zero for each row.
 static nearcell_status list_fed_rows(const nearcell_heat *heat, int64_t *next, uint8_t *marks,
                                      ncell_fed_rows *fed) {
-    place_feeds(heat, next, NULL);
+    place_feeds(heat, next, nullptr);
     for (int32_t slot = 0; slot < heat->particles.count; slot++) {
         marks[slot] = next[slot] ? NCELL_FED : 0;
         fed->count += next[slot] > 0;
@@ -81,7 +81,7 @@ typedef struct packing {
 // Blocks that share their terms on the host share their packs, if they are met soon enough.
 static void share_out_packs(const ncell_matrix *matrix, const packing *job, bool ragged) {
     enum { REMEMBERED = 4093 };
-    int32_t owners[REMEMBERED] = {0};
+    int32_t owners[REMEMBERED] = {};
     ncell_loose_rows *loose = job->loose;
     for (int32_t k = 0, done = -1; k < loose->count; k++) {
         const int32_t slot = loose->slots ? loose->slots[k] : k;
@@ -109,7 +109,7 @@ static void share_out_packs(const ncell_matrix *matrix, const packing *job, bool
 
 static void pack_block(const ncell_run *run, ncell_pack_range range,
                        const ncell_loose_rows *loose) {
-    static const ncell_ragged_term none = {0};
+    static const ncell_ragged_term none = {};
     for (int32_t k = 0; k < (int64_t)range.count * NCELL_PACK; k++) {
         const int64_t pack = (int64_t)range.first + k / NCELL_PACK;
         const ncell_level_term *term = k < run->term_count ? ncell_term_at(run, k) : &none.level;
@@ -161,7 +161,7 @@ static nearcell_status pack_links(const nearcell_heat *heat, ncell_loose_rows *l
 
 nearcell_status ncell_plan_heat(const nearcell_heat *heat, ncell_heat_plan *plan) {
     const int32_t count = heat->particles.count;
-    *plan = (ncell_heat_plan){0};
+    *plan = (ncell_heat_plan){};
     uint8_t *marks = malloc((size_t)count);
     int64_t *next = calloc((size_t)count, sizeof *next);
     nearcell_status status =

@@ -56,7 +56,7 @@ static bool find_site(ncell_vector position, site *found) {
 // Counts them, and keeps them if there is room.
 static int64_t find_stretches(const ncell_particles *particles, stretch *all) {
     int64_t count = 0;
-    stretch last = {0};
+    stretch last = {};
     for (int32_t slot = 0; slot < particles->count; slot++) {
         site here;
         if (find_site(particles->position[slot], &here)) {
@@ -104,7 +104,7 @@ static nearcell_status choose_corners(tiling *t) {
             low.at[axis] = (int32_t)ncell_min(low.at[axis], s->start.at[axis]);
         }
     }
-    const int64_t count = find_corners(t, low, NULL);
+    const int64_t count = find_corners(t, low, nullptr);
     t->corners = ncell_allocate(count, sizeof *t->corners);
     NCELL_TRY(t->corners ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     find_corners(t, low, t->corners);
@@ -198,7 +198,7 @@ static bool admit(const nearcell_heat *heat, ncell_tile *tile, site place) {
     row r;
     r.count = 0;
     ncell_visit_links(&heat->matrix, slot, note_link, &r);
-    double weight[NCELL_FARTHEST_SQUARE + 1] = {0};
+    double weight[NCELL_FARTHEST_SQUARE + 1] = {};
     bool alike = r.count <= MOST_LINKS && is_regular(&r, tile, place, weight);
     if (alike && !tile->planes) {
         memcpy(tile->stencil.weight, weight, sizeof weight);
@@ -261,7 +261,7 @@ static nearcell_status fill_tiles(void *context, ncell_task task) {
 static nearcell_status lay(tiling *t) {
     const ncell_particles *particles = &t->heat->particles;
     ncell_heat_plan *plan = t->plan;
-    t->stretches = ncell_allocate(find_stretches(particles, NULL), sizeof *t->stretches);
+    t->stretches = ncell_allocate(find_stretches(particles, nullptr), sizeof *t->stretches);
     NCELL_TRY(t->stretches ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     t->stretch_count = find_stretches(particles, t->stretches);
     NCELL_TRY(choose_corners(t));

@@ -5,8 +5,8 @@ namespace ncell {
 namespace {
 
 template <class Real>
-constexpr nearcell_precision PRECISION = sizeof(Real) == sizeof(float) ? NEARCELL_FLOAT
-                                                                       : NEARCELL_DOUBLE;
+constexpr nearcell_precision PRECISION =
+    sizeof(Real) == sizeof(float) ? NEARCELL_FLOAT : NEARCELL_DOUBLE;
 
 constexpr double MOST_IMAGES = 0x1p24;
 

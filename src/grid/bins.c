@@ -57,7 +57,7 @@ static nearcell_status fill_bin(const nearcell_padded *bins, ncell_pairs members
 
 static nearcell_status fill_all(const nearcell_padded *bins, ncell_pairs sorted, int32_t sentinel,
                                 int64_t *fullest) {
-    ncell_buffer scratch = {0};
+    ncell_buffer scratch = {};
     nearcell_status status = NEARCELL_OK;
     for (int64_t bin = 0, first = 0; bin < bins->rows && status == NEARCELL_OK; bin++) {
         int64_t count = 0;
@@ -98,9 +98,9 @@ nearcell_status nearcell_fill_bins(const int32_t *ids, const int32_t *bin_of, in
     for (int64_t k = 0; k < count; k++) {
         keys[k] = key_of(ids[k], (uint64_t)bin_of[k]);
     }
-    ncell_sorter sorter = {0};
+    ncell_sorter sorter = {};
     const ncell_sort_job job = {
-        keys, {keys + count, (int32_t *)(keys + 2 * count), count}, NULL, NULL};
+        keys, {keys + count, (int32_t *)(keys + 2 * count), count}, nullptr, nullptr};
     int64_t most = 0;
     nearcell_status status = ncell_sort(&sorter, &job, 0);
     status = status == NEARCELL_OK ? fill_all(bins, job.sorted, sentinel, &most) : status;

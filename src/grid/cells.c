@@ -150,7 +150,7 @@ static int64_t fullest_by_counting(const uint64_t *keys, int64_t count, int32_t 
 
 static nearcell_status fullest_by_sorting(const ncell_sort_job *job, int threads,
                                           int64_t *fullest) {
-    ncell_sorter sorter = {0};
+    ncell_sorter sorter = {};
     const nearcell_status status = ncell_sort(&sorter, job, threads);
     ncell_sorter_release(&sorter);
     *fullest = 0;
@@ -179,7 +179,7 @@ nearcell_status ncell_fullest_cell(const nearcell_points *points, nearcell_grid 
     const int hashers = ncell_threads_for(threads, count, NCELL_LIGHT_GRAIN);
     ncell_parallel_for(hashers, count, hashers, hash_task, &(hashing){&grid, points, keys});
     const ncell_sort_job job = {
-        keys, {keys + count, (int32_t *)(keys + 2 * count), count}, NULL, NULL};
+        keys, {keys + count, (int32_t *)(keys + 2 * count), count}, nullptr, nullptr};
     nearcell_status status = NEARCELL_OK;
     if (grid.dims[0] * grid.dims[1] * grid.dims[2] <= count) {
         *fullest = fullest_by_counting(keys, count, job.sorted.ids);

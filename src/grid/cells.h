@@ -23,7 +23,7 @@ static inline void ncell_pad_row(const nearcell_padded *padded, int64_t row, int
             ids[k] = sentinel;
         }
     }
-    if (width > 0 && padded->mask != NULL) {
+    if (width > 0 && padded->mask != nullptr) {
         memset(padded->mask + row * width, true, (size_t)count);
         memset(padded->mask + row * width + count, false, (size_t)(width - count));
     }

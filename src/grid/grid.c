@@ -165,18 +165,18 @@ nearcell_status nearcell_grid_sort(const nearcell_grid *grid, const nearcell_poi
     if (!cells) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "cells is NULL");
     }
-    *cells = (nearcell_cells){0};
+    *cells = (nearcell_cells){};
     NCELL_TRY(check_input(grid, points, threads, error));
 
     const int64_t count = points->count;
-    ncell_sorter sorter = {0};
+    ncell_sorter sorter = {};
     uint64_t *ids = ncell_allocate(2 * count, sizeof *ids);
     cells->point_count = count;
     cells->order = ncell_allocate(count, sizeof *cells->order);
     nearcell_status status = NEARCELL_OUT_OF_MEMORY;
     if (ids && cells->order) {
         hash_points((hashing){grid, points, ids}, threads);
-        const ncell_sort_job job = {ids, {ids + count, cells->order, count}, NULL, NULL};
+        const ncell_sort_job job = {ids, {ids + count, cells->order, count}, nullptr, nullptr};
         status = ncell_sort(&sorter, &job, threads);
     }
     if (status == NEARCELL_OK) {
@@ -195,7 +195,7 @@ void nearcell_cells_free(nearcell_cells *cells) {
         free(cells->order);
         free(cells->cell_id);
         free(cells->cell_start);
-        *cells = (nearcell_cells){0};
+        *cells = (nearcell_cells){};
     }
 }
 

@@ -201,5 +201,5 @@ void ncell_sorter_release(ncell_sorter *sorter) {
     free(sorter->scratch);
     ncell_release(&sorter->tables);
     ncell_release(&sorter->bucket_of);
-    *sorter = (ncell_sorter){0};
+    *sorter = (ncell_sorter){};
 }

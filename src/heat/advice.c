@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 // The most particles that are placed, in all the trials together, just to word a refusal.
-#define MOST_TRIED 4e6
+static constexpr double MOST_TRIED = 4e6;
 
 // At least a fifth finer, and short enough to be typed. It must still divide any period.
 static double next_spacing(const ncell_scene *scene, double spacing, double finer) {
@@ -17,7 +17,7 @@ static double next_spacing(const ncell_scene *scene, double spacing, double fine
         const double unit = pow(10, floor(log10(wanted)) - 1);
         snprintf(text, sizeof text, "%.2g", floor(wanted / unit) * unit);
     }
-    return strtod(text, NULL);
+    return strtod(text, nullptr);
 }
 
 // In the model's unit. Holes are not taken off unless particles have been counted.
@@ -37,7 +37,7 @@ static double volume_of(const ncell_scene *scene) {
 void ncell_advise_spacing(const ncell_scene *scene) {
     const double volume = volume_of(scene);
     nearcell_heat_model model = *scene->model;
-    model.team = NULL; // the other ranks may not know of the fault
+    model.team = nullptr; // the other ranks may not know of the fault
     nearcell_status status = NEARCELL_BAD_DATA;
     double tried = 0;
     for (double finer = scene->finer; finer > 0;) {

@@ -9,13 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LEAST_FACTOR 0.02F
-#define MOST_FACTOR 8.0F
+static constexpr float LEAST_FACTOR = 0.02F;
+static constexpr float MOST_FACTOR = 8.0F;
 // Keeps a particle whose links lie nearly in a plane from straining them.
-#define DAMPING 0.01
+static constexpr double DAMPING = 0.01;
 // A particle that juts out cannot meet both conditions. This lets neighbours trade their second
 // moments, and leaves the sum of those exact.
-#define SHARING 0.5F
+static constexpr float SHARING = 0.5F;
 
 enum { MOMENTS = 4, LANES = 4 };
 
@@ -36,7 +36,7 @@ void ncell_free_balance(ncell_balance *balance) {
     free(balance->number);
     free(balance->places);
     free(balance->factors);
-    *balance = (ncell_balance){0};
+    *balance = (ncell_balance){};
 }
 
 void ncell_weigh_row(ncell_balance *balance, int32_t slot, ncell_moments links, bool noted) {
@@ -80,7 +80,7 @@ NCELL_SPECIALISE void transpose(ncell_quad q[LANES]) {
 }
 
 static inline ncell_quad clamped(ncell_quad q, float low, float high) {
-    const ncell_quad zero = {0};
+    const ncell_quad zero = {};
     const whole_quad under = q < low;
     const whole_quad over = q > high;
     return (ncell_quad)(((whole_quad)q & ~(under | over)) | ((whole_quad)(zero + low) & under) |
@@ -103,7 +103,7 @@ typedef struct row_view {
 
 static inline row_view view_of(const ncell_balance *b, int32_t slot) {
     const ncell_links *row = b->rows[slot];
-    const void *notes = b->kinds[slot] == NCELL_NOTED ? row->items + row->count : NULL;
+    const void *notes = b->kinds[slot] == NCELL_NOTED ? row->items + row->count : nullptr;
     const int32_t own = b->number[slot];
     return (row_view){row->items, notes,          row->count,      b->number + slot,     b->places,
                       b->factors, b->places[own], b->factors[own], (float)(1 / b->ticks)};
@@ -154,7 +154,7 @@ typedef struct stiffness {
 static stiffness factorise(double matrix[MOMENTS][MOMENTS]) {
     const double trace = matrix[0][0] + matrix[1][1] + matrix[2][2];
     matrix[3][3] *= 1 + (double)SHARING;
-    stiffness s = {{0}};
+    stiffness s = {};
     float *next = s.lower;
     for (int i = 0; i < MOMENTS && trace > 0 && matrix[3][3] > 0; i++) {
         matrix[i][i] += DAMPING * (i < 3 ? trace / 3 : matrix[i][i]);
@@ -182,7 +182,7 @@ static inline ncell_quad solve(const stiffness *s, ncell_quad imbalance) {
 }
 
 static stiffness stiffness_of(const row_view *row) {
-    ncell_quad sums[MOMENTS][MOMENTS] = {{{0}}};
+    ncell_quad sums[MOMENTS][MOMENTS] = {};
     for (int32_t first = 0; first < row->count; first += LANES) {
         const bundle b = bundle_at(row, first, row->notes);
 #pragma GCC unroll 4
@@ -203,7 +203,7 @@ static stiffness stiffness_of(const row_view *row) {
 
 // What the factors have added to the imbalance.
 NCELL_SPECIALISE ncell_quad effect_on(const row_view *row, bool noted) {
-    ncell_quad sums[MOMENTS] = {{0}};
+    ncell_quad sums[MOMENTS] = {};
     for (int32_t first = 0; first < row->count; first += LANES) {
         const bundle b = bundle_at(row, first, noted);
         const ncell_quad gain = b.weight * b.change;
@@ -270,8 +270,8 @@ static int number_particles(ncell_balance *b) {
     const int least = 4;
     const int most = 16;
     const ncell_scene *scene = b->scene;
-    double sums[2] = {0}; // of the unbalanced, and those of them on the surface
-    b->places[0] = (ncell_place){0};
+    double sums[2] = {}; // of the unbalanced, and those of them on the surface
+    b->places[0] = (ncell_place){};
     for (int32_t slot = 0, count = 0; slot < scene->particles.count; slot++) {
         b->number[slot] = b->kinds[slot] == NCELL_BALANCED ? 0 : ++count;
         if (b->number[slot]) {
@@ -279,7 +279,7 @@ static int number_particles(ncell_balance *b) {
             b->places[count] =
                 (ncell_place){ncell_ticks(b, at[0]), ncell_ticks(b, at[1]), ncell_ticks(b, at[2])};
             sums[0] += ncell_is_own(scene, slot);
-            sums[1] += ncell_opening_of(&scene->openings, slot) != NULL;
+            sums[1] += ncell_opening_of(&scene->openings, slot) != nullptr;
         }
     }
     ncell_sum_over(scene->model->team, sums, 2);
@@ -290,7 +290,7 @@ static int number_particles(ncell_balance *b) {
 
 static ncell_quad *zeros(int64_t count) {
     ncell_quad *array = ncell_allocate(count, sizeof *array);
-    return array ? memset(array, 0, (size_t)count * sizeof *array) : NULL;
+    return array ? memset(array, 0, (size_t)count * sizeof *array) : nullptr;
 }
 
 nearcell_status ncell_find_factors(ncell_balance *b, int threads) {

@@ -6,11 +6,11 @@
 #include <string.h>
 
 // In sigmas: where the flux is cut off, and how far the axis moves between deposits.
-#define TAIL 5.0
-#define STRIDE 0.25
+static constexpr double TAIL = 5.0;
+static constexpr double STRIDE = 0.25;
 
 static ncell_vector direction_of(const nearcell_beam *beam, int dim) {
-    ncell_vector direction = {{0}};
+    ncell_vector direction = {};
     memcpy(direction.at, beam->direction, (size_t)dim * sizeof(double));
     const double length = ncell_length(direction);
     return length == 0 ? ncell_axis_vector(dim - 1, -1) : ncell_times(1 / length, direction);
@@ -31,7 +31,7 @@ static const char *fault_of(const nearcell_heat_model *model, const nearcell_sou
         return "a beam heats whatever is in its way, and cannot have `body` or `where`";
     }
     return beam->waypoint_count == 0 || (beam->waypoint_count > 1 && beam->path)
-               ? NULL
+               ? nullptr
                : "a path needs two waypoints or more; give a beam that stands still a center";
 }
 
@@ -71,7 +71,7 @@ typedef struct shot {
 
 static nearcell_status axis_at(const shot *s, double time, ncell_vector *position) {
     ncell_beam *beam = s->beam;
-    double world[3] = {0};
+    double world[3] = {};
     for (int axis = 0; axis < s->beams->lattice.dim; axis++) {
         if (beam->path) {
             const nearcell_waypoint *from = &beam->path[s->leg - 1];
@@ -79,7 +79,7 @@ static nearcell_status axis_at(const shot *s, double time, ncell_vector *positio
             const double share = span > 0 ? (time - from->time) / span : 1;
             world[axis] = (1 - share) * from->position[axis] + share * from[1].position[axis];
         } else {
-            NCELL_TRY(ncell_sample(&beam->center[axis], (ncell_vector){{0}}, time, &world[axis],
+            NCELL_TRY(ncell_sample(&beam->center[axis], (ncell_vector){}, time, &world[axis],
                                    &beam->source->title, s->error));
         }
     }
@@ -91,8 +91,7 @@ static double weight_of(const shot *s, const ncell_target *target, double square
     return target->area * exp(-square / (2 * s->beam->sigma * s->beam->sigma));
 }
 
-static void find_nearest(void *context, const ncell_target *target, double square) {
-    (void)target;
+static void find_nearest(void *context, const ncell_target *, double square) {
     shot *s = context;
     s->nearest = ncell_least(s->nearest, square);
 }
@@ -173,11 +172,11 @@ static bool is_on(const shot *s) {
 static nearcell_status power_over(const shot *s, ncell_period period, double *watts) {
     ncell_field *power = &s->beam->power;
     const ncell_title *title = &s->beam->source->title;
-    NCELL_TRY(ncell_sample(power, (ncell_vector){{0}}, period.start, watts, title, s->error));
+    NCELL_TRY(ncell_sample(power, (ncell_vector){}, period.start, watts, title, s->error));
     if (period.end > period.start && !power->value.ignores_time) {
         ncell_course course = {{*watts}};
         NCELL_TRY(
-            ncell_follow(power, (ncell_vector){{0}}, period, s->grain, &course, title, s->error));
+            ncell_follow(power, (ncell_vector){}, period, s->grain, &course, title, s->error));
         *watts = course.at[NCELL_MEAN];
     }
     return NEARCELL_OK;
@@ -189,7 +188,7 @@ static nearcell_status shine_at(shot *s, int moment, double time) {
     s->leg -= s->beam->path && s->leg == s->beam->waypoint_count &&
               time <= s->beam->path[s->leg - 1].time * (1 + 1e-12);
     double watts = 0;
-    ncell_vector axis = {{0}};
+    ncell_vector axis = {};
     NCELL_TRY(is_on(s) ? power_over(s, (ncell_period){time, time}, &watts) : NEARCELL_OK);
     NCELL_TRY(is_on(s) ? axis_at(s, time, &axis) : NEARCELL_OK);
     return deposit(s, moment, axis, watts, time);
@@ -215,7 +214,7 @@ static nearcell_status fit_slice(const shot *s, ncell_period *slice, ncell_vecto
 
 // Slices in which the axis hardly moves share one deposit, at their centre of energy.
 static nearcell_status shine_over(shot *s, ncell_period period) {
-    ncell_vector centre = {{0}};
+    ncell_vector centre = {};
     double gathered = 0;
     // No round share of the period, lest a formula's cycles fall just between the looks.
     const double grain =
@@ -257,7 +256,7 @@ nearcell_status ncell_sample_beams(ncell_beams *beams, ncell_period period, ncel
     beams->glow_count = 0;
     for (int k = 0; k < beams->count; k++) {
         shot s = {.beams = beams, .beam = &beams->all[k], .grain = grain, .error = error};
-        s.beam->watts = (ncell_course){{0}};
+        s.beam->watts = (ncell_course){};
         s.beam->power.peak = 0;
         NCELL_TRY(shine_at(&s, NCELL_END, period.end));
         if (period.end > period.start) {
@@ -292,7 +291,7 @@ static nearcell_status check_path(shot *s) {
         for (int k = 0; k < looks && leg.end > leg.start; k++) {
             const double share = (k + 0.5) / looks;
             const double time = leg.start + share * (leg.end - leg.start);
-            const bool shines = ncell_evaluate(&beam->power.value, (ncell_vector){{0}}, time) > 0;
+            const bool shines = ncell_evaluate(&beam->power.value, (ncell_vector){}, time) > 0;
             const ncell_vector axis =
                 ncell_wrap(beam->targets.period, ncell_along(ends[0], share, way));
             NCELL_TRY(shines && time >= 0 ? check_aim(s, axis, time) : NEARCELL_OK);

@@ -4,7 +4,7 @@
 
 // Cosines of the angle between faces. Past 40 degrees, as in an octagon, an edge is meant.
 #define COPLANAR (1 - 5e-7)
-#define SMOOTH 0.76
+static constexpr double SMOOTH = 0.76;
 
 enum {
     MOST_WEDGES = 32, // further faces at a vertex go without its normal
@@ -81,7 +81,7 @@ static bool bends_towards(const bender *b, int32_t triangle, int32_t other) {
 
 // 0 if it is that of the wedge itself.
 static ncell_vector normal_at(const bender *b, const wedge *wedges, int count, int own) {
-    ncell_vector sum = {{0}};
+    ncell_vector sum = {};
     int met = 0;
     for (int k = 0; k < count; k++) {
         if (bends_towards(b, wedges[own].triangle, wedges[k].triangle)) {
@@ -126,7 +126,7 @@ static ncell_bend bend_of(const bender *b, int32_t triangle) {
     // The middle of a triangle may be 4/3 as far off as its edges, and the normals are estimates.
     const double margin = 1.5;
     const tally *t = &b->tallies[triangle];
-    ncell_bend bend = {0};
+    ncell_bend bend = {};
     if (b->tallies[ncell_set_of(b->sheets, triangle)].faces < FEWEST_FACES) {
         return bend;
     }

@@ -116,7 +116,7 @@ nearcell_status ncell_find_bridges(const ncell_scene *scene, const ncell_matrix 
 void ncell_free_bridges(ncell_bridges *bridges) {
     free(bridges->all);
     free(bridges->chunk_start);
-    *bridges = (ncell_bridges){0};
+    *bridges = (ncell_bridges){};
 }
 
 int64_t ncell_first_bridge(const ncell_bridges *bridges, int32_t slot) {
@@ -139,5 +139,5 @@ const ncell_bridge *ncell_find_bridge(const ncell_bridges *bridges, int32_t slot
             return &bridges->all[k];
         }
     }
-    return NULL;
+    return nullptr;
 }

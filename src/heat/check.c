@@ -175,7 +175,7 @@ static nearcell_status check_body(const checker *c, const nearcell_body *body) {
 
 static nearcell_status check_selection(const checker *c, const nearcell_body *body) {
     for (int k = 0; body && k < c->model->body_count; k++) {
-        body = body == &c->model->bodies[k] ? NULL : body;
+        body = body == &c->model->bodies[k] ? nullptr : body;
     }
     return body ? NCELL_REFUSE(c->error, c->title, ": its body is not one of the model's")
                 : NEARCELL_OK;

@@ -19,15 +19,15 @@ static inline ncell_title ncell_body_title(const nearcell_heat_model *model, int
 
 // Without its place, for the middle of a message.
 static inline ncell_title ncell_body_name(const nearcell_heat_model *model, int body) {
-    return ncell_title_of((nearcell_label){model->bodies[body].label.name, NULL}, "body", body);
+    return ncell_title_of((nearcell_label){model->bodies[body].label.name, nullptr}, "body", body);
 }
 
 static inline ncell_title ncell_spacing_title(const nearcell_heat_model *model) {
-    return ncell_title_of((nearcell_label){NULL, model->spacing_place}, "spacing", -1);
+    return ncell_title_of((nearcell_label){nullptr, model->spacing_place}, "spacing", -1);
 }
 
 static inline ncell_title ncell_periodic_title(const nearcell_heat_model *model) {
-    return ncell_title_of((nearcell_label){NULL, model->periodic.place}, "periodic", -1);
+    return ncell_title_of((nearcell_label){nullptr, model->periodic.place}, "periodic", -1);
 }
 
 static inline bool ncell_has_range(const nearcell_periodic *periodic, int axis) {
@@ -37,8 +37,8 @@ static inline bool ncell_has_range(const nearcell_periodic *periodic, int axis) 
 // The format goes on from the title.
 #define NCELL_REFUSE(error, title, ...)                                                            \
     (ncell_blame_item((error), (title), __VA_ARGS__), (nearcell_status)NEARCELL_BAD_DATA)
-__attribute__((format(printf, 3, 4))) void
-ncell_blame_item(nearcell_error *error, ncell_title title, const char *format, ...);
+[[gnu::format(printf, 3, 4)]] void ncell_blame_item(nearcell_error *error, ncell_title title,
+                                                    const char *format, ...);
 
 nearcell_status ncell_check_heat_options(const nearcell_heat_options *options,
                                          nearcell_error *error);

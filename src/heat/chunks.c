@@ -32,7 +32,7 @@ static void run_loop(int threads, int32_t chunks, loop l) {
 }
 
 void ncell_for_chunks(int threads, int32_t count, ncell_chunk_function *function, void *context) {
-    run_loop(threads, ncell_chunks(count), (loop){function, context, count, NULL});
+    run_loop(threads, ncell_chunks(count), (loop){function, context, count, nullptr});
 }
 
 void ncell_for_linked_chunks(int threads, int32_t count, ncell_chunk_order order,
@@ -57,7 +57,7 @@ double *ncell_new_values(int32_t count) {
     const int64_t size = (int64_t)count + (int64_t)2 * NCELL_VALUE_PADDING;
     double *array = ncell_allocate(size, sizeof *array);
     return array ? (double *)memset(array, 0, (size_t)size * sizeof *array) + NCELL_VALUE_PADDING
-                 : NULL;
+                 : nullptr;
 }
 
-void ncell_delete_values(double *values) { free(values ? values - NCELL_VALUE_PADDING : NULL); }
+void ncell_delete_values(double *values) { free(values ? values - NCELL_VALUE_PADDING : nullptr); }

@@ -116,7 +116,8 @@ static int intruder_at(const ncell_scene *scene, int body, ncell_vector position
     for (ncell_nearby near = ncell_pieces_near(&scene->solid, position);
          !filled && near.begin < near.end;) {
         const ncell_piece *hole = &scene->solid.pieces[*near.begin++];
-        filled = hole->body > body && ncell_shape_depth(&hole->shape, position) > 0 ? hole : NULL;
+        filled =
+            hole->body > body && ncell_shape_depth(&hole->shape, position) > 0 ? hole : nullptr;
     }
     for (int other = 0; !filled && other < scene->model->body_count; other++) {
         const ncell_part *part = &scene->parts[other];
@@ -138,7 +139,7 @@ nearcell_status ncell_check_overlaps(const ncell_scene *scene, int body) {
             return NCELL_REFUSE(
                 scene->error, ncell_body_title(model, body), ": point %d lies inside %.100s, %s",
                 point,
-                ncell_title_of((nearcell_label){model->bodies[other].label.name, NULL}, "body",
+                ncell_title_of((nearcell_label){model->bodies[other].label.name, nullptr}, "body",
                                other)
                     .text,
                 model->bodies[other].hole

@@ -6,7 +6,7 @@
 enum { WHOLE = 4096 };
 
 // Links between ranks never go away, so coarsening stalls in the end.
-#define STALLED 0.7
+static constexpr double STALLED = 0.7;
 
 static int by_name(const void *first, const void *second) {
     const ncell_ghost *a = first;
@@ -40,12 +40,12 @@ static nearcell_status name_ghosts(ncell_level *level, ncell_pile *ghosts, int32
 
 static nearcell_status spread(ncell_level *level, ncell_network *coarse, nearcell_error *error) {
     ncell_refresh(level->network.fringe, level->group, sizeof *level->group);
-    ncell_pile ghosts = {0};
+    ncell_pile ghosts = {};
     int32_t count = 0;
     nearcell_status status = name_ghosts(level, &ghosts, &count);
     if (status == NEARCELL_OK) {
         status = ncell_open_fringe(&level->coarser->own_fringe, ncell_team_of(&level->network),
-                                   ghosts.items, count, sizeof(double), NULL, NULL, error);
+                                   ghosts.items, count, sizeof(double), nullptr, nullptr, error);
     }
     free(ghosts.items);
     coarse->fringe = &level->coarser->own_fringe;
@@ -89,7 +89,7 @@ nearcell_status ncell_pack_whole(const ncell_level *level, const ncell_links *co
     for (size_t group = 0, at = 0; words && at < count; at += words_of(own[group++])) {
         memcpy(words + at, own[group], words_of(own[group]) * sizeof *words);
     }
-    ncell_gathered gathered = {0};
+    ncell_gathered gathered = {};
     nearcell_status status = words && all
                                  ? ncell_gather_all(ncell_team_of(&level->network), words,
                                                     (int64_t)count, sizeof *words, &gathered, error)

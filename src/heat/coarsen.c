@@ -10,7 +10,7 @@
 
 // A strong link has this share of the mean weight. On a lattice, groups are then three particles
 // wide.
-#define STRENGTH 0.5
+static constexpr double STRENGTH = 0.5;
 
 // The most iterations on a level, for one on the level before.
 enum { VISITS = 4 };
@@ -73,8 +73,8 @@ static void free_groups(ncell_level *level) {
     free(level->group);
     free(level->members);
     free(level->first_member);
-    level->coarser = NULL;
-    level->group = level->members = level->first_member = NULL;
+    level->coarser = nullptr;
+    level->group = level->members = level->first_member = nullptr;
 }
 
 void ncell_free_level(ncell_level *level) {
@@ -109,11 +109,7 @@ typedef struct look {
     double best_weight;
 } look;
 
-static void count_link(void *context, int32_t other, double weight) {
-    (void)other;
-    (void)weight;
-    ((look *)context)->links++;
-}
+static void count_link(void *context, int32_t, double) { ((look *)context)->links++; }
 
 // A link into a much better conductor is weak, however much it means to this row.
 static bool is_strong(const look *l, int32_t other, double weight) {
@@ -199,7 +195,7 @@ static void list_members(const ncell_level *level, int32_t groups) {
 
 // Adds up the links from one group to each other.
 typedef struct merger {
-    _Alignas(NCELL_CACHE_LINE) const int32_t *group;
+    alignas(NCELL_CACHE_LINE) const int32_t *group;
     double *sums; // for each group; 0 unless it is met
     int32_t *met;
     int32_t own, count;
@@ -328,7 +324,7 @@ static nearcell_status coarsen(ncell_level *level, nearcell_error *error) {
 static void scale_chunk(void *context, ncell_rows rows) {
     const ncell_level *l = context;
     const ncell_network *n = &l->network;
-    _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
+    alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
     n->matrix->product(n->matrix->chunks[rows.chunk], n->scale + rows.first, flow,
                        (const double *[]){l->own + rows.first, l->total + rows.first});
     for (int32_t k = 0, row = rows.first; k < rows.count; k++, row++) {

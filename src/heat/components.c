@@ -66,11 +66,11 @@ static nearcell_status unite_alike(const ncell_scene *scene, int32_t *sets, cons
 
 nearcell_status ncell_join_across_ranks(const ncell_scene *scene, int32_t *sets, bool *several) {
     int64_t *labels = ncell_allocate(scene->particles.count, sizeof *labels);
-    ncell_fringe fringe = {0};
-    ncell_pile roots = {0};
-    nearcell_status status = labels
-                                 ? ncell_open_scene_fringe(scene, NULL, 0, sizeof *labels, &fringe)
-                                 : NEARCELL_OUT_OF_MEMORY;
+    ncell_fringe fringe = {};
+    ncell_pile roots = {};
+    nearcell_status status =
+        labels ? ncell_open_scene_fringe(scene, nullptr, 0, sizeof *labels, &fringe)
+               : NEARCELL_OUT_OF_MEMORY;
     status = status == NEARCELL_OK ? spread_labels(scene, sets, labels, &fringe) : status;
     status = status == NEARCELL_OK ? unite_alike(scene, sets, labels, &roots, several) : status;
     free(labels);

@@ -61,7 +61,7 @@ static void *with_room(void *items, int32_t count, int32_t *capacity, size_t siz
         return items;
     }
     const bool room = *capacity < INT32_MAX / 2 - 1024;
-    void *grown = room ? realloc(items, (size_t)(2 * *capacity + 1024) * size) : NULL;
+    void *grown = room ? realloc(items, (size_t)(2 * *capacity + 1024) * size) : nullptr;
     *capacity = grown ? 2 * *capacity + 1024 : *capacity;
     return grown;
 }
@@ -74,7 +74,7 @@ static nearcell_status add_opening(ncell_openings *o, int32_t slot, double area,
             return NEARCELL_OUT_OF_MEMORY;
         }
         o->items = items;
-        items[o->count] = (ncell_moments){{0}};
+        items[o->count] = (ncell_moments){};
         o->number[slot] = o->count++;
     }
     double *sums = o->items[o->number[slot]].at;
@@ -93,7 +93,7 @@ static claim *claim_for(gathering *g, int32_t slot, int boundary, int8_t side) {
     }
     claim *claims = with_room(g->claims, g->count, &g->capacity, sizeof *claims);
     if (!claims) {
-        return NULL;
+        return nullptr;
     }
     g->claims = claims;
     g->claims[g->count] =
@@ -206,7 +206,7 @@ static nearcell_status gather(void *context, const ncell_patch *patch, int32_t s
                    ncell_owns(&scene->territory, patch->position) ? patch->area : 0, 0};
     g->areas[w->boundary] += w->counted;
     ncell_exchange *exchange =
-        w->boundary < scene->model->boundary_count ? &g->exchanges[w->boundary] : NULL;
+        w->boundary < scene->model->boundary_count ? &g->exchanges[w->boundary] : nullptr;
     if (exchange && ncell_is_a_pattern(&exchange->fields[NCELL_FLUX].value)) {
         NCELL_TRY(ncell_sample(&exchange->fields[NCELL_FLUX],
                                ncell_formula_position(&scene->lattice, patch->position), 0,
@@ -250,7 +250,7 @@ static nearcell_status refuse_empty(const ncell_surface *surface, int boundary,
     const int rival = surface->rivals[boundary];
     if (rival >= 0) {
         const ncell_title other = ncell_title_of(
-            (nearcell_label){model->boundaries[rival].label.name, NULL}, "boundary", rival);
+            (nearcell_label){model->boundaries[rival].label.name, nullptr}, "boundary", rival);
         return NCELL_REFUSE(surface->scene->error, exchange->title,
                             " selects nothing that is left: %.100s has taken it. List the smaller "
                             "part first, or give one boundary both conditions",

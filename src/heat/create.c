@@ -71,7 +71,7 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
         ncell_set_boundary(scene->model, k, &heat->exchanges[k]);
         heat->exchanges[k].lit = lit;
         heat->exchanges[k].implicit = lit && k + 1 == heat->boundary_count;
-        heat->exchanges[k].laws = heat->conducts_alike ? NULL : heat->laws;
+        heat->exchanges[k].laws = heat->conducts_alike ? nullptr : heat->laws;
     }
     NCELL_TRY(
         ncell_connect_boundaries(surface, heat->exchanges, heat->boundary_area, &scene->openings));
@@ -88,12 +88,13 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
              field < heat->exchanges[k].fields + NCELL_FIELDS; field++) {
             heat->watched |= lit || (field->courses && field->each);
         }
-        NCELL_TRY(ncell_fix_exchange(&heat->exchanges[k], &scene->lattice, scene->particles.position,
-                                     scene->error));
+        NCELL_TRY(ncell_fix_exchange(&heat->exchanges[k], &scene->lattice,
+                                     scene->particles.position, scene->error));
     }
     NCELL_TRY(lit ? ncell_aim_beams(scene, heat->exchanges, &heat->beams) : NEARCELL_OK);
     // Only to find a fault early. A team's solver has no positions of its own yet.
-    NCELL_TRY(heat->team ? NEARCELL_OK : ncell_sample_forcing(heat, (ncell_period){0, 0}, scene->error));
+    NCELL_TRY(heat->team ? NEARCELL_OK
+                         : ncell_sample_forcing(heat, (ncell_period){0, 0}, scene->error));
     for (int k = 0; k < heat->probe_count; k++) {
         NCELL_TRY(ncell_place_probe(surface, heat->exchanges, k, &heat->probes[k]));
     }
@@ -104,7 +105,7 @@ static nearcell_status set_temperatures(nearcell_heat *heat, const ncell_scene *
     const ncell_particles *p = &scene->particles;
     const nearcell_body *b = &scene->model->bodies[body];
     const ncell_title title = ncell_body_title(scene->model, body);
-    const double *given = b->cloud ? b->cloud->temperature : NULL;
+    const double *given = b->cloud ? b->cloud->temperature : nullptr;
     ncell_field field =
         ncell_field_of(b->temperature, "the temperature", ncell_temperature_kind(scene->model));
     double temperature = 0;
@@ -173,7 +174,7 @@ static void choose_method(nearcell_heat *heat, const ncell_scene *scene) {
                                                             : NEARCELL_RKL2;
     heat->given_step = model->step;
     heat->tolerance = model->tolerance;
-    heat->step_title = ncell_title_of((nearcell_label){NULL, model->step_place}, "step", -1);
+    heat->step_title = ncell_title_of((nearcell_label){nullptr, model->step_place}, "step", -1);
 }
 
 // With no team, the solver has the scene's own particles.
@@ -181,7 +182,8 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
                                 bool lit) {
     const nearcell_heat_model *model = scene->model;
     NCELL_TRY(heat->team ? ncell_give_seats(scene, &heat->particles.held) : NEARCELL_OK);
-    const int32_t count = heat->particles.count = heat->team ? scene->owned : scene->particles.count;
+    const int32_t count = heat->particles.count =
+        heat->team ? scene->owned : scene->particles.count;
     NCELL_TRY(allocate_lists(heat, model));
     NCELL_TRY(describe(heat, scene));
     choose_method(heat, scene);
@@ -202,7 +204,8 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
         NCELL_TRY(ncell_find_bridges(scene, &heat->matrix, heat->laws, &heat->bridges));
     }
 
-    NCELL_TRY(heat->team ? ncell_seat_particles(scene, &heat->particles, &heat->fringe) : NEARCELL_OK);
+    NCELL_TRY(heat->team ? ncell_seat_particles(scene, &heat->particles, &heat->fringe)
+                         : NEARCELL_OK);
     for (int k = 0; k < heat->boundary_count; k++) {
         heat->exchanges[k].material = heat->particles.material;
     }
@@ -221,12 +224,12 @@ static nearcell_status build(nearcell_heat *heat, const ncell_prepared *prepared
                              nearcell_error *error) {
     nearcell_error cause = {""};
     ncell_scene scene;
-    ncell_surface surface = {0};
+    ncell_surface surface = {};
     nearcell_status status = ncell_build_scene(&prepared->model, &scene, &cause);
     if (status == NEARCELL_OK) {
         heat->particles = heat->team ? heat->particles : scene.particles;
-        status = assemble(heat, &scene, &surface, prepared->boundaries != NULL);
-        scene.particles = heat->team ? scene.particles : (ncell_particles){0};
+        status = assemble(heat, &scene, &surface, prepared->boundaries != nullptr);
+        scene.particles = heat->team ? scene.particles : (ncell_particles){};
     }
     ncell_free_surface(&surface);
     ncell_free_scene(&scene);
@@ -241,12 +244,12 @@ nearcell_status nearcell_heat_create(const nearcell_heat_model *model, nearcell_
     if (!model || !heat) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "model or heat is NULL");
     }
-    const nearcell_team *team = model->team && model->team->size > 1 ? model->team : NULL;
+    const nearcell_team *team = model->team && model->team->size > 1 ? model->team : nullptr;
     *heat = calloc(1, sizeof **heat);
     if (*heat) {
         (*heat)->team = team;
     }
-    ncell_prepared prepared = {0};
+    ncell_prepared prepared = {};
     nearcell_status status = ncell_explain(
         *heat ? ncell_prepare_model(model, *heat, &prepared, error) : NEARCELL_OUT_OF_MEMORY, 0,
         error);
@@ -261,7 +264,7 @@ nearcell_status nearcell_heat_create(const nearcell_heat_model *model, nearcell_
     status = ncell_conclude(team, status, error);
     if (status != NEARCELL_OK) {
         nearcell_heat_destroy(*heat);
-        *heat = NULL;
+        *heat = nullptr;
     }
     return status;
 }

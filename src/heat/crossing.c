@@ -52,7 +52,7 @@ static crossing cross(const ncell_mesh *mesh, int32_t triangle, ncell_segment se
     const ncell_vector c = ncell_corner(mesh, triangle, 2);
     const int side = side_of(segment, a, b);
     if (side != side_of(segment, b, c) || side != side_of(segment, c, a)) {
-        return (crossing){0};
+        return (crossing){};
     }
     const ncell_vector start = ncell_minus(segment.from, a);
     const ncell_vector v = ncell_minus(b, a);
@@ -69,7 +69,7 @@ static crossing cross(const ncell_mesh *mesh, int32_t triangle, ncell_segment se
     const determinant before = exactly(start, v, w);
     const determinant after = exactly(end, v, w);
     if (before.sign == after.sign) {
-        return (crossing){0};
+        return (crossing){};
     }
     return (crossing){(double)before.value / (double)(before.value - after.value), before.sign,
                       triangle};
@@ -185,11 +185,11 @@ typedef struct row {
 
 static inline row row_from(const ncell_mesh *mesh, int64_t x, int64_t y, int64_t z) {
     if (z < mesh->first_layer || z >= mesh->first_layer + mesh->layer_count) {
-        return (row){0};
+        return (row){};
     }
     const ncell_layer *layer = &mesh->layers[z - mesh->first_layer];
     if (y < layer->first_row || y >= layer->first_row + layer->rows) {
-        return (row){0};
+        return (row){};
     }
     const int32_t *start = &layer->row_start[y - layer->first_row];
     const ncell_cut_site *sites = layer->sites.items;

@@ -7,10 +7,10 @@
 enum { MOST_KNOTS = 1 << 17 };
 
 // A function is followed to this relative error, between these multiples of its first value.
-#define FIDELITY 1e-5
-#define LEAST 1e-12
-#define MOST 1e15
-#define HOTTEST 1e9
+static constexpr double FIDELITY = 1e-5;
+static constexpr double LEAST = 1e-12;
+static constexpr double MOST = 1e15;
+static constexpr double HOTTEST = 1e9;
 
 static nearcell_status add_knot(ncell_curve *curve, ncell_knot knot) {
     if (curve->count == curve->capacity) {
@@ -39,7 +39,7 @@ static nearcell_status copy_table(ncell_curve_source source, ncell_curve *curve,
             : knot.temperature < source.absolute_zero     ? "that is below absolute zero"
             : ncell_objection(NCELL_POSITIVE, knot.value) ? "the value must be positive"
             : k > 0 && knot.temperature < table->temperatures[k - 1] ? "temperatures must rise"
-                                                                     : NULL;
+                                                                     : nullptr;
         if (fault) {
             return NCELL_REFUSE(error, *owner, ": row %d of the table of %s has %g at T = %g; %s",
                                 k + 1, source.name, knot.value, knot.temperature, fault);

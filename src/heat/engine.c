@@ -15,7 +15,7 @@ static void step_chunk(void *context, ncell_rows rows) {
     const double *restrict now = p.last->as[NCELL_LEVEL] + rows.first;
     const double *restrict response = heat->response + rows.first;
     double *next = p.next->as[NCELL_LEVEL] + rows.first;
-    _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
+    alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
     ncell_flow(heat, p.last, rows, flow, (const double *[]){response, next});
     for (int k = 0; k < rows.count; k++) {
         next[k] = ncell_euler_level(p.step, now[k], response[k], flow[k]);
@@ -33,7 +33,7 @@ static void stage_chunk(void *context, ncell_rows rows) {
         const double *response = heat->response + rows.first;
         const double *last = p.last->as[NCELL_LEVEL] + rows.first;
         const double *before = p.before->as[NCELL_LEVEL] + rows.first;
-        _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
+        alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
         ncell_flow(heat, p.last, rows, flow, (const double *[]){response, next});
         for (int k = 0; k < rows.count; k++) {
             flow[k] = ncell_later_level(p.stage, start[k], rates[k], last[k], before[k],
@@ -62,7 +62,7 @@ static void judge_chunk(void *context, ncell_rows rows) {
     const double *response = heat->response + rows.first;
     const double *end = p.last->as[NCELL_LEVEL] + rows.first;
     double *rates = p.next->as[NCELL_LEVEL] + rows.first;
-    _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
+    alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
     ncell_flow(heat, p.last, rows, flow, (const double *[]){response, rates});
     for (int k = 0; k < rows.count; k++) {
         rates[k] = response[k] * flow[k];
@@ -78,8 +78,7 @@ static void judge_chunk(void *context, ncell_rows rows) {
     heat->tallies[rows.chunk].verdict = verdict;
 }
 
-static nearcell_status open_cpu(ncell_engine *engine, nearcell_error *error) {
-    (void)error;
+static nearcell_status open_cpu(ncell_engine *engine, nearcell_error *) {
     engine->now = &engine->heat->now;
     engine->stages = engine->heat->stages;
     return NEARCELL_OK;
@@ -91,13 +90,12 @@ static void close_cpu(ncell_engine *engine) {
     ncell_delete_values(engine->errors);
 }
 
-static nearcell_status extend_cpu(ncell_engine *engine, nearcell_error *error) {
-    (void)error;
+static nearcell_status extend_cpu(ncell_engine *engine, nearcell_error *) {
     const nearcell_heat *heat = engine->heat;
     NCELL_TRY(engine->stages[1].as[0] ? NEARCELL_OK
                                       : ncell_allocate_values(heat, &engine->stages[1]));
     engine->errors = engine->errors ? engine->errors : ncell_new_values(heat->particles.count);
-    engine->rates = engine->errors ? ncell_new_values(heat->particles.held) : NULL;
+    engine->rates = engine->errors ? ncell_new_values(heat->particles.held) : nullptr;
     return engine->rates ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
@@ -116,8 +114,7 @@ static void pass_on_cpu(ncell_engine *engine, const ncell_pass *pass) {
 }
 
 static nearcell_status collect_cpu(ncell_engine *engine, int tickets, ncell_extremes *extremes,
-                                   ncell_verdict *verdict, nearcell_error *error) {
-    (void)error;
+                                   ncell_verdict *verdict, nearcell_error *) {
     const nearcell_heat *heat = engine->heat;
     memcpy(engine->watts, engine->own_watts, (size_t)tickets * sizeof *engine->watts);
     ncell_sum_over(heat->team, engine->watts, tickets);
@@ -159,6 +156,6 @@ nearcell_status ncell_choose_engine(nearcell_heat *heat, const char *device,
             error, NEARCELL_BAD_ARGUMENT,
             "a GPU cannot share a model with other ranks; use one rank, or the device cpu");
     }
-    engine->device = (int)strtol(number, NULL, 10);
+    engine->device = (int)strtol(number, nullptr, 10);
     return ncell_choose_gpu(engine, error);
 }

@@ -22,7 +22,7 @@ typedef struct ncell_extremes {
     double stray_temperature;
 } ncell_extremes;
 
-NCELL_SHARED ncell_extremes ncell_no_extremes(void) {
+NCELL_SHARED ncell_extremes ncell_no_extremes() {
     const ncell_extremes none = {1, 1, -1, 0};
     return none;
 }
@@ -51,7 +51,7 @@ typedef struct ncell_verdict {
     double lowest, highest;
 } ncell_verdict;
 
-NCELL_SHARED ncell_verdict ncell_no_verdict(void) {
+NCELL_SHARED ncell_verdict ncell_no_verdict() {
     const ncell_verdict none = {0, HUGE_VAL, -HUGE_VAL};
     return none;
 }

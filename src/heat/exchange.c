@@ -44,8 +44,8 @@ void ncell_set_boundary(const nearcell_heat_model *model, int boundary, ncell_ex
                    ncell_field_of(b->emissivity, "the emissivity", NCELL_FRACTION),
                    ncell_field_of(b->surroundings, "the ambient temperature", temperature)}};
     ncell_field *fields = exchange->fields;
-    nearcell_value gain = {0};
-    nearcell_value glow = {0};
+    nearcell_value gain = {};
+    nearcell_value glow = {};
     if (!fields[NCELL_COEFFICIENT].value.ignores_time &&
         !fields[NCELL_AMBIENT].value.ignores_time) {
         gain = product_of(fields[NCELL_COEFFICIENT].value, fields[NCELL_AMBIENT].value,
@@ -66,7 +66,7 @@ ncell_exchange ncell_source_exchange(const nearcell_heat_model *model, int sourc
     for (int k = 0; k < NCELL_FIELDS; k++) {
         const nearcell_value value = k == NCELL_FLUX && !model->sources[source].beam
                                          ? model->sources[source].power
-                                         : (nearcell_value){0};
+                                         : (nearcell_value){};
         exchange.fields[k] = ncell_field_of(value, "the power", NCELL_FINITE);
     }
     return exchange;

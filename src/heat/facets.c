@@ -67,7 +67,7 @@ static void absorb(ncell_facet *facet, const ncell_polygon *polygon, ncell_vecto
 
 // In a triangle's plane, at right angles to its longest edge.
 static ncell_vector across(const ncell_mesh *mesh, int32_t triangle) {
-    ncell_vector longest = {{0}};
+    ncell_vector longest = {};
     for (int k = 0; k < 3; k++) {
         const ncell_vector edge =
             ncell_minus(ncell_corner(mesh, triangle, k), ncell_corner(mesh, triangle, (k + 1) % 3));
@@ -245,7 +245,7 @@ static nearcell_status cut_layers(void *context, ncell_task task) {
     const nearcell_status status = task.begin < task.end ? cut_triangles(&s) : NEARCELL_OK;
     for (int level = 0; level < 4; level++) {
         free(s.shards[level].items);
-        free(level < 3 ? s.tickets[level].items : NULL);
+        free(level < 3 ? s.tickets[level].items : nullptr);
     }
     return status;
 }

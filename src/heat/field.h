@@ -35,7 +35,7 @@ static inline ncell_field ncell_field_of(nearcell_value value, const char *name,
                                          ncell_quantity kind) {
     value.ignores_position |= !value.function;
     value.ignores_time |= !value.function;
-    return (ncell_field){value, name, kind, NULL, 0, 0, NULL};
+    return (ncell_field){value, name, kind, nullptr, 0, 0, nullptr};
 }
 
 NCELL_SHARED double ncell_field_at(const ncell_field *field, int32_t point) {

@@ -119,7 +119,7 @@ int64_t ncell_fill_body(const ncell_scene *scene, int body, ncell_vector *room) 
     for (int piece = part->first_piece; piece < part->first_piece + part->pieces; piece++) {
         const int64_t lines = ncell_count_lines(scene, piece);
         for (int64_t line = ncell_rank(team); line < lines; line += ncell_ranks(team)) {
-            count += ncell_fill_line(scene, piece, line, room ? place : NULL, &room);
+            count += ncell_fill_line(scene, piece, line, room ? place : nullptr, &room);
         }
     }
     return count;

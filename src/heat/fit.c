@@ -34,7 +34,7 @@ static int orthonormalise(const ncell_tap *taps, int count, double *basis) {
     for (int term = 0; term < TERMS; term++) {
         double *next = basis + kept * size;
         for (int k = 0; k <= count; k++) {
-            next[k] = monomial(term, k < count ? taps[k].offset : (ncell_vector){{0}});
+            next[k] = monomial(term, k < count ? taps[k].offset : (ncell_vector){});
         }
         for (const double *earlier = basis; earlier < next; earlier += size) {
             const double overlap = product(taps, count, next, earlier);

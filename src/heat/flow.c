@@ -15,8 +15,8 @@ nearcell_status ncell_allocate_values(const nearcell_heat *heat, ncell_values *v
 
 void ncell_free_values(ncell_values *values) {
     for (int k = NCELL_MEASURES - 1; k >= 0; k--) {
-        ncell_delete_values(k == 0 || values->as[k] != values->as[0] ? values->as[k] : NULL);
-        values->as[k] = NULL;
+        ncell_delete_values(k == 0 || values->as[k] != values->as[0] ? values->as[k] : nullptr);
+        values->as[k] = nullptr;
     }
 }
 
@@ -80,7 +80,7 @@ nearcell_status ncell_refuse_stray(const nearcell_heat *heat, int32_t slot, doub
 nearcell_status ncell_check_extremes(const nearcell_heat *heat, ncell_extremes extremes,
                                      nearcell_error *error) {
     return extremes.stray < 0
-               ? ncell_meet(heat->varies ? heat->team : NULL, error)
+               ? ncell_meet(heat->varies ? heat->team : nullptr, error)
                : ncell_refuse_stray(heat, extremes.stray, extremes.stray_temperature, error);
 }
 
@@ -129,7 +129,7 @@ nearcell_status ncell_sample_forcing(nearcell_heat *heat, ncell_period period,
     }
     NCELL_TRY(ncell_sample_beams(&heat->beams, period, heat->grain, error));
     // Otherwise a fault is found by all ranks alike.
-    return ncell_meet(heat->watched ? heat->team : NULL, error);
+    return ncell_meet(heat->watched ? heat->team : nullptr, error);
 }
 
 void ncell_blend_forcing(nearcell_heat *heat, ncell_blend powers, ncell_blend others) {

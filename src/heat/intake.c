@@ -2,12 +2,12 @@
 #include "heat/intake.h"
 
 double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature) {
-    return ncell_intake_of(exchange, contact, temperature, &(int){0});
+    return ncell_intake_of(exchange, contact, temperature, &(int){});
 }
 
 double ncell_surface_temperature(const ncell_exchange *exchange, int32_t contact,
                                  double temperature) {
-    return temperature + ncell_skin_of(exchange, contact, temperature, &(int){0}).rise;
+    return temperature + ncell_skin_of(exchange, contact, temperature, &(int){}).rise;
 }
 
 double ncell_contact_slope(const ncell_exchange *exchange, int32_t contact, double temperature) {
@@ -21,7 +21,7 @@ double ncell_contact_slope(const ncell_exchange *exchange, int32_t contact, doub
     const double film = exchange->fixed ? INFINITY
                                         : ncell_field_at(&fields[NCELL_COEFFICIENT], contact) +
                                               4 * strength * kelvin * kelvin * kelvin;
-    const double conduction = law ? ncell_mean_conduction(law, at, at, &(int){0}) : 1;
+    const double conduction = law ? ncell_mean_conduction(law, at, at, &(int){}) : 1;
     return exchange->measure[contact] / (exchange->resistance[contact] + conduction / film);
 }
 

@@ -27,8 +27,8 @@ NCELL_SHARED double ncell_supply_of(const ncell_exchange *exchange, int32_t cont
 // NULL if its conductivity is constant.
 NCELL_SHARED const ncell_law *ncell_law_of(const ncell_exchange *exchange, int32_t contact) {
     const ncell_law *law =
-        exchange->laws ? &exchange->laws[exchange->material[exchange->slot[contact]]] : NULL;
-    return law && !law->conducts_alike ? law : NULL;
+        exchange->laws ? &exchange->laws[exchange->material[exchange->slot[contact]]] : nullptr;
+    return law && !law->conducts_alike ? law : nullptr;
 }
 
 // Newton's method, or bisection where that leaves the bounds, as it may at a jump in conductivity.

@@ -15,7 +15,7 @@ double ncell_joint_resistance(const ncell_joints *joints, int body, int other) {
     const ncell_joint key = {.pair = pair_of(body, other)};
     const ncell_joint *joint =
         joints->count ? bsearch(&key, joints->items, (size_t)joints->count, sizeof key, by_pair)
-                      : NULL;
+                      : nullptr;
     return joint ? joint->resistance : 0;
 }
 
@@ -65,7 +65,7 @@ typedef struct feeler {
 
 static bool passes_between(const ncell_solid *solid, ncell_segment segment, int body, int other) {
     int before = -1;
-    const ncell_piece *bound = NULL;
+    const ncell_piece *bound = nullptr;
     for (double t = 0; t < 1;) {
         const ncell_leg leg = ncell_next_leg(solid, segment, t);
         if (leg.piece && leg.piece->body == other && before == body) {
@@ -76,7 +76,7 @@ static bool passes_between(const ncell_solid *solid, ncell_segment segment, int 
         if (resumed == t && (leg.end - t) * ncell_length(segment.step) > solid->hair) {
             before = leg.piece ? leg.piece->body : -1;
         }
-        bound = leg.piece ? leg.bound : NULL;
+        bound = leg.piece ? leg.bound : nullptr;
         t = ncell_most(leg.end, resumed);
     }
     return false;

@@ -4,7 +4,7 @@
 #include "heat/scene.h"
 
 // Cell ids must fit 63 bits, and snapped lengths must add without rounding.
-#define WIDEST 2e6
+static constexpr double WIDEST = 2e6;
 
 double ncell_point_volume(const nearcell_heat_model *model, const nearcell_body *body,
                           int64_t point) {
@@ -48,7 +48,7 @@ static ncell_region region_of(const ncell_lattice *lattice, const nearcell_body 
     if (body->shape.kind == NEARCELL_MESH) {
         return ncell_soup_bounds(&body->shape.mesh);
     }
-    ncell_region region = {0};
+    ncell_region region = {};
     if (body->shape.kind != NEARCELL_NO_SHAPE) {
         const ncell_lattice plain = {.dim = lattice->dim, .spacing = 1};
         return ncell_make_shape(body->shape.kind, lattice->dim,
@@ -57,7 +57,7 @@ static ncell_region region_of(const ncell_lattice *lattice, const nearcell_body 
             .bounds;
     }
     ncell_bounds bounds;
-    ncell_find_bounds(&body->cloud->points, 1, &bounds, NULL);
+    ncell_find_bounds(&body->cloud->points, 1, &bounds, nullptr);
     for (int axis = 0; axis < lattice->dim; axis++) {
         region.low.at[axis] = bounds.low[axis] - lattice->spacing / 2;
         region.high.at[axis] = bounds.high[axis] + lattice->spacing / 2;

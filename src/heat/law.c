@@ -94,7 +94,7 @@ static void lay_bands(const recipe *r, const double *starts, int count) {
 
 // Makes all three measures equal at the starting temperature, where precision matters most.
 static void anchor(ncell_law *law, const nearcell_material *material, double start) {
-    const ncell_warmth found = ncell_warmth_of(law, NCELL_DEGREES, start, &(int){0});
+    const ncell_warmth found = ncell_warmth_of(law, NCELL_DEGREES, start, &(int){});
     for (ncell_band *s = law->bands; s < law->bands + law->count; s++) {
         s->start.as[NCELL_LEVEL] += start - found.as[NCELL_LEVEL];
         s->start.as[NCELL_POTENTIAL] += start - found.as[NCELL_POTENTIAL];
@@ -140,8 +140,8 @@ static nearcell_status cook(recipe *r, double absolute_zero, double start, nearc
         law->low = ncell_most(curve->low, law->low);
         law->high = ncell_least(curve->high, law->high);
     }
-    law->specific_heat = ncell_curve_at(&r->curves[SPECIFIC_HEAT], start, NULL);
-    law->conductivity = ncell_curve_at(&r->curves[CONDUCTIVITY], start, NULL);
+    law->specific_heat = ncell_curve_at(&r->curves[SPECIFIC_HEAT], start, nullptr);
+    law->conductivity = ncell_curve_at(&r->curves[CONDUCTIVITY], start, nullptr);
     const size_t most = (size_t)r->curves[0].count + (size_t)r->curves[1].count + 4;
     double *starts = malloc(most * sizeof *starts);
     law->bands = calloc(most, sizeof *law->bands);

@@ -12,7 +12,7 @@
 #include <string.h>
 
 typedef struct worker {
-    _Alignas(NCELL_CACHE_LINE) ncell_arena arena;
+    alignas(NCELL_CACHE_LINE) ncell_arena arena;
     ncell_buffer row, notes;
 } worker;
 
@@ -76,7 +76,7 @@ static void add_links(const linker *l, int32_t slot, const nearcell_row *row, in
             offset = ncell_plus(offset, entry_of(l, row, first + k).shift);
         }
         ncell_set_end(&batch, k, offset, &other);
-        walled |= l->paths.walls[others[k]] != NULL;
+        walled |= l->paths.walls[others[k]] != nullptr;
         offsets[k] = offset;
     }
     l->conduct(l->scene->kernel, &own, &batch, count);
@@ -146,7 +146,7 @@ static const ncell_links *keep_row(worker *w, const ncell_links *links, const nc
         return before;
     }
     void *copy = ncell_arena_take(&w->arena, size_of(links));
-    return copy ? memcpy(copy, links, size_of(links)) : NULL;
+    return copy ? memcpy(copy, links, size_of(links)) : nullptr;
 }
 
 static const ncell_links *keep_noted_row(worker *w, const draft *d) {
@@ -209,7 +209,7 @@ static bool link_row(void *context, int32_t slot, const nearcell_row *row, int t
     }
     const ncell_links *kept = l->balance.kinds[slot] == NCELL_NOTED
                                   ? keep_noted_row(w, &d)
-                                  : keep_row(w, d.links, slot ? l->rows[slot - 1] : NULL);
+                                  : keep_row(w, d.links, slot ? l->rows[slot - 1] : nullptr);
     atomic_store_explicit(&l->rows[slot], kept, memory_order_release);
     if (!kept) {
         l->failed = true;
@@ -220,7 +220,7 @@ static bool link_row(void *context, int32_t slot, const nearcell_row *row, int t
 static nearcell_status replace_row(linker *l, worker *w, ncell_task task, int32_t slot,
                                    const ncell_links *links) {
     l->rows[slot] = l->shared[slot]
-                        ? keep_row(w, links, slot > task.begin ? l->rows[slot - 1] : NULL)
+                        ? keep_row(w, links, slot > task.begin ? l->rows[slot - 1] : nullptr)
                         : memcpy((void *)l->rows[slot], links, size_of(links));
     return l->rows[slot] ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
@@ -306,7 +306,7 @@ static nearcell_status link_all(linker *l, ncell_scene *scene, ncell_matrix *mat
     const nearcell_status status =
         nearcell_search_visit(scene->search, &points, &options, link_row, l, scene->error);
     nearcell_search_destroy(scene->search);
-    scene->search = NULL;
+    scene->search = nullptr;
     NCELL_TRY(l->failed ? NEARCELL_OUT_OF_MEMORY : status);
     ncell_free_paths(&l->paths);
     NCELL_TRY(balance_rows(l));

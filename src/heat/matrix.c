@@ -19,7 +19,7 @@ NCELL_SPECIALISE int32_t merge(const ncell_links *const rows[NCELL_BLOCK_ROWS], 
                                void *terms, int32_t most) {
     const int64_t window = ragged ? UINT16_MAX : 0;
     const int64_t done = INT64_MAX;
-    int32_t taken[NCELL_BLOCK_ROWS] = {0};
+    int32_t taken[NCELL_BLOCK_ROWS] = {};
     for (int32_t count = 0;; count++) {
         int64_t next[NCELL_BLOCK_ROWS];
         int64_t least = done;
@@ -95,7 +95,7 @@ static nearcell_status keep_terms(ncell_run *run, store *s) {
     if (!copy) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    run->comb = comb_size ? memcpy(copy, &comb, comb_size) : NULL;
+    run->comb = comb_size ? memcpy(copy, &comb, comb_size) : nullptr;
     run->terms = memcpy(copy + comb_size, run->terms, bytes_of(run));
     s->kinds[s->count++ % REMEMBERED] = *run;
     return NEARCELL_OK;
@@ -107,10 +107,10 @@ typedef struct packing {
 } packing;
 
 static nearcell_status pack_chunk(const packing *job, int64_t chunk, store *s) {
-    static const ncell_links none = {0};
+    static const ncell_links none = {};
     ncell_run runs[MOST_BLOCKS];
     int count = 0;
-    const ncell_links *before[NCELL_BLOCK_ROWS] = {0};
+    const ncell_links *before[NCELL_BLOCK_ROWS] = {};
     int64_t row = chunk * NCELL_CHUNK;
     for (int block = 0; block < MOST_BLOCKS && row < job->matrix->rows; block++) {
         const ncell_links *rows[NCELL_BLOCK_ROWS];
@@ -201,14 +201,14 @@ void ncell_free_matrix(ncell_matrix *matrix) {
     free(matrix->arenas);
     free(matrix->chunks);
     free(matrix->order.chunks);
-    *matrix = (ncell_matrix){0};
+    *matrix = (ncell_matrix){};
 }
 
 void ncell_sum_rows(const ncell_matrix *matrix, double *sums) {
     for (const ncell_chunk *chunk = matrix->chunks;
          chunk < matrix->chunks + ncell_chunks(matrix->rows); chunk++) {
         for (const ncell_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
-            double block[NCELL_BLOCK_ROWS] = {0};
+            double block[NCELL_BLOCK_ROWS] = {};
             for (int32_t k = 0; k < run->term_count; k++) {
                 for (int lane = 0; lane < NCELL_BLOCK_ROWS; lane++) {
                     block[lane] += ncell_term_at(run, k)->weight[lane];

@@ -58,7 +58,7 @@ void ncell_mix(ncell_mixer *mixer, const double *values, double *change) {
         changes[k] = mixer->changes[(mixer->rounds + NCELL_MIXED - k) % NCELL_MIXED];
     }
     mixer->rounds++;
-    double sums[NCELL_MIXED][NCELL_MIXED] = {{0}};
+    double sums[NCELL_MIXED][NCELL_MIXED] = {};
     for (int32_t row = 0; row < mixer->count; row++) {
         results[0][row] = values[row] + change[row];
         changes[0][row] = change[row];

@@ -5,7 +5,7 @@
 #include <string.h>
 
 // A coarse level is solved well enough once an iteration gains this share of the energy so far.
-#define GAIN 0.1
+static constexpr double GAIN = 0.1;
 
 typedef struct pass {
     ncell_level *level;
@@ -32,7 +32,7 @@ static void run(ncell_level *level, ncell_chunk_function *function, double facto
 enum { LANES = 8 };
 
 static double dot(const double *a, const double *b, int count) {
-    double lanes[LANES] = {0};
+    double lanes[LANES] = {};
     for (int k = 0; k < count; k += LANES) {
         for (int lane = 0; lane < LANES; lane++) {
             lanes[lane] += a[k + lane] * b[k + lane];
@@ -43,7 +43,7 @@ static double dot(const double *a, const double *b, int count) {
 }
 
 static double largest(const double *a, int count) {
-    double lanes[LANES] = {0};
+    double lanes[LANES] = {};
     for (int k = 0; k < count; k += LANES) {
         for (int lane = 0; lane < LANES; lane++) {
             lanes[lane] = ncell_most(lanes[lane], fabs(a[k + lane]));
@@ -62,7 +62,7 @@ static void multiply(void *context, ncell_rows rows) {
     const double *restrict p = l->p + rows.first;
     const double *r = l->r + rows.first;
     double *restrict q = l->q + rows.first;
-    _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
+    alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
     n->matrix->product(n->matrix->chunks[rows.chunk], (n->scale ? l->scaled : l->p) + rows.first,
                        flow, (const double *[]){r, l->q + rows.first});
     const double *own = (n->scale ? l->own : n->anchor) + rows.first;
@@ -144,7 +144,7 @@ nearcell_status ncell_solve_network(ncell_level *level, const ncell_goal *goal, 
             ncell_clear_for_sums(level, coarser->r);
             ncell_for_chunks(coarser->threads, level->groups, gather, level);
             ncell_complete_sums(level, coarser->r);
-            ncell_solve_network(coarser, NULL, level->visits, &(int){0});
+            ncell_solve_network(coarser, nullptr, level->visits, &(int){});
         }
         run(level, precondition, 0);
         const ncell_dots ahead = add_up(level, 1, 1);
@@ -166,7 +166,7 @@ nearcell_status ncell_solve_network(ncell_level *level, const ncell_goal *goal, 
             break; // only rounding is left
         }
         run(level, descend, along.sums[1] / curvature);
-        size = add_up(level, 0, goal != NULL).most;
+        size = add_up(level, 0, goal != nullptr).most;
         const double gain = along.sums[1] * along.sums[1] / curvature;
         gained += gain;
         if (!goal && (!coarser || gain < GAIN * gained)) {

@@ -25,7 +25,7 @@ typedef struct ncell_network {
 } ncell_network;
 
 static inline const nearcell_team *ncell_team_of(const ncell_network *network) {
-    return network->fringe ? network->fringe->team : NULL;
+    return network->fringe ? network->fringe->team : nullptr;
 }
 
 void ncell_visit_network(const ncell_network *network, int32_t row, ncell_link_visitor *visitor,

@@ -42,7 +42,7 @@ static void tally_chunk(void *context, ncell_rows rows) {
         check_surfaces(heat, rows.chunk, &tally);
     }
     heat->tallies[rows.chunk] = tally;
-    double unused[NCELL_CHUNK] = {0};
+    double unused[NCELL_CHUNK] = {};
     for (int k = 0; k < heat->exchange_count; k++) {
         ncell_exchange_chunk(&heat->exchanges[k], rows.chunk, temperature, 0, unused);
     }
@@ -68,8 +68,8 @@ static nearcell_status observe(nearcell_heat *heat, nearcell_error *error) {
     ncell_sum_over(heat->team, heat->watts, heat->exchange_count);
     ncell_refresh_values(heat, &heat->now);
 
-    double stored[2] = {0};
-    double warmth[2] = {0};
+    double stored[2] = {};
+    double warmth[2] = {};
     double capacity = 0;
     double molten = 0;
     ncell_extremes surfaces = ncell_no_extremes();
@@ -111,7 +111,7 @@ nearcell_status ncell_observe(nearcell_heat *heat, nearcell_error *error) {
 }
 
 const nearcell_heat_state *nearcell_heat_now(const nearcell_heat *heat) {
-    return heat ? &heat->state : NULL;
+    return heat ? &heat->state : nullptr;
 }
 
 typedef struct completion {
@@ -147,13 +147,13 @@ nearcell_status ncell_take_up(nearcell_heat *heat, int measure, nearcell_heat_cl
     if (status != NEARCELL_OK) {
         ncell_swap_in(heat, &heat->stages[0], old_extremes);
         heat->clock = old_clock;
-        ncell_observe(heat, NULL);
+        ncell_observe(heat, nullptr);
     }
     return status;
 }
 
 nearcell_heat_clock nearcell_heat_clock_of(const nearcell_heat *heat) {
-    return heat ? heat->clock : (nearcell_heat_clock){0};
+    return heat ? heat->clock : (nearcell_heat_clock){};
 }
 
 static nearcell_status restore(nearcell_heat *heat, const nearcell_heat_clock *clock,
@@ -180,5 +180,6 @@ static nearcell_status restore(nearcell_heat *heat, const nearcell_heat_clock *c
 
 nearcell_status nearcell_heat_restore(nearcell_heat *heat, const nearcell_heat_clock *clock,
                                       const double *enthalpy, nearcell_error *error) {
-    return ncell_conclude(heat ? heat->team : NULL, restore(heat, clock, enthalpy, error), error);
+    return ncell_conclude(heat ? heat->team : nullptr, restore(heat, clock, enthalpy, error),
+                          error);
 }

@@ -18,7 +18,7 @@ typedef struct ncell_openings {
 
 // NULL for a particle that has no share.
 static inline const ncell_moments *ncell_opening_of(const ncell_openings *openings, int32_t slot) {
-    return openings->number[slot] < 0 ? NULL : &openings->items[openings->number[slot]];
+    return openings->number[slot] < 0 ? nullptr : &openings->items[openings->number[slot]];
 }
 
 #endif

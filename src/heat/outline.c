@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // With less disorder than this, points lie in clear layers.
-#define ORDERLY 1e-3
+static constexpr double ORDERLY = 1e-3;
 
 // Half a width beyond the mean of the points that are within a width of it. Among disordered points
 // that takes some rounds to settle, and may leave a few of them outside.
@@ -37,7 +37,7 @@ static ncell_shape box_about(const ncell_survey *s, ncell_vector period, double 
         largest = ncell_most(largest, s->volume[point]);
     }
     const double widest = ncell_side(largest, s->dim);
-    ncell_region walls = {0};
+    ncell_region walls = {};
     for (int axis = 0; axis < s->dim; axis++) {
         walls.low.at[axis] = wall_of(s, axis, -1, widest);
         walls.high.at[axis] = wall_of(s, axis, 1, widest);
@@ -125,13 +125,13 @@ static nearcell_status list_exposed(ncell_scene *scene, int body, ncell_survey *
                                     const ncell_shape *box) {
     NCELL_TRY(ncell_gather_openings(scene, s));
     ncell_part *part = &scene->parts[body];
-    ncell_vector ends = {{0}};
+    ncell_vector ends = {};
     for (int axis = 0; axis < s->dim; axis++) {
         ends.at[axis] = box->end.at[axis] - box->start.at[axis] != scene->lattice.period.at[axis];
     }
     const double axes = ncell_dot(ends, ends);
     int32_t count = 0;
-    ncell_vector middle = {{0}};
+    ncell_vector middle = {};
     for (int32_t point = 0; point < s->count; point++) {
         count += s->findings[point].exposed + s->findings[point].two_sided;
         middle = ncell_along(middle, s->volume[point] / volume, s->position[point]);

@@ -19,7 +19,7 @@ static inline ncell_vector ncell_to_world(const ncell_lattice *lattice, ncell_ve
 }
 
 static inline ncell_vector ncell_to_lattice(const ncell_lattice *lattice, const double world[3]) {
-    ncell_vector position = {{0}};
+    ncell_vector position = {};
     for (int axis = 0; axis < 3 && axis < lattice->dim; axis++) {
         position.at[axis] = (world[axis] - lattice->origin.at[axis]) / lattice->spacing;
     }

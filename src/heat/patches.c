@@ -3,7 +3,7 @@
 #include "base/status.h"
 
 // Patches to a spacing, on curved shapes.
-#define FINENESS 4.0
+static constexpr double FINENESS = 4.0;
 
 // Where faces coincide, the one of the latest piece counts.
 static bool is_hidden(const ncell_tour *t, ncell_vector inside, ncell_vector outside) {
@@ -79,7 +79,7 @@ static nearcell_status visit_cell(const ncell_tour *t, ncell_vector centre, int 
 
 static nearcell_status visit_box_face(const ncell_tour *t, int axis, double sign) {
     const ncell_shape *box = &t->piece->shape;
-    ncell_vector first = {{0}};
+    ncell_vector first = {};
     int64_t cells[3] = {1, 1, 1};
     for (int side = 0; side < box->dim; side++) {
         const ncell_interval extent = extent_of(t, side);

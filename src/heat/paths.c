@@ -35,7 +35,7 @@ static nearcell_status keep_walls(ncell_paths *paths, int thread, int32_t slot,
     join_covered(paths->scene, slot, walls);
     const size_t size = size_of_walls(walls);
     void *copy = ncell_arena_take(&paths->arenas[thread], size);
-    paths->walls[slot] = copy ? memcpy(copy, walls, size) : NULL;
+    paths->walls[slot] = copy ? memcpy(copy, walls, size) : nullptr;
     return copy ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
@@ -46,7 +46,7 @@ static nearcell_status find_walls(void *context, ncell_task task) {
     for (int32_t slot = (int32_t)task.begin; slot < task.end; slot++) {
         const ncell_solid *solid = scene->parts[p->body[slot]].solid;
         const double reach = 2 * (p->smoothing ? p->smoothing[slot] : scene->smoothing);
-        paths->walls[slot] = NULL;
+        paths->walls[slot] = nullptr;
         paths->sheltered[slot] = false;
         if (solid && !scene->model->options.uncorrected && ncell_seat_of(scene, slot) >= 0) {
             ncell_walls walls = ncell_find_walls(solid, p->position[slot], reach);
@@ -62,7 +62,7 @@ static nearcell_status wall_off_exposed(ncell_paths *paths, const ncell_part *pa
     for (const ncell_exposed *e = part->exposed; e < part->exposed + part->exposed_count; e++) {
         const int32_t slot = p->slot[e->particle];
         const double depth = ncell_length(ncell_minus(e->patch.position, p->position[slot]));
-        ncell_walls walls = {0};
+        ncell_walls walls = {};
         ncell_add_wall(&walls, 1, e->patch.normal,
                        (ncell_wall){(float)depth, 1, true, (int16_t)e->patch.maker});
         NCELL_TRY(keep_walls(paths, 0, slot, &walls));
@@ -108,7 +108,7 @@ void ncell_free_paths(ncell_paths *paths) {
     free(paths->widths);
     free(paths->sheltered);
     free((void *)paths->walls);
-    *paths = (ncell_paths){0};
+    *paths = (ncell_paths){};
 }
 
 // A cloud has no solid to trace, so this goes by how far each end looks out past its own wall.

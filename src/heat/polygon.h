@@ -62,7 +62,7 @@ typedef struct ncell_scrap {
 // `normal` is that of the polygon's plane, either way.
 static inline ncell_scrap ncell_measure(const ncell_polygon *polygon, ncell_vector normal) {
     double area = 0;
-    ncell_vector moment = {{0}};
+    ncell_vector moment = {};
     for (int k = 2; k < polygon->count; k++) {
         const ncell_vector u = ncell_minus(polygon->corners[k - 1], polygon->corners[0]);
         const ncell_vector v = ncell_minus(polygon->corners[k], polygon->corners[0]);
@@ -71,7 +71,7 @@ static inline ncell_scrap ncell_measure(const ncell_polygon *polygon, ncell_vect
         moment = ncell_along(moment, part, ncell_plus(u, v));
     }
     return area > 0 ? (ncell_scrap){area, ncell_along(polygon->corners[0], 1 / (3 * area), moment)}
-                    : (ncell_scrap){0};
+                    : (ncell_scrap){};
 }
 
 #endif

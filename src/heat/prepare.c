@@ -13,7 +13,7 @@ static nearcell_status check_method(const nearcell_heat_model *model, nearcell_e
     }
     return model->tolerance == 0 || (model->tolerance >= 1e-12 && model->tolerance <= 0.1)
                ? NEARCELL_OK
-               : NCELL_REFUSE(error, ncell_title_of((nearcell_label){0}, "tolerance", -1),
+               : NCELL_REFUSE(error, ncell_title_of((nearcell_label){}, "tolerance", -1),
                               " is %g; it must be from 1e-12 to 0.1", model->tolerance);
 }
 
@@ -59,7 +59,7 @@ static nearcell_status check_alike(const nearcell_heat_model *m, nearcell_error 
 
 // A point of a body that has no cloud.
 static ncell_vector point_of(const nearcell_shape *shape, int dim) {
-    ncell_vector point = {{0}};
+    ncell_vector point = {};
     for (int axis = 0; axis < dim; axis++) {
         point.at[axis] = shape->kind == NEARCELL_MESH ? shape->mesh.corners[axis]
                          : shape->kind == NEARCELL_SPHERE
@@ -81,7 +81,7 @@ static void find_starts(const nearcell_heat_model *model, double *starts) {
             double *start =
                 &starts[cloud && cloud->material ? cloud->material[point] : b->material];
             if (isnan(*start)) {
-                ncell_vector at = cloud ? (ncell_vector){{0}} : point_of(&b->shape, model->dim);
+                ncell_vector at = cloud ? (ncell_vector){} : point_of(&b->shape, model->dim);
                 for (int axis = 0; cloud && axis < model->dim; axis++) {
                     at.at[axis] = ncell_coordinate(&cloud->points, axis, point);
                 }
@@ -103,7 +103,8 @@ static nearcell_status make_laws(const nearcell_heat_model *model, nearcell_heat
         nearcell_material *material = &prepared->materials[k];
         const bool used = !isnan(starts[k]);
         if (!used) { // there is no temperature at which its formulas must hold
-            material->specific_heat_curve.function = material->conductivity_curve.function = NULL;
+            material->specific_heat_curve.function = material->conductivity_curve.function =
+                nullptr;
         }
         ncell_law *law = &heat->laws[heat->law_count++];
         NCELL_TRY(ncell_make_law(&prepared->model, k, used ? starts[k] : 0, law, error));
@@ -122,7 +123,7 @@ static nearcell_status cover_surface(ncell_prepared *prepared, nearcell_error *e
     nearcell_heat_model *model = &prepared->model;
     bool beams = false;
     for (int k = 0; k < model->source_count; k++) {
-        beams |= model->sources[k].beam != NULL;
+        beams |= model->sources[k].beam != nullptr;
         NCELL_TRY(model->sources[k].beam ? ncell_check_beam(model, k, error) : NEARCELL_OK);
     }
     if (!beams) {

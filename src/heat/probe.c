@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 // In widths of a particle.
-#define FIT_RADIUS 3.0
+static constexpr double FIT_RADIUS = 3.0;
 
 // Where a probe is, as the rank that owns its position finds. It is all doubles, to be summed.
 typedef struct site {
@@ -155,7 +155,7 @@ static bool locate(placing *p, const ncell_surface *surface) {
     const ncell_piece *piece = ncell_piece_at(&scene->solid, p->at.position);
     for (int k = 0; !piece && k < scene->model->body_count; k++) {
         const ncell_solid *own = &scene->parts[k].own_solid;
-        piece = own->count ? ncell_piece_at(own, p->at.position) : NULL;
+        piece = own->count ? ncell_piece_at(own, p->at.position) : nullptr;
     }
     const ncell_image nearest =
         ncell_nearest(scene, p->at.position, piece ? piece->body : -1, ncell_lookup_radius(scene));

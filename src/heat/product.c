@@ -109,7 +109,7 @@ static inline void fetch_tile(const double *values) {
 // A link's difference is split in two: across to the row's own line, and then along that.
 static void comb_through(const ncell_comb *comb, ptrdiff_t rows, const double *values, double *flow,
                          const double *const soon[2]) {
-    _Alignas(NCELL_CACHE_LINE) double across[SUMS][LINE];
+    alignas(NCELL_CACHE_LINE) double across[SUMS][LINE];
     for (ptrdiff_t x = 0; x - (ptrdiff_t)2 * MARGIN < rows; x += (ptrdiff_t)TILE * DOUBLE_LANES) {
         for (int k = 0; k < comb->front_count; k++) {
             fetch_tile(values + x + comb->fronts[k] + READ_AHEAD / 16);

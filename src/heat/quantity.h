@@ -25,19 +25,19 @@ static inline const char *ncell_objection(ncell_quantity kind, double value) {
     }
     switch (kind) {
     case NCELL_POSITIVE:
-        return value > 0 ? NULL : "positive";
+        return value > 0 ? nullptr : "positive";
     case NCELL_NOT_NEGATIVE:
-        return value >= 0 ? NULL : "0 or more";
+        return value >= 0 ? nullptr : "0 or more";
     case NCELL_FRACTION:
-        return value >= 0 && value <= 1 ? NULL : "from 0 to 1";
+        return value >= 0 && value <= 1 ? nullptr : "from 0 to 1";
     case NCELL_SMOOTHING:
-        return value >= 0.8 && value <= 3 ? NULL : "from 0.8 to 3";
+        return value >= 0.8 && value <= 3 ? nullptr : "from 0.8 to 3";
     case NCELL_CELSIUS:
-        return value >= -NCELL_ZERO_CELSIUS ? NULL : "at least absolute zero, -273.15 C";
+        return value >= -NCELL_ZERO_CELSIUS ? nullptr : "at least absolute zero, -273.15 C";
     case NCELL_KELVIN:
-        return value >= 0 ? NULL : "at least absolute zero, 0 K";
+        return value >= 0 ? nullptr : "at least absolute zero, 0 K";
     default:
-        return NULL;
+        return nullptr;
     }
 }
 

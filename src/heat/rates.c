@@ -13,7 +13,7 @@ enum { MASS, DENSITY, SPECIFIC_HEAT, CONDUCTIVITY, SMOOTHING_LENGTH, TEMPERATURE
 
 // All that a pair needs of a particle, in one cache line.
 typedef struct record {
-    _Alignas(NCELL_CACHE_LINE) ncell_end end;
+    alignas(NCELL_CACHE_LINE) ncell_end end;
     double temperature;
 } record;
 
@@ -75,8 +75,7 @@ static nearcell_status copy_particles(void *context, ncell_task task) {
     return NEARCELL_OK;
 }
 
-static bool visit_row(void *context, int32_t point, const nearcell_row *row, int thread) {
-    (void)thread;
+static bool visit_row(void *context, int32_t point, const nearcell_row *row, int) {
     const job *j = context;
     const record own = j->records[point];
     double watts = 0;
@@ -144,7 +143,7 @@ static nearcell_status find_rates(job *j, nearcell_search *search,
 nearcell_status nearcell_heat_rates(nearcell_search *search, const nearcell_particles *particles,
                                     const nearcell_heat_options *options, double *rates,
                                     nearcell_error *error) {
-    static const nearcell_heat_options defaults = {0};
+    static const nearcell_heat_options defaults = {};
     options = options ? options : &defaults;
     if (!particles || (!rates && particles->points.count > 0)) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "particles or rates is NULL");

@@ -3,7 +3,7 @@
 
 // A link through an interface has a path that is no longer known. It gets this weight, and so
 // counts only in a layer that is one particle thick.
-#define FAINT 1e-4
+static constexpr double FAINT = 1e-4;
 
 // The flux at a particle is fitted, by least squares, to the watts in its links and contacts. A
 // uniform flux q would send area * (q . direction) through each.
@@ -87,7 +87,7 @@ static ncell_vector solve(flux_fit *fit) {
     ncell_vector *rows = fit->normal;
     const double trace = rows[0].at[0] + rows[1].at[1] + rows[2].at[2];
     if (trace == 0) {
-        return (ncell_vector){{0}};
+        return (ncell_vector){};
     }
     for (int axis = 0; axis < 3; axis++) {
         rows[axis] = ncell_along(ncell_axis_vector(axis, 1e-9), 1 / trace, rows[axis]);

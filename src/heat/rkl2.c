@@ -48,10 +48,10 @@ typedef struct scheme {
 
 static scheme scheme_of(int stages) {
     scheme s = {.compared = {stages * 4 / 7, stages * 5 / 6, stages}};
-    scalar powers[3] = {0}; // the terms of first to third order, for y' = y
-    scalar hump = {0};
-    double times[3] = {0};
-    double cubes[3] = {0};
+    scalar powers[3] = {}; // the terms of first to third order, for y' = y
+    scalar hump = {};
+    double times[3] = {};
+    double cubes[3] = {};
     for (int j = 1; j <= stages; j++) {
         const ncell_stage at = stage_of(j, stages);
         hump = next_of(hump, at, powers[0].last * (1 - powers[0].last), 0);
@@ -110,7 +110,7 @@ static nearcell_status judge(ncell_march *march, attempt *a) {
 
 // The watts that came in go through the stages as the levels did.
 static double joules_of(const nearcell_heat *heat, const attempt *a) {
-    scalar joules = {0};
+    scalar joules = {};
     for (int j = 1; j <= a->stages; j++) {
         joules = next_of(joules, stage_of(j, a->stages), j == 1 ? 0 : heat->engine.watts[j - 2],
                          heat->watts_now);
@@ -135,7 +135,7 @@ static nearcell_status try_step(ncell_march *march, ncell_period period, attempt
     const bool checked = a->stages >= LEAST_COMPARED && heat->given_step == 0;
     ncell_engine *engine = &heat->engine;
     ncell_pass *pass = &a->pass;
-    scalar c = {0};
+    scalar c = {};
     for (int j = 1; j <= a->stages; j++) {
         ncell_blend_forcing(heat, parabola(c.last, plan.hump),
                             parabola(c.last, checked ? 1.0 / 6 : plan.hump));

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 // Rough peaks, with the default h.
-#define FILLED_BYTES 150.0
-#define DISORDERED_BYTES 1050.0
+static constexpr double FILLED_BYTES = 150.0;
+static constexpr double DISORDERED_BYTES = 1050.0;
 
 nearcell_status ncell_check_room(ncell_scene *scene, double filled, double imported) {
     const nearcell_team *team = scene->model->team;
@@ -35,7 +35,7 @@ nearcell_status ncell_check_room(ncell_scene *scene, double filled, double impor
 static nearcell_status check_thickness(ncell_scene *scene, const ncell_piece *piece) {
     const ncell_shape *shape = &piece->shape;
     double thickness = shape->kind == NEARCELL_BOX || shape->mesh ? INFINITY
-                       : shape->kind == NEARCELL_SPHERE           ? shape->radius
+                       : shape->kind == NEARCELL_SPHERE ? shape->radius
                                                         : ncell_least(shape->radius, shape->length);
     for (int axis = 0; shape->kind == NEARCELL_BOX && axis < shape->dim; axis++) {
         thickness = ncell_least(thickness, shape->end.at[axis] - shape->start.at[axis]);
@@ -169,18 +169,18 @@ static nearcell_status refuse_empty(ncell_scene *scene, int body) {
 
 static nearcell_status count_particles(ncell_scene *scene) {
     const nearcell_heat_model *model = scene->model;
-    int64_t totals[2] = {0};
+    int64_t totals[2] = {};
     for (int k = 0; k < model->body_count; k++) {
         NCELL_TRY(model->bodies[k].hole ? check_hole(scene, k) : NEARCELL_OK);
     }
     NCELL_TRY(check_volumes(scene));
     for (int k = 0; k < model->body_count; k++) {
         const nearcell_body *body = &model->bodies[k];
-        double filled = (double)ncell_fill_body(scene, k, NULL);
+        double filled = (double)ncell_fill_body(scene, k, nullptr);
         NCELL_TRY(ncell_meet_and_sum(model->team, &filled, 1, scene->error));
         const int64_t count = body->cloud ? body->cloud->points.count : (int64_t)filled;
         NCELL_TRY(count == 0 && !body->hole ? refuse_empty(scene, k) : NEARCELL_OK);
-        totals[body->cloud != NULL] += count;
+        totals[body->cloud != nullptr] += count;
         NCELL_TRY(ncell_check_room(scene, (double)totals[0], (double)totals[1]));
         ncell_part *part = &scene->parts[k];
         part->first_number = scene->total;
@@ -199,7 +199,7 @@ nearcell_status ncell_allocate_particles(ncell_particles *p, int32_t held, bool 
     p->body = ncell_allocate(held, sizeof *p->body);
     p->material = ncell_allocate(held, sizeof *p->material);
     p->slot = ncell_allocate(held, sizeof *p->slot);
-    p->smoothing = smoothing ? ncell_allocate(held, sizeof *p->smoothing) : NULL;
+    p->smoothing = smoothing ? ncell_allocate(held, sizeof *p->smoothing) : nullptr;
     return p->position && p->volume && p->body && p->material && p->slot &&
                    (p->smoothing || !smoothing)
                ? NEARCELL_OK
@@ -311,7 +311,7 @@ void ncell_free_particles(ncell_particles *particles) {
     free(particles->material);
     free(particles->slot);
     free(particles->number);
-    *particles = (ncell_particles){0};
+    *particles = (ncell_particles){};
 }
 
 void ncell_free_scene(ncell_scene *scene) {

@@ -28,7 +28,7 @@ static nearcell_status open_census(census *c, int64_t most) {
 static void close_census(census *c) {
     free(c->keys);
     free(c->table);
-    *c = (census){0};
+    *c = (census){};
 }
 
 static int32_t number_of(census *c, key k) {
@@ -75,7 +75,7 @@ static nearcell_status read_soup(sealer *s, const nearcell_mesh *soup) {
     NCELL_TRY(recount(s, 3 * soup->count));
     mesh->triangles.count = 0;
     for (int64_t k = 0; k < soup->count; k++) {
-        ncell_triangle triangle = {0};
+        ncell_triangle triangle = {};
         for (int corner = 0; corner < 3; corner++) {
             const ncell_vector position = ncell_soup_corner(soup, 3 * k + corner);
             key bits;
@@ -381,7 +381,7 @@ static nearcell_status seal(sealer *s, const nearcell_mesh *soup, flaw *least) {
 nearcell_status ncell_seal_mesh(const nearcell_mesh *soup, ncell_mesh *mesh, ncell_title title,
                                 nearcell_error *error) {
     sealer s = {mesh};
-    flaw f = {0};
+    flaw f = {};
     const nearcell_status status = seal(&s, soup, &f);
     close_census(&s.census);
     free(s.edges);

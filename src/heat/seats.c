@@ -45,11 +45,11 @@ static nearcell_status list_ghosts(const ncell_scene *scene, const int32_t *indi
 
 nearcell_status ncell_open_scene_fringe(const ncell_scene *scene, const int32_t *indices,
                                         int32_t none, size_t bytes, ncell_fringe *fringe) {
-    *fringe = (ncell_fringe){0};
+    *fringe = (ncell_fringe){};
     if (!scene->model->team) {
         return NEARCELL_OK;
     }
-    ncell_pile ghosts = {0};
+    ncell_pile ghosts = {};
     nearcell_status status = list_ghosts(scene, indices, none, &ghosts);
     if (status == NEARCELL_OK) {
         status = ncell_open_fringe(fringe, scene->model->team, ghosts.items, ghosts.count, bytes,
@@ -61,7 +61,7 @@ nearcell_status ncell_open_scene_fringe(const ncell_scene *scene, const int32_t 
 
 nearcell_status ncell_refresh_window(const ncell_scene *scene, void *array, size_t size) {
     ncell_fringe fringe;
-    const nearcell_status status = ncell_open_scene_fringe(scene, NULL, 0, size, &fringe);
+    const nearcell_status status = ncell_open_scene_fringe(scene, nullptr, 0, size, &fringe);
     if (status == NEARCELL_OK) {
         ncell_refresh(&fringe, array, size);
     }
@@ -107,7 +107,7 @@ static void *squeeze(const ncell_scene *scene, void *array, size_t size) {
             memmove((char *)array + kept++ * size, (char *)array + slot * size, size);
         }
     }
-    void *smaller = array ? realloc(array, kept * size + 1) : NULL;
+    void *smaller = array ? realloc(array, kept * size + 1) : nullptr;
     return smaller ? smaller : array;
 }
 

@@ -39,9 +39,10 @@ typedef struct ncell_pile {
 static inline void *ncell_push(ncell_pile *pile, size_t size) {
     if (pile->count == pile->capacity) {
         const int64_t capacity = (int64_t)pile->capacity + pile->capacity / 2 + 8;
-        void *grown = capacity < INT32_MAX ? realloc(pile->items, (size_t)capacity * size) : NULL;
+        void *grown =
+            capacity < INT32_MAX ? realloc(pile->items, (size_t)capacity * size) : nullptr;
         if (!grown) {
-            return NULL;
+            return nullptr;
         }
         *pile = (ncell_pile){grown, pile->count, (int32_t)capacity};
     }

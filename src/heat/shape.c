@@ -167,7 +167,7 @@ ncell_vector ncell_shape_normal(const ncell_shape *shape, ncell_segment segment,
     }
     ncell_face faces[NCELL_MOST_FACES];
     const int count = ncell_shape_faces(shape, ncell_along(segment.from, t, segment.step), faces);
-    ncell_vector normal = {{0}};
+    ncell_vector normal = {};
     double nearest = INFINITY; // along the segment, which rules out the faces that it runs beside
     for (int k = 0; k < count; k++) {
         const double way =

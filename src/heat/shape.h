@@ -16,7 +16,7 @@ typedef struct ncell_region {
     ncell_vector low, high;
 } ncell_region;
 
-static inline ncell_region ncell_no_region(void) {
+static inline ncell_region ncell_no_region() {
     return (ncell_region){{{INFINITY, INFINITY, INFINITY}}, {{-INFINITY, -INFINITY, -INFINITY}}};
 }
 

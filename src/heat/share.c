@@ -25,7 +25,7 @@ static void note_cell(void *context, ncell_vector position) {
 // Each rank looks at every so many lines of the shapes, and points of the clouds.
 static nearcell_status divide(ncell_scene *scene) {
     const nearcell_team *team = scene->model->team;
-    census c = {{0}};
+    census c = {};
     for (int k = 0; k < scene->solid.count; k++) {
         for (int64_t line = team->rank; line < ncell_count_lines(scene, k); line += team->size) {
             ncell_fill_line(scene, k, line, note_cell, &c);
@@ -90,9 +90,9 @@ static nearcell_status offer_piece(window *w, int piece) {
     const int64_t lines = ncell_count_lines(scene, piece);
     for (int64_t first = 0; first < lines; first += BATCH) {
         const int count = (int)ncell_min(lines - first, BATCH);
-        double lengths[BATCH] = {0};
+        double lengths[BATCH] = {};
         for (int k = team->rank; k < count; k += team->size) {
-            lengths[k] = (double)ncell_fill_line(scene, piece, first + k, NULL, NULL);
+            lengths[k] = (double)ncell_fill_line(scene, piece, first + k, nullptr, nullptr);
         }
         NCELL_TRY(ncell_meet_and_sum(team, lengths, count, scene->error));
         for (int k = 0; k < count; k++) {
@@ -149,7 +149,7 @@ static nearcell_status fill_window(window *w, ncell_part *windowed) {
     NCELL_TRY(offer_bodies(w, windowed));
     p->count = w->numbers.count;
     p->number = w->numbers.items ? w->numbers.items : ncell_allocate(0, 1);
-    w->numbers.items = NULL;
+    w->numbers.items = nullptr;
     NCELL_TRY(p->number ? ncell_allocate_particles(p, p->count, scene->has_clouds)
                         : NEARCELL_OUT_OF_MEMORY);
     if (p->count) {
@@ -171,7 +171,7 @@ static nearcell_status fill_window(window *w, ncell_part *windowed) {
 nearcell_status ncell_take_share(ncell_scene *scene) {
     NCELL_TRY(divide(scene));
     window w = {scene, choose_margins(scene), scene->particles};
-    scene->particles = (ncell_particles){0};
+    scene->particles = (ncell_particles){};
     ncell_part *windowed = calloc((size_t)scene->model->body_count, sizeof *windowed);
     const nearcell_status status = windowed ? fill_window(&w, windowed) : NEARCELL_OUT_OF_MEMORY;
     free(windowed);

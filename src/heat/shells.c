@@ -52,7 +52,7 @@ static void measure(ncell_mesh *mesh, shell *shells) {
 static void look_around(const ncell_mesh *mesh, int32_t triangle, shell *s) {
     const int way = s->volume < 0 ? -1 : 1;
     const ncell_vector out = ncell_times(way * ncell_mesh_hair(mesh), mesh->normals[triangle]);
-    ncell_vector middle = {{0}};
+    ncell_vector middle = {};
     for (int corner = 0; corner < 3; corner++) {
         middle = ncell_along(middle, 1.0 / 3, ncell_corner(mesh, triangle, corner));
     }

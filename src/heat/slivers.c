@@ -6,7 +6,7 @@
 #include "heat/scene.h"
 
 // A wider sliver takes too much from the volumes of the particles beside it.
-#define WIDEST 0.1
+static constexpr double WIDEST = 0.1;
 
 // Of the solid, where a piece bounds it.
 typedef struct bank {
@@ -31,7 +31,7 @@ static bank bank_at(const ncell_piece *piece, ncell_segment segment, double t) {
         return b;
     }
     const ncell_vector normal = ncell_shape_normal(shape, segment, t);
-    bank b = bank_of(piece, (ncell_bend){0},
+    bank b = bank_of(piece, (ncell_bend){},
                      shape->kind != NEARCELL_BOX && fabs(ncell_dot(normal, shape->axis)) < 0.5);
     b.normal = normal;
     return b;
@@ -43,7 +43,7 @@ double ncell_widest_sliver(const ncell_solid *solid) {
     for (const ncell_piece *p = solid->pieces; p < solid->pieces + solid->count; p++) {
         const ncell_mesh *mesh = p->shape.mesh;
         const bank b =
-            bank_of(p, mesh ? mesh->most_bend : (ncell_bend){0}, !mesh && p->shape.radius > 0);
+            bank_of(p, mesh ? mesh->most_bend : (ncell_bend){}, !mesh && p->shape.radius > 0);
         shortfall = ncell_most(shortfall, b.shortfall);
         concave = concave || b.concave;
     }
@@ -59,8 +59,8 @@ typedef struct sliver {
 static sliver sliver_from(const ncell_solid *solid, ncell_segment segment, double t,
                           const ncell_piece *bound, double widest) {
     const double facing = 0.8;
-    const sliver none = {NULL, t};
-    const ncell_piece *far_bound = NULL;
+    const sliver none = {nullptr, t};
+    const ncell_piece *far_bound = nullptr;
     sliver s = none;
     while (s.end < 1 && !s.beyond) {
         const ncell_leg leg = ncell_next_leg(solid, segment, s.end);
@@ -92,9 +92,9 @@ static const ncell_piece *look_across(const ncell_solid *solid, ncell_vector pos
     const ncell_segment ray = {ncell_along(position, -solid->hair, normal),
                                ncell_times(reach, normal)};
     if (!ncell_piece_at(solid, ncell_plus(ray.from, ray.step))) {
-        return NULL;
+        return nullptr;
     }
-    const ncell_piece *bound = NULL;
+    const ncell_piece *bound = nullptr;
     for (double t = 0; t < 1;) {
         const ncell_leg leg = ncell_next_leg(solid, ray, t);
         if (!leg.piece) {
@@ -103,12 +103,12 @@ static const ncell_piece *look_across(const ncell_solid *solid, ncell_vector pos
         bound = leg.bound;
         t = leg.end;
     }
-    return NULL;
+    return nullptr;
 }
 
 const ncell_piece *ncell_across_sliver(const ncell_solid *solid, ncell_vector position,
                                        ncell_vector normal) {
-    return solid->sliver > 0 ? look_across(solid, position, normal, WIDEST) : NULL;
+    return solid->sliver > 0 ? look_across(solid, position, normal, WIDEST) : nullptr;
 }
 
 // The slivers that are too wide to close.

@@ -81,7 +81,7 @@ void ncell_free_solid(ncell_solid *solid) {
     free(solid->bin_start);
     free(solid->members);
     free(solid->joints.items);
-    *solid = (ncell_solid){0};
+    *solid = (ncell_solid){};
 }
 
 ncell_nearby ncell_pieces_near(const ncell_solid *solid, ncell_vector position) {
@@ -97,10 +97,10 @@ const ncell_piece *ncell_piece_at(const ncell_solid *solid, ncell_vector positio
     for (ncell_nearby near = ncell_pieces_near(solid, position); near.begin < near.end;) {
         const ncell_piece *piece = &solid->pieces[*near.begin++];
         if (ncell_shape_holds(&piece->shape, position)) {
-            return piece->conductivity > 0 ? piece : NULL;
+            return piece->conductivity > 0 ? piece : nullptr;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_cut(ncell_cuts *cuts, int axis, double position) {

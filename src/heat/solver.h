@@ -96,7 +96,7 @@ static inline void ncell_sweep(const nearcell_heat *heat, ncell_chunk_function *
 // What flows read of the ghosts.
 static inline ncell_cargo ncell_cargo_of(const nearcell_heat *heat, const ncell_values *values) {
     return (ncell_cargo){
-        {values->as[NCELL_POTENTIAL], heat->varies ? values->as[NCELL_DEGREES] : NULL},
+        {values->as[NCELL_POTENTIAL], heat->varies ? values->as[NCELL_DEGREES] : nullptr},
         sizeof(double)};
 }
 

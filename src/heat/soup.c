@@ -63,7 +63,7 @@ static const level *commonest(level *levels, int32_t count, double slack) {
     if (count) {
         qsort(levels, (size_t)count, sizeof *levels, by_phase);
     }
-    const level *best = NULL;
+    const level *best = nullptr;
     double area = 0;
     for (int32_t k = 0, end = 0; k < count; area -= levels[k++].area) {
         for (; end < k + count &&
@@ -98,7 +98,7 @@ nearcell_status ncell_align_with_soup(const nearcell_mesh *soup, double spacing,
     const double noise = ncell_noise_in(ncell_soup_bounds(soup));
     nearcell_status status = NEARCELL_OK;
     for (int axis = 0; axis < 3 && status == NEARCELL_OK; axis++) {
-        ncell_pile levels = {0};
+        ncell_pile levels = {};
         status = list_levels(soup, spacing, *origin, noise, axis, &levels);
         const level *best = commonest(levels.items, levels.count, noise / spacing);
         if (best) {

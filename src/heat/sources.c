@@ -21,7 +21,7 @@ static nearcell_status sample(const heating *h, int32_t slot, int parts, samplin
     const ncell_lattice *lattice = &h->scene->lattice;
     const double width = ncell_side(h->scene->particles.volume[slot], lattice->dim);
     const int count = (int)ncell_cube(parts, lattice->dim);
-    *result = (sampling){0};
+    *result = (sampling){};
     for (int k = 0; k < count; k++) {
         ncell_vector position = h->scene->particles.position[slot];
         for (int axis = 0, rest = k; axis < lattice->dim; axis++, rest /= parts) {

@@ -13,10 +13,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_TOLERANCE 1e-9
+static constexpr double DEFAULT_TOLERANCE = 1e-9;
 
 // The network is only near the truth, so it is solved only to this share of its answer.
-#define NONLINEAR_SHARE 1e-3
+static constexpr double NONLINEAR_SHARE = 1e-3;
 
 enum { MOST_ROUNDS = 400, MOST_ITERATIONS = 1000 };
 
@@ -44,7 +44,7 @@ typedef struct settling {
 static void flow_chunk(void *context, ncell_rows rows) {
     const settling *s = context;
     double *r = s->level.r + rows.first;
-    _Alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
+    alignas(NCELL_CACHE_LINE) double flow[NCELL_CHUNK];
     ncell_flow(s->heat, s->values, rows, flow, (const double *[]){r, r});
     memcpy(r, flow, (size_t)rows.count * sizeof *r);
 }
@@ -72,7 +72,7 @@ static void linearise_chunk(void *context, ncell_rows rows) {
 static double conduction_at(const settling *s, int32_t slot) {
     const double temperature = s->values->as[NCELL_DEGREES][slot];
     return ncell_mean_conduction(&s->heat->laws[s->heat->particles.material[slot]], temperature,
-                                 temperature, &(int){0});
+                                 temperature, &(int){});
 }
 
 // Returns whether they have changed much. The coarser networks only precondition, so they need to
@@ -250,9 +250,9 @@ static nearcell_status settle(settling *s) {
         NCELL_TRY(s->scale && s->materials && s->extra ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     }
     NCELL_TRY(ncell_open_level(&s->level,
-                               (ncell_network){&heat->matrix, heat->team ? &heat->fringe : NULL,
-                                               heat->particles.held, NULL, s->scale, &heat->bridges,
-                                               s->extra},
+                               (ncell_network){&heat->matrix, heat->team ? &heat->fringe : nullptr,
+                                               heat->particles.held, nullptr, s->scale,
+                                               &heat->bridges, s->extra},
                                heat->threads));
     for (int k = 0; k < NCELL_MEASURES; k++) {
         memcpy(s->values->as[k], heat->now.as[k], (size_t)count * sizeof(double));

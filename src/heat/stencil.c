@@ -22,12 +22,12 @@ static double layer_weights(ncell_kernel kernel, double h, double weights[NCELL_
 }
 
 double ncell_kappa(ncell_kernel kernel, double h) {
-    double weights[NCELL_MOST_LAYERS + 1] = {0};
+    double weights[NCELL_MOST_LAYERS + 1] = {};
     return 2 * h > NCELL_MOST_LAYERS ? 1 : layer_weights(kernel, h, weights);
 }
 
 int ncell_layer_shares(ncell_kernel kernel, double h, double shares[NCELL_MOST_LAYERS]) {
-    double weights[NCELL_MOST_LAYERS + 1] = {0};
+    double weights[NCELL_MOST_LAYERS + 1] = {};
     const double moment = layer_weights(kernel, ncell_least(h, NCELL_MOST_LAYERS / 2.0), weights);
     int count = 0;
     for (; count < NCELL_MOST_LAYERS && weights[count + 1] > 0; count++) {

@@ -2,13 +2,13 @@
 #include "heat/solver.h"
 
 // More sweeps than this in one call would not end in a user's lifetime.
-#define MOST_SWEEPS 1e14
+static constexpr double MOST_SWEEPS = 1e14;
 
 // Of the stable step. At that limit the finest ripple would never die down.
-#define EULER_SHARE 0.5
+static constexpr double EULER_SHARE = 0.5;
 
 // Of the time that a call advances to.
-#define FINEST_PULSE 1e-5
+static constexpr double FINEST_PULSE = 1e-5;
 
 nearcell_status ncell_pace(ncell_march *march) {
     const nearcell_heat *heat = march->heat;
@@ -91,7 +91,8 @@ static nearcell_status step_euler(ncell_march *march) {
     ncell_extremes extremes = ncell_no_extremes();
     const bool collects = heat->varies || march->owed == MOST_OWED;
     if (collects) {
-        NCELL_TRY(engine->backend->collect(engine, march->owed + 1, &extremes, NULL, march->error));
+        NCELL_TRY(
+            engine->backend->collect(engine, march->owed + 1, &extremes, nullptr, march->error));
         NCELL_TRY(ncell_check_extremes(heat, extremes, march->error));
     }
     march->steps[march->owed++] = pass.step;
@@ -125,7 +126,7 @@ static nearcell_status march_on(ncell_march *march) {
 static nearcell_status catch_up(ncell_march *march) {
     nearcell_heat *heat = march->heat;
     ncell_engine *engine = &heat->engine;
-    NCELL_TRY(engine->backend->collect(engine, march->owed, NULL, NULL, march->error));
+    NCELL_TRY(engine->backend->collect(engine, march->owed, nullptr, nullptr, march->error));
     count_energy(march);
     if (engine->backend->fetch) {
         NCELL_TRY(engine->backend->fetch(engine, &heat->stages[0], march->error));
@@ -180,6 +181,6 @@ nearcell_status nearcell_heat_advance(nearcell_heat *heat, double time,
                                 ncell_least(heat->stable_step / 2, FINEST_PULSE * time)};
     ncell_march march = {heat, heat->clock.time, time, progress, 0, error};
     const nearcell_status status = drive(&march);
-    const nearcell_status observed = ncell_observe(heat, status == NEARCELL_OK ? error : NULL);
+    const nearcell_status observed = ncell_observe(heat, status == NEARCELL_OK ? error : nullptr);
     return status == NEARCELL_OK ? observed : status;
 }

@@ -76,8 +76,7 @@ nearcell_status ncell_visit_surface(const ncell_scene *scene, ncell_surface_visi
     return NEARCELL_OK;
 }
 
-static nearcell_status extend(void *context, const ncell_patch *patch, int32_t slot) {
-    (void)slot;
+static nearcell_status extend(void *context, const ncell_patch *patch, int32_t) {
     const ncell_surface *surface = context;
     ncell_enclose(&surface->extents[patch->body], patch->position);
     ncell_enclose(&surface->extents[surface->scene->model->body_count], patch->position);

@@ -2,8 +2,8 @@
 #include "heat/survey.h"
 
 // How far the volumes may be from the room that the points have. More is taken for a wrong unit.
-#define SPARSEST 0.25
-#define DENSEST 4.0
+static constexpr double SPARSEST = 0.25;
+static constexpr double DENSEST = 4.0;
 
 static inline ncell_vector offset_to(const ncell_survey *s, int32_t point, const nearcell_row *row,
                                      int32_t k) {
@@ -15,9 +15,9 @@ static inline ncell_vector offset_to(const ncell_survey *s, int32_t point, const
 }
 
 // In widths. A neighbour that is farther ahead is across a gap, and not in the next layer.
-#define NEXT_LAYER 1.8
+static constexpr double NEXT_LAYER = 1.8;
 // Of the face of a cell.
-#define LEAST_OPENING 0.25
+static constexpr double LEAST_OPENING = 0.25;
 
 static double clearance_of(const ncell_survey *s, int32_t point, const nearcell_row *row,
                            ncell_vector normal) {
@@ -35,14 +35,13 @@ static double clearance_of(const ncell_survey *s, int32_t point, const nearcell_
 }
 
 // Links that would balance inside a body add up, at its surface, to the area that is open.
-static bool survey_point(void *context, int32_t point, const nearcell_row *row, int thread) {
-    (void)thread;
+static bool survey_point(void *context, int32_t point, const nearcell_row *row, int) {
     const ncell_survey *s = context;
     const ncell_kernel kernel = {NEARCELL_CUBIC_SPLINE, s->dim};
     const double side = ncell_surveyed_width(s, point);
     const ncell_width width = ncell_width_of(kernel, NCELL_DEFAULT_SMOOTHING * side, 1);
     ncell_finding f = {.heir = -1, .layers = 2};
-    ncell_region spread = {0};
+    ncell_region spread = {};
     double fullness = 0;
     double chance = 0;
     const double per_axis = 1.0 / s->dim;
@@ -56,7 +55,7 @@ static bool survey_point(void *context, int32_t point, const nearcell_row *row, 
         const double share = weight * square * per_axis;
         fullness += share;
         chance += share * share;
-        ncell_enclose(&spread, weight > 0 ? offset : (ncell_vector){{0}});
+        ncell_enclose(&spread, weight > 0 ? offset : (ncell_vector){});
     }
     const double area = ncell_length(f.opening);
     if (area * side > LEAST_OPENING * s->volume[point]) {
@@ -108,7 +107,7 @@ typedef struct tally {
 
 // The volumes over the room that the points have, or 1 if that may be within `slack`.
 static double excess_of(ncell_survey *s, double slack) {
-    tally tallies[3] = {{0}};
+    tally tallies[3] = {};
     for (const ncell_finding *f = s->findings; f < s->findings + s->count; f++) {
         for (tally *t = tallies + 1; t <= tallies + f->layers; t++) {
             const double fullness = f->fullness;
@@ -231,8 +230,7 @@ static void find_heir(const ncell_survey *s, int32_t point, const nearcell_row *
     }
 }
 
-static bool look_along_surface(void *context, int32_t point, const nearcell_row *row, int thread) {
-    (void)thread;
+static bool look_along_surface(void *context, int32_t point, const nearcell_row *row, int) {
     const ncell_survey *s = context;
     ncell_finding *f = &s->findings[point];
     if (!f->exposed) {

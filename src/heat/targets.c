@@ -65,8 +65,7 @@ typedef struct shade {
     bool dark;
 } shade;
 
-static void look_up(void *context, const ncell_target *target, double square) {
-    (void)square;
+static void look_up(void *context, const ncell_target *target, double) {
     shade *s = context;
     const ncell_target *own = s->target;
     if (target->area < 0 && target->depth < own->depth - 1e-3 * s->reach) {

@@ -8,7 +8,7 @@
 enum { BINS = 1024, ENDS = 6 };
 
 // A cut across x breaks up the runs that make a lattice quick, so x must be this much longer.
-#define RELUCTANCE 4.5
+static constexpr double RELUCTANCE = 4.5;
 
 typedef struct ranks {
     int first, end;

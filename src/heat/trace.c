@@ -3,14 +3,14 @@
 
 ncell_leg ncell_next_leg(const ncell_solid *solid, ncell_segment segment, double t) {
     // The top piece at t holds until it ends or a later one begins.
-    ncell_leg leg = {NULL, 1};
+    ncell_leg leg = {nullptr, 1};
     for (ncell_nearby near = ncell_pieces_near(solid, segment.from); near.begin < near.end;) {
         const ncell_piece *piece = &solid->pieces[*near.begin++];
         const ncell_stretch stretch = ncell_shape_stretch(&piece->shape, segment, t);
         leg.bound = stretch.end < leg.end ? piece : leg.bound;
         leg.end = ncell_least(leg.end, stretch.end);
         if (stretch.inside) {
-            leg.piece = piece->conductivity > 0 ? piece : NULL;
+            leg.piece = piece->conductivity > 0 ? piece : nullptr;
             break;
         }
     }
@@ -39,15 +39,15 @@ static double joint_between(const ncell_solid *solid, ncell_segment segment, dou
 }
 
 static path follow(const ncell_solid *solid, ncell_segment segment) {
-    path p = {0};
-    const ncell_piece *before = NULL;
-    bool left = false;               // the first body
-    const ncell_piece *bound = NULL; // of the last leg, unless that was void
+    path p = {};
+    const ncell_piece *before = nullptr;
+    bool left = false;                  // the first body
+    const ncell_piece *bound = nullptr; // of the last leg, unless that was void
     for (double t = 0; t < 1;) {
         const ncell_leg leg = ncell_next_leg(solid, segment, t);
         const double resumed = leg.piece ? t : ncell_skip_sliver(solid, segment, t, bound);
         p.slivers += resumed - t;
-        bound = leg.piece ? leg.bound : NULL;
+        bound = leg.piece ? leg.bound : nullptr;
         if (leg.piece) {
             if (before && before->body != leg.piece->body) {
                 p.joints += joint_between(solid, segment, t, before, leg.piece);

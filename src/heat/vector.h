@@ -46,7 +46,7 @@ static inline ncell_vector ncell_cross(ncell_vector a, ncell_vector b) {
 static inline double ncell_length(ncell_vector a) { return sqrt(ncell_dot(a, a)); }
 
 static inline ncell_vector ncell_axis_vector(int axis, double length) {
-    ncell_vector result = {{0}};
+    ncell_vector result = {};
     result.at[axis] = length;
     return result;
 }

@@ -3,7 +3,7 @@
 #include "heat/mesh.h"
 
 // Normals with a larger cosine count as one direction.
-#define ALIGNED 0.7
+static constexpr double ALIGNED = 0.7;
 
 void ncell_add_wall(ncell_walls *walls, int dim, ncell_vector normal, ncell_wall wall) {
     for (int k = 0; k < walls->count; k++) {
@@ -139,7 +139,7 @@ static void consider_mesh(const ncell_solid *solid, const ncell_piece *piece, nc
     p.close = p.met = p.faced = false;
     p.count = 0;
     ncell_visit_facets(shape->mesh, ncell_region_about(p.position, reach), add_prospect, &p);
-    ncell_walls own = {0}; // the directions that this mesh has walled off
+    ncell_walls own = {}; // the directions that this mesh has walled off
     for (int k = 0; k < p.count; k++) {
         ncell_face face = p.items[k].face;
         const ncell_segment probe = {ncell_along(p.position, face.depth - leeway, face.normal),
@@ -167,8 +167,8 @@ static void consider_mesh(const ncell_solid *solid, const ncell_piece *piece, nc
 }
 
 ncell_walls ncell_find_walls(const ncell_solid *solid, ncell_vector position, double reach) {
-    ncell_walls walls = {0};
-    outlook seen = {0};
+    ncell_walls walls = {};
+    outlook seen = {};
     for (ncell_nearby near = ncell_pieces_near(solid, position); near.begin < near.end;) {
         const ncell_piece *piece = &solid->pieces[*near.begin++];
         if (piece->shape.mesh) {

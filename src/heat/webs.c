@@ -4,18 +4,18 @@
 #include "heat/sets.h"
 
 // A lump or a pin that is thicker than a cell's diagonal always has particles.
-#define STOUT 1.75
+static constexpr double STOUT = 1.75;
 
 // No particle farther than this stands for a point.
-#define FAR 3.9
+static constexpr double FAR = 3.9;
 
 // A web that no link crosses is let pass if links lead round it within this distance.
-#define DETOUR 8.0
+static constexpr double DETOUR = 8.0;
 
 // The most of a body's surface that may be on slanted sheets thinner than this, whose particles are
 // too patchy to conduct rightly.
 #define PATCHY NCELL_THINNEST
-#define MOST_PATCHY 0.02
+static constexpr double MOST_PATCHY = 0.02;
 
 typedef struct fault {
     const char *effect; // NULL if there is none
@@ -213,7 +213,7 @@ typedef struct outlet {
 
 static outlet outlet_along(const ncell_solid *solid, ncell_vector from, ncell_vector direction) {
     const ncell_segment ray = {from, ncell_times(STOUT, direction)};
-    const ncell_piece *bound = NULL;
+    const ncell_piece *bound = nullptr;
     for (double t = 0; t < 1;) {
         const ncell_leg leg = ncell_next_leg(solid, ray, t);
         if (!leg.piece && (leg.end - t) * STOUT > solid->hair) {

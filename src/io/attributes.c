@@ -98,12 +98,12 @@ nearcell_status ncell_choose_attributes(ncell_reader *reader, const ncell_text *
 
 static const char *objection_to(const ncell_reader *reader, ncell_attribute kind, double value) {
     if (kind == NCELL_RADIUS) {
-        return value >= 0 && isfinite(value) ? NULL : "finite, and 0 or more";
+        return value >= 0 && isfinite(value) ? nullptr : "finite, and 0 or more";
     }
     const nearcell_heat_model *model = reader->attributes->model;
     if (kind == NCELL_MATERIAL) {
         return value >= 0 && value < model->material_count && value == floor(value)
-                   ? NULL
+                   ? nullptr
                    : "the name of one of the case's materials, or its number from 0";
     }
     return ncell_objection(

@@ -71,7 +71,7 @@ static int wanted_columns(const ncell_reader *reader, ncell_text wanted[4]) {
     for (const char *at = reader->options.columns; at && count < 4; count++) {
         const char *end = at + strcspn(at, ",");
         wanted[count] = ncell_trim((ncell_text){at, end});
-        at = *end ? end + 1 : NULL;
+        at = *end ? end + 1 : nullptr;
     }
     return count;
 }
@@ -197,7 +197,7 @@ static nearcell_status check_no_axis_is_missed(const ncell_reader *reader, const
 
 static nearcell_status check_units_agree(const ncell_reader *reader, const header *h) {
     const ncell_text x = h->names[reader->columns[0]];
-    const int lengths = reader->dim + (reader->options.radius_column != NULL);
+    const int lengths = reader->dim + (reader->options.radius_column != nullptr);
     for (int which = 1; which < lengths; which++) {
         const ncell_text other = h->names[reader->columns[which]];
         const ncell_text pair[2] = {ncell_parts_of(x).unit, ncell_parts_of(other).unit};
@@ -218,7 +218,7 @@ nearcell_status ncell_choose_named(ncell_reader *reader, const ncell_text *names
     if (reader->options.columns) {
         return choose_wanted(reader, &h);
     }
-    int found[3] = {0};
+    int found[3] = {};
     for (int k = 0; k < count; k++) {
         const int axis = axis_named(names[k]);
         if (axis >= 0) {

@@ -7,7 +7,7 @@ ncell_text ncell_after(ncell_text text, const char *word) {
             return (ncell_text){text.begin + strlen(word), text.end};
         }
     }
-    return (ncell_text){NULL, NULL};
+    return (ncell_text){nullptr, nullptr};
 }
 
 bool ncell_is_among(ncell_text text, const char *list) {

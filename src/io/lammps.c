@@ -65,7 +65,7 @@ static nearcell_status set_restricted(const ncell_reader *reader, double rows[3]
     const double yz = rows[2][2];
     const double below[3] = {fmin(xy, 0) + fmin(xz, 0), fmin(yz, 0), 0};
     const double above[3] = {fmax(xy, 0) + fmax(xz, 0), fmax(yz, 0), 0};
-    double(*vectors)[3] = f->declared.box.vectors;
+    double (*vectors)[3] = f->declared.box.vectors;
     vectors[1][0] = xy;
     vectors[2][0] = xz;
     vectors[2][1] = yz;
@@ -101,7 +101,7 @@ static nearcell_status read_bounds(ncell_reader *reader, frame *f) {
                                "expected BOX BOUNDS, then 'xy xz yz' or 'abc origin' if it is "
                                "triclinic, and three flags such as 'pp pp ff'");
     }
-    double rows[3][4] = {{0}};
+    double rows[3][4] = {};
     for (int axis = 0; axis < 3; axis++) {
         NCELL_TRY(read_bounds_row(reader, general ? 4 : 2 + tilted, rows[axis]));
     }
@@ -230,7 +230,7 @@ static void unscale(const ncell_reader *reader, const frame *f) {
     const int dim = reader->dim;
     for (int64_t atom = 0; atom < reader->count; atom++) {
         double *point = (double *)reader->xyz + atom * dim;
-        double fractions[3] = {0};
+        double fractions[3] = {};
         memcpy(fractions, point, (size_t)dim * sizeof *point);
         for (int k = 0; k < dim; k++) {
             point[k] = f->origin[axes[k]];

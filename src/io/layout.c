@@ -58,7 +58,7 @@ typedef struct shape {
 static shape shape_of(const ncell_fields *fields) {
     shape s = {.count = fields->count,
                .filled = fields->filled,
-               .first = fields->filled ? fields->items[0] : (ncell_text){0},
+               .first = fields->filled ? fields->items[0] : (ncell_text){},
                .quoted = fields->quoted};
     for (int k = 0, run = 0; k < fields->filled; k++) {
         double value = 0;
@@ -89,7 +89,7 @@ static int64_t try_separator(const ncell_reader *reader, char separator, shape *
         score += 2 * rows[count].digits + (rows[count].count > 1);
         count += rows[count].numbers > 0;
     }
-    *typical = count ? rows[count / 2] : (shape){0};
+    *typical = count ? rows[count / 2] : (shape){};
     return score;
 }
 
@@ -235,7 +235,7 @@ static standing standing_of(const ncell_reader *reader, shape typical, bool comm
 }
 
 nearcell_status ncell_find_layout(ncell_reader *reader, ncell_table_layout *layout) {
-    shape typical = {0};
+    shape typical = {};
     *layout = (ncell_table_layout){.separator = choose_separator(reader, &typical)};
     standing best = NO_HEADER;
     ncell_cursor cursor = reader->cursor;
@@ -250,7 +250,7 @@ nearcell_status ncell_find_layout(ncell_reader *reader, ncell_table_layout *layo
             ncell_take_fields(&cursor, layout->separator, reader->fields);
             line.end = cursor.at;
         }
-        const shape row = commented ? (shape){0} : shape_of(reader->fields);
+        const shape row = commented ? (shape){} : shape_of(reader->fields);
         const bool sure =
             row.numbers > 0 && row.numbers >= typical.numbers && as_wide(row, typical);
         ncell_take_names(reader, line, layout->separator);
@@ -262,7 +262,7 @@ nearcell_status ncell_find_layout(ncell_reader *reader, ncell_table_layout *layo
             best = found;
             layout->header = line;
             layout->row_names = leaves_out_row_names(shape_of(reader->fields), typical);
-            layout->body.at = NULL;
+            layout->body.at = nullptr;
         } else if (data && !layout->body.at) {
             layout->body = start;
         }

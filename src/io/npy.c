@@ -18,9 +18,9 @@ static void skip_any(ncell_text *text, const char *characters) {
 static ncell_text take_string(ncell_text *text) {
     const bool quoted = !ncell_is_empty(*text) && (*text->begin == '\'' || *text->begin == '"');
     const char *close =
-        quoted ? memchr(text->begin + 1, *text->begin, ncell_text_length(*text) - 1) : NULL;
+        quoted ? memchr(text->begin + 1, *text->begin, ncell_text_length(*text) - 1) : nullptr;
     if (!close) {
-        return (ncell_text){NULL, NULL};
+        return (ncell_text){nullptr, nullptr};
     }
     const ncell_text string = {text->begin + 1, close};
     text->begin = close + 1;
@@ -56,7 +56,7 @@ static nearcell_status read_header(ncell_reader *reader, array *a) {
     }
     const ncell_number_type length_type = {'u', start[6] == 1 ? 2 : 4, false};
     NCELL_TRY(ncell_skip_bytes(reader, 1, length_type.size, "header fields"));
-    ncell_text header = {reader->cursor.at, NULL};
+    ncell_text header = {reader->cursor.at, nullptr};
     NCELL_TRY(ncell_skip_bytes(reader, (int64_t)ncell_load_number(start + 8, length_type), 1,
                                "header fields"));
     header.end = reader->cursor.at;
@@ -79,7 +79,7 @@ static nearcell_status read_header(ncell_reader *reader, array *a) {
 // Such as "<f8". The size is 0 if it cannot be known.
 static ncell_number_type type_of(ncell_text code) {
     if (ncell_text_length(code) < 3) {
-        return (ncell_number_type){0};
+        return (ncell_number_type){};
     }
     ncell_text digits = {code.begin + 2, code.end};
     skip_any(&digits, "0123456789");
@@ -112,7 +112,7 @@ static nearcell_status read_matrix(ncell_reader *reader, array *a) {
                                (long long)count, (long long)width);
     }
     const char *data = reader->cursor.at;
-    NCELL_TRY(ncell_choose_usual(reader, NULL, width, (const int[]){0, 1, 2}, width, 0));
+    NCELL_TRY(ncell_choose_usual(reader, nullptr, width, (const int[]){0, 1, 2}, width, 0));
     NCELL_TRY(ncell_skip_bytes(reader, count, width * type.size, "values"));
     ncell_binary_column columns[NCELL_MOST_READ];
     for (int which = 0; which < ncell_columns_read(reader); which++) {
@@ -165,8 +165,8 @@ static nearcell_status read_records(ncell_reader *reader, const array *a) {
     }
     NCELL_TRY(ncell_choose_named(reader, names, count, 0));
 
-    ncell_binary_column columns[NCELL_MOST_READ] = {0};
-    int64_t offsets[NCELL_MOST_READ] = {0};
+    ncell_binary_column columns[NCELL_MOST_READ] = {};
+    int64_t offsets[NCELL_MOST_READ] = {};
     int64_t size = 0;
     count = 0;
     for (ncell_text rest = a->descr; take_field(&rest, &name, &type, &length);
@@ -190,7 +190,7 @@ static nearcell_status read_records(ncell_reader *reader, const array *a) {
 }
 
 nearcell_status ncell_read_npy_matrix(ncell_reader *reader, ncell_npy_matrix *matrix) {
-    array a = {0};
+    array a = {};
     if (!ncell_starts_with(reader->contents, "\x93NUMPY")) {
         return NCELL_MALFORMED(reader, 0, "this is not a .npy file; write it with numpy.save");
     }
@@ -210,7 +210,7 @@ nearcell_status ncell_read_npy_matrix(ncell_reader *reader, ncell_npy_matrix *ma
 }
 
 nearcell_status ncell_read_npy(ncell_reader *reader) {
-    array a = {0};
+    array a = {};
     NCELL_TRY(read_header(reader, &a));
     NCELL_TRY(ncell_starts_with(a.descr, "[") ? read_records(reader, &a) : read_matrix(reader, &a));
     // np.save can append one array after another to an open file.

@@ -75,7 +75,7 @@ int ncell_sync_folder_of(const char *path) {
 
 void ncell_sweep_beside(const char *path) {
     const int folder = open_folder_of(path);
-    DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+    DIR *listing = folder < 0 ? nullptr : fdopendir(folder);
     if (!listing) {
         close(folder);
         return;

@@ -67,9 +67,8 @@ void ncell_put_long(ncell_output *output, const void *bytes, size_t size, double
 // What marks the files that hold XML or HTML as ours, within their first lines.
 #define NCELL_SIGNATURE "<!-- Written by nearcell. -->"
 
-__attribute__((format(printf, 2, 3))) void ncell_print(ncell_output *output, const char *format,
-                                                       ...);
+[[gnu::format(printf, 2, 3)]] void ncell_print(ncell_output *output, const char *format, ...);
 
-static inline bool ncell_host_is_big_endian(void) { return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__; }
+static inline bool ncell_host_is_big_endian() { return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__; }
 
 #endif

@@ -22,17 +22,11 @@ typedef struct header {
     ncell_text names[MOST_PROPERTIES];
 } header;
 
-static const ncell_type_names types[] = {{"char int8", 'i', 1},
-                                         {"uchar uint8", 'u', 1},
-                                         {"short int16", 'i', 2},
-                                         {"ushort uint16", 'u', 2},
-                                         {"int int32", 'i', 4},
-                                         {"uint uint32", 'u', 4},
-                                         {"int64", 'i', 8},
-                                         {"uint64", 'u', 8},
-                                         {"float float32", 'f', 4},
-                                         {"double float64", 'f', 8},
-                                         {NULL, 0, 0}};
+static const ncell_type_names types[] = {
+    {"char int8", 'i', 1},      {"uchar uint8", 'u', 1}, {"short int16", 'i', 2},
+    {"ushort uint16", 'u', 2},  {"int int32", 'i', 4},   {"uint uint32", 'u', 4},
+    {"int64", 'i', 8},          {"uint64", 'u', 8},      {"float float32", 'f', 4},
+    {"double float64", 'f', 8}, {nullptr, 0, 0}};
 
 static bool add_property(header *h, ncell_cursor *words) {
     property *p = &h->properties[h->property_count];
@@ -162,7 +156,7 @@ static nearcell_status read_binary(ncell_reader *reader, const header *h, const 
     // Without lists, every record is like the first.
     const int64_t run = lists ? 1 : e->count;
     for (int64_t record = 0; record < e->count; record += run) {
-        ncell_binary_column columns[NCELL_MOST_READ] = {0};
+        ncell_binary_column columns[NCELL_MOST_READ] = {};
         const char *start = reader->cursor.at;
         NCELL_TRY(take_binary_record(reader, h, e, columns));
         const int64_t size = reader->cursor.at - start;
@@ -199,8 +193,8 @@ static nearcell_status choose_vertices(ncell_reader *reader, const header *h,
 }
 
 nearcell_status ncell_read_ply(ncell_reader *reader) {
-    header h = {0};
-    const element *vertices = NULL;
+    header h = {};
+    const element *vertices = nullptr;
     NCELL_TRY(read_header(reader, &h));
     NCELL_TRY(choose_vertices(reader, &h, &vertices));
     for (const element *e = h.elements; e < h.elements + h.element_count; e++) {

@@ -136,7 +136,7 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
 }
 
 static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_point_file *file) {
-    const format *found = NULL;
+    const format *found = nullptr;
     NCELL_TRY(ncell_open_reader(reader, bytes));
     NCELL_TRY(identify(reader, &found));
     if (reader->options.frame && found != &xyz_format && found != &lammps_format) {
@@ -159,7 +159,7 @@ static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_po
     file->box = reader->box;
     file->radii = reader->radii;
     file->memory = reader->xyz;
-    reader->xyz = reader->radii = NULL;
+    reader->xyz = reader->radii = nullptr;
     return NEARCELL_OK;
 }
 
@@ -169,7 +169,7 @@ nearcell_status ncell_read_particles(const char *path, const nearcell_read_optio
     if (!path || !file) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "path or file is NULL");
     }
-    *file = (nearcell_point_file){0};
+    *file = (nearcell_point_file){};
     ncell_reader reader = {
         .path = path, .error = error, .attributes = attributes, .precision = NEARCELL_DOUBLE};
     reader.options = options ? *options : reader.options;
@@ -177,7 +177,7 @@ nearcell_status ncell_read_particles(const char *path, const nearcell_read_optio
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "dim is %d; it must be 1, 2 or 3",
                           reader.options.dim);
     }
-    char *bytes = NULL;
+    char *bytes = nullptr;
     reader.fields = malloc(sizeof *reader.fields);
     const nearcell_status status = reader.fields ? read_file(&reader, &bytes, file)
                                                  : ncell_explain(NEARCELL_OUT_OF_MEMORY, 0, error);
@@ -190,13 +190,13 @@ nearcell_status ncell_read_particles(const char *path, const nearcell_read_optio
 
 nearcell_status nearcell_read_points(const char *path, const nearcell_read_options *options,
                                      nearcell_point_file *file, nearcell_error *error) {
-    return ncell_read_particles(path, options, NULL, file, error);
+    return ncell_read_particles(path, options, nullptr, file, error);
 }
 
 void nearcell_point_file_free(nearcell_point_file *file) {
     if (file) {
         free(file->memory);
         free(file->radii);
-        *file = (nearcell_point_file){0};
+        *file = (nearcell_point_file){};
     }
 }

@@ -50,7 +50,7 @@ static nearcell_status read_one(const char *path, bool is_mask, nearcell_padded 
                                 nearcell_error *error) {
     ncell_reader reader = {.path = path, .error = error};
     ncell_npy_matrix matrix;
-    char *bytes = NULL;
+    char *bytes = nullptr;
     nearcell_status status = ncell_open_reader(&reader, &bytes);
     if (status == NEARCELL_OK) {
         status = ncell_read_npy_matrix(&reader, &matrix);
@@ -67,7 +67,7 @@ nearcell_status nearcell_read_padded(const char *ids_path, const char *mask_path
     if (!ids_path || !rows) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "ids_path or rows is NULL");
     }
-    *rows = (nearcell_padded){0};
+    *rows = (nearcell_padded){};
     nearcell_status status = read_one(ids_path, false, rows, error);
     if (status == NEARCELL_OK && mask_path) {
         status = read_one(mask_path, true, rows, error);
@@ -82,6 +82,6 @@ void nearcell_padded_free(nearcell_padded *rows) {
     if (rows) {
         free(rows->ids);
         free(rows->mask);
-        *rows = (nearcell_padded){0};
+        *rows = (nearcell_padded){};
     }
 }

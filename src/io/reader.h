@@ -80,8 +80,8 @@ bool ncell_looks_like_xyz(const ncell_reader *reader);
 bool ncell_has_extension(const char *path, const char *list);
 
 // Words a fault of the file as "path:line: message". Line 0 is left out.
-__attribute__((format(printf, 3, 4))) void ncell_blame(const ncell_reader *reader, int64_t line,
-                                                       const char *format, ...);
+[[gnu::format(printf, 3, 4)]] void ncell_blame(const ncell_reader *reader, int64_t line,
+                                               const char *format, ...);
 #define NCELL_MALFORMED(reader, line, ...)                                                         \
     (ncell_blame((reader), (line), __VA_ARGS__), (nearcell_status)NEARCELL_BAD_DATA)
 

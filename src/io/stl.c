@@ -109,7 +109,7 @@ static nearcell_status read_facet(ncell_reader *reader) {
     for (int corner = 0; corner < 3; corner++) {
         NCELL_TRY(expect(reader, "vertex", "", "'vertex'"));
         const int64_t line = cursor->line;
-        ncell_text row[4] = {0};
+        ncell_text row[4] = {};
         for (int column = 1; column < 4; column++) {
             row[column] = ncell_take_word(cursor);
         }
@@ -193,13 +193,13 @@ nearcell_status nearcell_read_stl(const char *path, double scale, nearcell_mesh 
     if (!path || !mesh) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "path or mesh is NULL");
     }
-    *mesh = (nearcell_mesh){0};
+    *mesh = (nearcell_mesh){};
     if (!(scale > 0 && isfinite(scale))) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "scale is %g; it must be positive", scale);
     }
     ncell_reader reader = {
         .path = path, .error = error, .dim = 3, .columns = {1, 2, 3}, .precision = NEARCELL_DOUBLE};
-    char *bytes = NULL;
+    char *bytes = nullptr;
     const nearcell_status status = read_corners(&reader, &bytes, scale);
     free(bytes);
     if (status == NEARCELL_OK) {
@@ -213,6 +213,6 @@ nearcell_status nearcell_read_stl(const char *path, double scale, nearcell_mesh 
 void nearcell_mesh_free(nearcell_mesh *mesh) {
     if (mesh) {
         free((void *)mesh->corners);
-        *mesh = (nearcell_mesh){0};
+        *mesh = (nearcell_mesh){};
     }
 }

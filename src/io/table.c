@@ -93,7 +93,7 @@ static nearcell_status choose_without_header(ncell_reader *reader, table *t, int
             numeric[k] = numeric[k] || ncell_is_number(fields->items[k]);
         }
     }
-    int usual[3] = {0};
+    int usual[3] = {};
     for (int k = 0; k < t->count; k++) {
         if (numeric[k] && (*numbers)++ < 3) {
             usual[*numbers - 1] = k;
@@ -106,7 +106,8 @@ static nearcell_status choose_without_header(ncell_reader *reader, table *t, int
                                *numbers, t->count);
     }
     const bool leading = *numbers > 3 && ncell_has_extension(reader->path, "xyz");
-    return ncell_choose_usual(reader, NULL, t->count, usual, leading ? 3 : *numbers, t->width_line);
+    return ncell_choose_usual(reader, nullptr, t->count, usual, leading ? 3 : *numbers,
+                              t->width_line);
 }
 
 // A label such as #1 or #ff0000 starts like a comment, and a summary looks like a point.
@@ -227,7 +228,7 @@ static nearcell_status check_for_ids(const ncell_reader *reader, const table *t,
 }
 
 nearcell_status ncell_read_table(ncell_reader *reader) {
-    table t = {0};
+    table t = {};
     NCELL_TRY(ncell_find_layout(reader, &t.layout));
     if (t.layout.has_header) {
         NCELL_TRY(read_header(reader, &t));

@@ -2,7 +2,6 @@
 #ifndef NCELL_IO_TEXT_H
 #define NCELL_IO_TEXT_H
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <strings.h>

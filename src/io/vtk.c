@@ -22,7 +22,7 @@ static ncell_number_type type_named(ncell_text name) {
                                              {"unsigned_long vtktypeuint64", 'u', 8},
                                              {"float", 'f', 4},
                                              {"double", 'f', 8},
-                                             {NULL, 0, 0}};
+                                             {nullptr, 0, 0}};
     return ncell_type_named(types, name, true);
 }
 

@@ -6,8 +6,7 @@
 #include <zlib.h>
 
 // ParaView draws cells, so each point is also a vertex cell.
-static void fill_connectivity(const void *context, int64_t first, int count, void *values) {
-    (void)context;
+static void fill_connectivity(const void *, int64_t first, int count, void *values) {
     for (int k = 0; k < count; k++) {
         ((int32_t *)values)[k] = (int32_t)(first + k);
     }
@@ -76,7 +75,7 @@ bool ncell_pack_vtp(ncell_vtp *vtp) {
         if (!all[k].constant || !vtp->packed[k].bytes) {
             // Each block clears the hash table, so a small one is quicker.
             const int memory_level = 4;
-            z_stream stream = {0};
+            z_stream stream = {};
             whole = deflateInit2(&stream, all[k].constant ? Z_BEST_SPEED : Z_NO_COMPRESSION,
                                  Z_DEFLATED, MAX_WBITS, memory_level, Z_DEFAULT_STRATEGY) == Z_OK &&
                     pack(vtp, &all[k], &stream, &vtp->packed[k]);

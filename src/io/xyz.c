@@ -70,7 +70,7 @@ static nearcell_status read_comment(ncell_reader *reader, ncell_text comment, in
         *width = any && row->count > first + 3 ? row->count : first + 3;
         usual_count = first ? 3 : *width;
     }
-    NCELL_TRY(ncell_choose_usual(reader, named ? names : NULL, *width,
+    NCELL_TRY(ncell_choose_usual(reader, named ? names : nullptr, *width,
                                  (const int[]){first, first + 1, first + 2}, usual_count,
                                  line + 1));
     return ncell_read_xyz_box(reader, comment, line, first);

@@ -5,12 +5,12 @@
 
 // Takes a word, or whatever is in quotes or brackets.
 static ncell_text take_token(ncell_text *rest, const char *stops) {
-    const char *open = ncell_is_empty(*rest) ? NULL : strchr("\"'[{", *rest->begin);
+    const char *open = ncell_is_empty(*rest) ? nullptr : strchr("\"'[{", *rest->begin);
     const char closing[] = {(char)(!open                          ? 0
                                    : *open == '[' || *open == '{' ? *open + 2
                                                                   : *open),
                             0};
-    ncell_text token = {rest->begin + (open != NULL), rest->begin + (open != NULL)};
+    ncell_text token = {rest->begin + (open != nullptr), rest->begin + (open != nullptr)};
     while (token.end < rest->end && !strchr(open ? closing : stops, *token.end)) {
         token.end += *token.end == '\\' && token.end + 1 < rest->end ? 2 : 1;
     }
@@ -31,7 +31,7 @@ ncell_text ncell_xyz_value(ncell_text comment, const char *key) {
             return value;
         }
     }
-    return (ncell_text){NULL, NULL};
+    return (ncell_text){nullptr, nullptr};
 }
 
 static bool has_digit(ncell_text text) {

@@ -7,7 +7,7 @@ static int64_t room_of(int slot_bits) { return (INT64_C(1) << slot_bits) / SLOTS
 
 static bool resize(ncell_atlas *atlas, int slot_bits) {
     if ((size_t)room_of(slot_bits) * sizeof(ncell_page) > atlas->page_memory.capacity) {
-        ncell_buffer larger = {0};
+        ncell_buffer larger = {};
         if (!ncell_reserve(&larger, room_of(slot_bits), sizeof(ncell_page))) {
             return false;
         }

@@ -45,7 +45,7 @@ static nearcell_status order_arrivals(nearcell_mpi *mpi, const uint64_t *codes,
         for (int32_t k = 0; k < count; k++) {
             arrivals.ids[k] = k;
         }
-        ncell_buffer scratch = {0};
+        ncell_buffer scratch = {};
         status = ncell_agree_on_memory(&mpi->group, !ncell_radix_sort(arrivals, &scratch), error);
         ncell_release(&scratch);
     }
@@ -66,8 +66,8 @@ static nearcell_status plan_migration(nearcell_mpi *mpi, const ncell_load *load,
     nearcell_status status =
         ncell_agree_on_memory(group, sorted.keys && sorted.ids && counts, error);
     status = status ? status : ncell_cut_curve(group, load, sorted, counts, error);
-    status =
-        status ? status : ncell_route_plan(&migration->route, group, counts, NULL, NULL, error);
+    status = status ? status
+                    : ncell_route_plan(&migration->route, group, counts, nullptr, nullptr, error);
     status = status ? status : order_arrivals(mpi, sorted.keys, error);
     // The codes were in order already, and the caller's arrays will not be.
     migration->route.indices = sorted.ids;
@@ -80,8 +80,8 @@ static nearcell_status plan_migration(nearcell_mpi *mpi, const ncell_load *load,
 static nearcell_status plan_in_box(nearcell_mpi *mpi, ncell_load load, const ncell_box *box,
                                    nearcell_error *error) {
     const nearcell_points *points = load.points;
-    double(*xyz)[3] = ncell_allocate(points->count, sizeof *xyz);
-    nearcell_status status = ncell_agree_on_memory(&mpi->group, xyz != NULL, error);
+    double (*xyz)[3] = ncell_allocate(points->count, sizeof *xyz);
+    nearcell_status status = ncell_agree_on_memory(&mpi->group, xyz != nullptr, error);
     for (int64_t point = 0; status == NEARCELL_OK && point < points->count; point++) {
         double steps[3];
         for (int axis = 0; axis < 3; axis++) {
@@ -97,9 +97,9 @@ static nearcell_status plan_in_box(nearcell_mpi *mpi, ncell_load load, const nce
     nearcell_points wrapped = nearcell_points_double((const double *)xyz, points->count, 3);
     wrapped.dim = points->dim;
     load.points = &wrapped;
-    status = status
-                 ? status
-                 : ncell_survey_points(&mpi->group, status, &wrapped, NULL, 1, &load.bounds, error);
+    status = status ? status
+                    : ncell_survey_points(&mpi->group, status, &wrapped, nullptr, 1, &load.bounds,
+                                          error);
     status = status ? status : plan_migration(mpi, &load, error);
     free(xyz);
     return status;
@@ -118,7 +118,7 @@ nearcell_status nearcell_mpi_balance(nearcell_mpi *mpi, const nearcell_points *p
     ncell_box cell;
     nearcell_status status = check_load(&load, count, error);
     status = status ? status : ncell_make_box(box, points, -1, &cell, error);
-    NCELL_TRY(ncell_survey_points(&mpi->group, status, points, NULL, 1, &load.bounds, error));
+    NCELL_TRY(ncell_survey_points(&mpi->group, status, points, nullptr, 1, &load.bounds, error));
     NCELL_TRY(status);
     NCELL_TRY(ncell_agree_on_box(&mpi->group, &cell, error));
     ncell_reduce(&mpi->group, &load.total_count, 1, MPI_INT64_T, MPI_SUM);

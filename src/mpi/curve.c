@@ -41,7 +41,7 @@ static int64_t weight_of(const ncell_load *load, int32_t point) {
 
 static uint64_t code_of(const nearcell_points *points, int32_t point, const double low[3],
                         double side, double shrink) {
-    uint32_t cells[3] = {0};
+    uint32_t cells[3] = {};
     double share = 0;
     for (int axis = 0; axis < points->dim; axis++) {
         share = (ncell_coordinate(points, axis, point) * shrink - low[axis] * shrink) / side;
@@ -126,7 +126,7 @@ static void bisect(cutting *c) {
 // Narrows each run to its cut's code. A run of one point goes to the side that has most of its
 // weight. Returns whether all the cuts are placed.
 static bool close_in(cutting *c) {
-    int64_t(*sums)[3] = (int64_t(*)[3])c->sums;
+    int64_t (*sums)[3] = (int64_t (*)[3])c->sums;
     for (int k = 0; k < c->count; k++) {
         cut *at = &c->cuts[k];
         const int64_t end = place_of(c, at, at->code + 1);

@@ -29,7 +29,7 @@ static nearcell_status address_pages(ncell_directory *d, const ncell_group *grou
         order[next[keeper_of(atlas->pages[page].key, group->size)]++] = page;
         atlas->pages[page].note = (uint64_t)page;
     }
-    return ncell_route_plan(&d->pages_route, group, counts, order, NULL, error);
+    return ncell_route_plan(&d->pages_route, group, counts, order, nullptr, error);
 }
 
 // In the keeper's atlas, `held` is what one rank or more reach, `reached` is what two or more do,
@@ -101,8 +101,8 @@ nearcell_status ncell_directory_claims(ncell_directory *directory, const ncell_c
                                        int64_t *count, nearcell_error *error) {
     const ncell_group *group = &directory->pages_route.group;
     ncell_route *route = &directory->claims_route;
-    issue_claims(directory, directory->counts.data, NULL);
-    NCELL_TRY(ncell_route_plan(route, group, directory->counts.data, NULL, NULL, error));
+    issue_claims(directory, directory->counts.data, nullptr);
+    NCELL_TRY(ncell_route_plan(route, group, directory->counts.data, nullptr, nullptr, error));
     const bool got = ncell_route_reserve(route, sizeof **claims) &&
                      ncell_reserve(&directory->issued, route->sent, sizeof **claims) &&
                      ncell_reserve(&directory->claims, route->received, sizeof **claims);

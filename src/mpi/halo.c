@@ -105,29 +105,29 @@ static void honour(const ncell_page *pages, border b, const ncell_claim *claims,
 nearcell_status ncell_halo_find(ncell_halo *halo, const ncell_group *group,
                                 const ncell_space *space, const nearcell_points *points,
                                 ncell_route *route, nearcell_error *error) {
-    border b = {points, NULL, group->size > 1 ? points->count : 0};
+    border b = {points, nullptr, group->size > 1 ? points->count : 0};
     b.page_of = ncell_reserve(&halo->page_of, b.count, sizeof *b.page_of);
     b.cell_of = ncell_reserve(&halo->cell_of, b.count, sizeof *b.cell_of);
     int64_t *counts = ncell_reserve(&halo->counts, 2 * (int64_t)group->size, sizeof *counts);
-    const bool got = ncell_reserve(&halo->chosen, b.count, sizeof(int32_t)) != NULL;
+    const bool got = ncell_reserve(&halo->chosen, b.count, sizeof(int32_t)) != nullptr;
     NCELL_TRY(ncell_agree_on_memory(group, got && b.page_of && b.cell_of && counts, error));
     NCELL_TRY(find_border(halo, group, space, &b, error));
 
-    const ncell_claim *claims = NULL;
+    const ncell_claim *claims = nullptr;
     int64_t claim_count = 0;
     NCELL_TRY(ncell_directory_claims(&halo->directory, &claims, &claim_count, error));
     for (int64_t k = claim_count - 1; k >= 0; k--) {
         halo->atlas.pages[claims[k].page].note = (uint64_t)k;
     }
     memset(counts, 0, (size_t)group->size * sizeof *counts);
-    honour(halo->atlas.pages, b, claims, claim_count, counts, NULL);
+    honour(halo->atlas.pages, b, claims, claim_count, counts, nullptr);
     int64_t *places = counts + group->size;
     ncell_find_starts(counts, group->size, places);
     int32_t *indices = ncell_reserve(
         &halo->indices, places[group->size - 1] + counts[group->size - 1], sizeof *indices);
-    NCELL_TRY(ncell_agree_on_memory(group, indices != NULL, error));
+    NCELL_TRY(ncell_agree_on_memory(group, indices != nullptr, error));
     honour(halo->atlas.pages, b, claims, claim_count, places, indices);
-    return ncell_route_plan(route, group, counts, indices, NULL, error);
+    return ncell_route_plan(route, group, counts, indices, nullptr, error);
 }
 
 void ncell_halo_release(ncell_halo *halo) {

@@ -8,13 +8,13 @@ nearcell_status nearcell_mpi_create(MPI_Comm communicator, nearcell_mpi **mpi,
     nearcell_error unread;
     error = error ? error : &unread;
     if (mpi) {
-        *mpi = NULL;
+        *mpi = nullptr;
     }
     ncell_group group;
     NCELL_TRY(ncell_group_join(&group, communicator, error));
     nearcell_mpi *made = ncell_allocate(1, sizeof *made);
     MPI_Request *requests = ncell_allocate(2 * (int64_t)group.size, sizeof(MPI_Request));
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     nearcell_status status = !mpi ? NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "mpi is NULL")
                              : !made || !requests
                                  ? NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY, "out of memory")
@@ -56,7 +56,7 @@ void nearcell_mpi_destroy(nearcell_mpi *mpi) {
                                      &mpi->sorted_positions,
                                      &mpi->spans,
                                      &mpi->order,
-                                     NULL};
+                                     nullptr};
     for (ncell_buffer *const *buffer = buffers; *buffer; buffer++) {
         ncell_release(*buffer);
     }

@@ -47,7 +47,7 @@ static const char *unsupported_in(const nearcell_options *o) {
            : o->labels.radii || o->rule                     ? "a radius for each point"
            : o->labels.types || o->cutoffs || o->type_count ? "types"
            : o->targets || o->index                         ? "a second set"
-                                                            : NULL;
+                                                            : nullptr;
 }
 
 static nearcell_status check_alone(const nearcell_points *points, const int64_t *ids,

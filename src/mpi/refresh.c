@@ -19,7 +19,7 @@ static nearcell_status check_array(nearcell_mpi_plan *plan, const void *array, s
 }
 
 static void *ghosts_of(const nearcell_mpi_plan *plan, void *array, size_t size) {
-    return array ? (char *)array + (size_t)plan->owned * size : NULL;
+    return array ? (char *)array + (size_t)plan->owned * size : nullptr;
 }
 
 nearcell_status nearcell_mpi_refresh_begin(nearcell_mpi_plan *plan, void *array,

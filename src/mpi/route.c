@@ -42,7 +42,7 @@ nearcell_status ncell_route_plan(ncell_route *route, const ncell_group *group,
                                  const int64_t *receive_counts, nearcell_error *error) {
     const size_t bytes = (size_t)group->size * sizeof(int64_t);
     int64_t *counts = ncell_reserve(&route->counts, 2, bytes);
-    NCELL_TRY(ncell_agree_on_memory(group, counts != NULL, error));
+    NCELL_TRY(ncell_agree_on_memory(group, counts != nullptr, error));
     route->group = *group;
     route->indices = indices;
     route->send_counts = memcpy(counts, send_counts, bytes);
@@ -90,8 +90,8 @@ void ncell_route_begin(ncell_route *route, const void *source, void *destination
         ncell_pick(route->indices, route->sent, size, source, route->packed.data);
         source = route->packed.data;
     }
-    post(route, route->receive_counts, size, NULL, destination);
-    post(route, route->send_counts, size, source, NULL);
+    post(route, route->receive_counts, size, nullptr, destination);
+    post(route, route->send_counts, size, source, nullptr);
 }
 
 void ncell_route_end(ncell_route *route) {
@@ -102,8 +102,8 @@ void ncell_route_end(ncell_route *route) {
 }
 
 const void *ncell_route_reply(ncell_route *route, const void *replies, size_t size) {
-    post(route, route->send_counts, size, NULL, route->packed.data);
-    post(route, route->receive_counts, size, replies, NULL);
+    post(route, route->send_counts, size, nullptr, route->packed.data);
+    post(route, route->receive_counts, size, replies, nullptr);
     ncell_route_end(route);
     return route->packed.data;
 }

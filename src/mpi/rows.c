@@ -192,7 +192,7 @@ nearcell_status ncell_find_own_rows(nearcell_mpi *mpi, const nearcell_options *o
         NCELL_TRY(ncell_agree(&mpi->group, sort_points(mpi, list, error), error));
         const nearcell_points sorted =
             ncell_packed_points(&list->points, mpi->sorted_positions.data, list->points.count);
-        NCELL_TRY(list_within_memory(mpi, &sorted, NULL, own, &list->rows, error));
+        NCELL_TRY(list_within_memory(mpi, &sorted, nullptr, own, &list->rows, error));
         renumbering job = {&list->rows, mpi->by_id.data, mpi->spans.data, mpi->order.data};
         const int threads = ncell_threads_for(own.threads, owned, NCELL_LIGHT_GRAIN);
         ncell_parallel_for(threads, owned, threads, renumber, &job);

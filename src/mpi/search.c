@@ -47,7 +47,7 @@ static nearcell_status keep_needed(nearcell_mpi *mpi, const nearcell_points *own
     NCELL_TRY(ncell_explain(counts ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY, own->count, error));
     options.half = false;
     options.targets = own;
-    NCELL_TRY(nearcell_search_count(mpi->search, &candidates, &options, counts, NULL, error));
+    NCELL_TRY(nearcell_search_count(mpi->search, &candidates, &options, counts, nullptr, error));
     bool *needed = mpi->flags.data;
     for (int64_t k = 0, kept = 0; k < candidates.count; k++) {
         needed[k] = counts[k] > 0;
@@ -107,7 +107,7 @@ nearcell_status nearcell_mpi_search(nearcell_mpi *mpi, const nearcell_points *po
     nearcell_error unread;
     error = error ? error : &unread;
     if (list) {
-        *list = (nearcell_mpi_list){0};
+        *list = (nearcell_mpi_list){};
     }
     if (!mpi) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "mpi is NULL");

@@ -34,4 +34,6 @@ nearcell_team ncell_make_team(nearcell_mpi *mpi) {
         mpi->group.rank, mpi->group.size, mpi->node.size, mpi, reduce, begin, end};
 }
 
-const nearcell_team *nearcell_mpi_team(const nearcell_mpi *mpi) { return mpi ? &mpi->team : NULL; }
+const nearcell_team *nearcell_mpi_team(const nearcell_mpi *mpi) {
+    return mpi ? &mpi->team : nullptr;
+}

@@ -5,7 +5,7 @@
 
 // Along an open axis, cells stop here. A cell's number is then off by under 2^-8, which SLACK
 // allows for, with the rounding of the distance itself.
-#define FARTHEST_CELL 0x1p44
+static constexpr double FARTHEST_CELL = 0x1p44;
 #define SLACK (1 + 0x1p-7)
 #define ROUNDER 0x1.8p52
 
@@ -20,7 +20,7 @@ static double reach_in(const ncell_space *space, const double extent[3], double 
     for (int a = 0; a < box->periods; a++) {
         steps[a] = 2 * span_along(box->dual[a], extent) + space->radius * box->thinness[a] + 2;
     }
-    const double blur = ncell_blur(box, &(ncell_cell){0}, steps, space->precision);
+    const double blur = ncell_blur(box, &(ncell_cell){}, steps, space->precision);
     return fmax(space->radius + 2 * blur, 0x1p-1000) * SLACK;
 }
 
@@ -45,7 +45,7 @@ ncell_tiling ncell_tiling_of(const ncell_space *space, int level) {
         tiling.origin[axis] = fmin(fmax(0, low), high);
         extent[axis] = fmax(high - tiling.origin[axis], tiling.origin[axis] - low);
     }
-    double steps[3] = {0};
+    double steps[3] = {};
     const double reach = ldexp(reach_in(space, extent, steps), 2 * level);
     for (int a = 0; a < space->dim; a++) {
         const double *axis = a < box->periods ? box->dual[a] : square[a];
@@ -107,7 +107,7 @@ void ncell_tiling_locate(const ncell_tiling *tiling, const nearcell_points *poin
                          uint64_t *restrict keys, uint8_t *restrict cells) {
     memset(keys, 0, (size_t)lot.count * sizeof *keys);
     for (int a = 0; a < tiling->dim; a++) {
-        double along[NCELL_LOT] = {0};
+        double along[NCELL_LOT] = {};
         for (int axis = 0; axis < tiling->dim; axis++) {
             const double factor = tiling->axes[a][axis];
             if (factor != 0 && points->precision == NEARCELL_FLOAT) {

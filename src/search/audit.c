@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 typedef struct tally {
-    _Alignas(NCELL_CACHE_LINE) nearcell_audit_report report;
+    alignas(NCELL_CACHE_LINE) nearcell_audit_report report;
 } tally;
 
 typedef struct audit {
@@ -113,7 +113,7 @@ nearcell_status nearcell_audit(nearcell_search *search, const nearcell_points *p
     if (!report) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "report is NULL");
     }
-    *report = (nearcell_audit_report){0};
+    *report = (nearcell_audit_report){};
     nearcell_options options;
     NCELL_TRY(ncell_start_query(points, query, &options, error));
     NCELL_TRY(ncell_check_padded(rows, points->count, true, "rows", error));

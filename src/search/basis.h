@@ -88,7 +88,7 @@ NCELL_SHARED void ncell_find_duals(const ncell_basis *l, double duals[3][3]) {
 
 NCELL_SHARED void ncell_find_normals(const ncell_basis *l, double normals[3][3]) {
     const double *first = l->basis[0];
-    double other[3] = {0};
+    double other[3] = {};
     const int least = fabs(first[0]) < fabs(first[1]) ? 0 : 1;
     other[fabs(first[least]) < fabs(first[2]) ? least : 2] = 1;
     for (int a = l->count; a < 3; a++) {
@@ -108,7 +108,7 @@ NCELL_SHARED bool ncell_reduce_basis(ncell_box *box, ncell_basis *l, int exponen
             shorter |= ncell_shorten(l, a);
         }
     }
-    double duals[3][3] = {{0}};
+    double duals[3][3] = {};
     ncell_find_duals(l, duals);
     ncell_find_normals(l, box->normal);
     bool regular = true;
@@ -135,8 +135,8 @@ NCELL_SHARED bool ncell_reduce_basis(ncell_box *box, ncell_basis *l, int exponen
 // `given` may be NULL, for open space.
 NCELL_SHARED ncell_box_fault ncell_reduce_box(const nearcell_box *given, int dim,
                                               nearcell_precision precision, ncell_box *box) {
-    *box = (ncell_box){0};
-    ncell_basis l = {0};
+    *box = (ncell_box){};
+    ncell_basis l = {};
     double largest = 0;
     bool finite = true;
     for (int b = 0; given && b < dim; b++) {

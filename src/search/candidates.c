@@ -165,12 +165,12 @@ static nearcell_status choose_gauge(gathering *g, const nearcell_points *points,
         span = fmax(span, bounds.high[axis] - bounds.low[axis]);
     }
     span = span > 0 ? 2 * span : 1;
-    if (ncell_round_radius(&span, points->precision, NULL)) {
+    if (ncell_round_radius(&span, points->precision, nullptr)) {
         return NCELL_FAIL(error, NEARCELL_BAD_DATA,
                           "the points are too far apart for their precision to hold the distances");
     }
-    g->rule = ncell_make_rule(points, span, &(nearcell_options){0});
-    g->gauge = (ncell_gauge){ncell_kernels_for(isa), &g->rule, NULL, NULL, false};
+    g->rule = ncell_make_rule(points, span, &(nearcell_options){});
+    g->gauge = (ncell_gauge){ncell_kernels_for(isa), &g->rule, nullptr, nullptr, false};
     return NEARCELL_OK;
 }
 
@@ -187,7 +187,7 @@ static nearcell_status run(gathering *g, const nearcell_points *points) {
     }
     g->bin_start[bins->rows] = slot;
     ncell_copy_positions(points, g->ids, 0, g->members, g->positions);
-    ncell_copy_positions(points, NULL, 0, g->count,
+    ncell_copy_positions(points, nullptr, 0, g->count,
                          (char *)g->positions +
                              (size_t)g->members * 3 * ncell_real_size(points->precision));
     g->gauge.positions = g->positions;

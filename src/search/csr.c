@@ -49,7 +49,7 @@ nearcell_status nearcell_list_to_csr(const nearcell_list *list, const nearcell_c
     const char *missing = csr->distances && !list->has_distances ? "distances"
                           : csr->vectors && !list->has_vectors   ? "vectors"
                           : csr->shifts && !list->has_shifts     ? "shifts"
-                                                                 : NULL;
+                                                                 : nullptr;
     if (missing) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "the list has no %s; set options.%s for the search", missing, missing);

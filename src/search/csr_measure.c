@@ -55,8 +55,8 @@ static void measure_batch(const measuring *job, int64_t point, int64_t first, in
         gauge.positions = b->displacements;
         slot = count;
     }
-    ncell_measure_slots(&gauge, slot, b->others, count, csr->distances ? b->distances : NULL,
-                        csr->vectors ? b->vectors : NULL);
+    ncell_measure_slots(&gauge, slot, b->others, count, csr->distances ? b->distances : nullptr,
+                        csr->vectors ? b->vectors : nullptr);
     copy_out(csr->distances, first, count, size, b->distances);
     copy_out(csr->vectors, first, count, dim * size, b->vectors);
 }
@@ -73,7 +73,7 @@ static void do_batch(const measuring *job, int64_t point, int64_t first, int32_t
     const nearcell_csr *csr = job->csr;
     const int32_t *indices = csr->indices + first;
     bench b;
-    int32_t *shifts = csr->shifts ? csr->shifts + first * job->shifter.rows.points.dim : NULL;
+    int32_t *shifts = csr->shifts ? csr->shifts + first * job->shifter.rows.points.dim : nullptr;
     const bool unshifted = !job->systems.periodic || ncell_is_inland(&job->shifter, point);
     if (job->options->shifts != NEARCELL_SHIFTS_YES &&
         (shifts || !unshifted || !job->gauge.positions)) {
@@ -125,8 +125,8 @@ static nearcell_status measure_rows(void *context, ncell_task task) {
 
 static nearcell_status check_rows(const nearcell_csr *csr, const int32_t *order, int64_t count,
                                   nearcell_error *error) {
-    NCELL_TRY(
-        ncell_check_offsets(csr ? csr->offsets : NULL, count, csr ? csr->indices : NULL, error));
+    NCELL_TRY(ncell_check_offsets(csr ? csr->offsets : nullptr, count, csr ? csr->indices : nullptr,
+                                  error));
     for (int64_t k = 0; order && k < count; k++) {
         if (order[k] < 0 || order[k] >= count) {
             return NCELL_FAIL(error, NEARCELL_BAD_DATA, "the order is wrong at %lld", (long long)k);
@@ -139,9 +139,10 @@ static void lay_out(measuring *job, char *positions) {
     const nearcell_points *points = &job->shifter.rows.points;
     const size_t size = ncell_real_size(points->precision);
     const int64_t count = job->shifter.targets.count;
-    ncell_copy_positions(&job->shifter.targets, NULL, 0, count, positions);
+    ncell_copy_positions(&job->shifter.targets, nullptr, 0, count, positions);
     if (job->options->targets) {
-        ncell_copy_positions(points, NULL, 0, points->count, positions + (size_t)count * 3 * size);
+        ncell_copy_positions(points, nullptr, 0, points->count,
+                             positions + (size_t)count * 3 * size);
     }
     job->gauge.positions = positions;
     job->shifter.targets = ncell_view_positions(points, positions, count);
@@ -182,7 +183,7 @@ nearcell_status nearcell_csr_measure(const nearcell_points *points, const nearce
                                      nearcell_error *error) {
     NCELL_TRY(ncell_check_points(points, error));
     NCELL_TRY(check_rows(csr, order, points->count, error));
-    const nearcell_points *second = options ? options->targets : NULL;
+    const nearcell_points *second = options ? options->targets : nullptr;
     NCELL_TRY(second ? ncell_check_points(second, error) : NEARCELL_OK);
     if (!options || options->index ||
         (options->shifts == NEARCELL_SHIFTS_YES && !csr->shifts && csr->offsets[points->count]) ||
@@ -200,13 +201,13 @@ nearcell_status nearcell_csr_measure(const nearcell_points *points, const nearce
     const bool measured = csr->distances || csr->vectors;
     // Shifts alone read little and write much, so they go in the order of their memory.
     measuring job = {csr,
-                     measured ? order : NULL,
+                     measured ? order : nullptr,
                      options,
                      {{*points, {.batch = options->labels.batch}}},
                      .gauge = {ncell_kernels_for(isa), &rule}};
     // Shifts need no copy of the points, and a few queries must not pay for one.
     const bool in_place = (second && csr->offsets[points->count] < second->count) || !measured;
-    void *positions = in_place ? NULL
+    void *positions = in_place ? nullptr
                                : ncell_allocate(points->count + (second ? second->count : 0),
                                                 3 * ncell_real_size(points->precision));
     const nearcell_status status =

@@ -88,8 +88,8 @@ static inline bool TYPED(ncell_are_neighbors)(const ncell_rule *rule, int32_t i,
 // exactly is rounded up, so that as a radius it finds its pair again.
 NCELL_SHARED REAL TYPED(ncell_length)(VECTOR v) {
     int exponent = 0;
-    MATH(frexp)
-    (MATH(fmax)(MATH(fabs)(v.x), MATH(fmax)(MATH(fabs)(v.y), MATH(fabs)(v.z))), &exponent);
+    MATH(frexp)(MATH(fmax)(MATH(fabs)(v.x), MATH(fmax)(MATH(fabs)(v.y), MATH(fabs)(v.z))),
+                &exponent);
     const VECTOR scaled = {MATH(ldexp)(v.x, -exponent), MATH(ldexp)(v.y, -exponent),
                            MATH(ldexp)(v.z, -exponent)};
     const REAL root = MATH(sqrt)(TYPED(ncell_square)(scaled));

@@ -350,7 +350,7 @@ nearcell_status ncell_forage_next(ncell_walk *walk) {
     f->lens.reach = f->question->reach;
     f->lens.half_list = walk->rule->half;
     f->lens.exclude_coincident = walk->rule->exclude_coincident;
-    f->lens.cutoffs = NULL;
+    f->lens.cutoffs = nullptr;
     walk->block.count = 0;
     ncell_group group;
     NCELL_TRY(take_group(walk, &group));

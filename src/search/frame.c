@@ -86,6 +86,6 @@ void ncell_frame_release(ncell_frame *frame) {
         ncell_islands *islands = &frame->axes[axis].islands;
         free(islands->origin);
         free(islands->first_quantum);
-        *islands = (ncell_islands){0};
+        *islands = (ncell_islands){};
     }
 }

@@ -72,7 +72,7 @@ static nearcell_status write_task(void *context, ncell_task task) {
     const nearcell_points points = *job->points;
     const ncell_system system = *job->system;
     const bool wrapped = ncell_any_wraps(&system.cell);
-    double(*const sites)[3] = job->sites;
+    double (*const sites)[3] = job->sites;
     ncell_bounds bounds = NCELL_NO_BOUNDS;
     for (int64_t point = task.begin; point < task.end; point++) {
         double position[3];
@@ -109,7 +109,7 @@ nearcell_status ncell_make_ghosts(ncell_ghosts *ghosts, const nearcell_points *p
     const int64_t count = points->count + job.first[tasks];
     job.sites = count <= NEARCELL_MAX_POINTS
                     ? ncell_reserve(&ghosts->site_memory, count, sizeof *job.sites)
-                    : NULL;
+                    : nullptr;
     ghosts->owners = job.owners =
         ncell_reserve(&ghosts->owner_memory, job.first[tasks], sizeof *job.owners);
     NCELL_TRY(job.sites && job.owners ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);

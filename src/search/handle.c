@@ -12,7 +12,7 @@ nearcell_status nearcell_search_create(nearcell_search **search, nearcell_error 
     if (!search) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "search is NULL");
     }
-    *search = NULL;
+    *search = nullptr;
     ncell_isa isa = NCELL_PORTABLE;
     NCELL_TRY(ncell_choose_isa(&isa, error));
     *search = ncell_allocate(1, sizeof **search);
@@ -31,7 +31,7 @@ static void release_workers(nearcell_search *search) {
         ncell_release(&worker->finished_row);
     }
     free(search->workers);
-    search->workers = NULL;
+    search->workers = nullptr;
     search->worker_count = 0;
 }
 
@@ -85,7 +85,7 @@ static nearcell_status ready_workers(nearcell_search *search, bool by_slot) {
         worker->walk.kernels = ncell_kernels_for(search->isa);
         worker->walk.rowless = search->roles.ghosts;
         worker->walk.by_slot = by_slot;
-        worker->walk.forage.question = search->by_tree ? &search->question : NULL;
+        worker->walk.forage.question = search->by_tree ? &search->question : nullptr;
         worker->finisher.sort = options->sort;
         worker->finisher.layout =
             ncell_layout(points->precision, points->dim, options->distances, options->vectors,

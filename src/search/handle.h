@@ -8,7 +8,7 @@
 
 // What one thread owns.
 typedef struct ncell_worker {
-    _Alignas(NCELL_CACHE_LINE) ncell_walk walk;
+    alignas(NCELL_CACHE_LINE) ncell_walk walk;
     ncell_finisher finisher;
     ncell_room room;
     ncell_buffer finished_row;

@@ -97,20 +97,20 @@ static nearcell_status reserve(ncell_index *index, building *job, bool with_posi
     index->positions = with_positions
                            ? ncell_reserve(&index->position_memory, 3 * count,
                                            ncell_real_size(job->request->points->precision))
-                           : NULL;
+                           : nullptr;
     if (!index->keys || !job->offsets || !shared || (with_positions && !index->positions)) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     job->keys = shared;
     index->ids = index->order = (int32_t *)shared + 3 * slots;
-    index->ghosts = NULL;
+    index->ghosts = nullptr;
     if (count > job->request->points->count || job->request->rowless) {
         index->order =
             ncell_reserve(&index->ghost_memory, count + 1, sizeof(int32_t) + sizeof(bool));
         NCELL_TRY(index->order ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
         index->ghosts = (bool *)(index->order + count + 1);
     }
-    index->priorities = NULL;
+    index->priorities = nullptr;
     if (job->request->priorities) {
         index->priorities = ncell_reserve(&index->priority_memory, slots, sizeof(int32_t));
         NCELL_TRY(index->priorities ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
@@ -141,7 +141,7 @@ void ncell_index_list_order(const ncell_index *index) {
 nearcell_status ncell_index_build(ncell_index *index, const ncell_index_request *request) {
     const nearcell_points *points = request->sites;
     const int threads = request->threads;
-    building job = {index, request->kernels, points, request, NULL, NULL};
+    building job = {index, request->kernels, points, request, nullptr, nullptr};
     nearcell_status status =
         ncell_frame_fit(&index->frame, points, &request->bounds, request->radius, request->blur);
     if (status == NEARCELL_OK) {

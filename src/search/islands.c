@@ -62,7 +62,7 @@ static int64_t join_landmarks(ncell_islands *islands, const nearcell_points *poi
 
 nearcell_status ncell_find_islands(ncell_islands *islands, const nearcell_points *points, int axis,
                                    ncell_unit unit, int64_t *extent) {
-    ncell_buffer scratch = {0};
+    ncell_buffer scratch = {};
     ncell_pairs landmarks = {ncell_allocate(points->count, sizeof(uint64_t)),
                              ncell_allocate(points->count, sizeof(int32_t)), 0};
     double *recent = ncell_reserve(&scratch, 1 << RECENT_BITS, sizeof *recent);

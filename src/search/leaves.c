@@ -36,7 +36,7 @@ static ncell_image image_at(const ncell_forage *f, const double steps[3]) {
 static double find_steps(const ncell_forage *f, const ncell_cell *cell, double reach,
                          nearcell_precision precision, double low[3], double high[3]) {
     const ncell_box *box = &f->system->box;
-    double farthest[3] = {0};
+    double farthest[3] = {};
     for (int a = 0; a < box->periods; a++) {
         const double *dual = box->dual[a];
         const double middle = ncell_fraction(box, a, f->centre) - cell->start[a];
@@ -72,12 +72,12 @@ nearcell_status ncell_list_images(ncell_forage *f, double reach, int64_t most,
                                   nearcell_precision precision) {
     const ncell_box *box = &f->system->box;
     const ncell_cell *cell = &f->question->cells[f->system_number];
-    double low[3] = {0};
-    double high[3] = {0};
+    double low[3] = {};
+    double high[3] = {};
     f->blur = f->gap = 0;
     if (box->periods) {
         // The images that only the blur brings in are one step further out, at most.
-        double beyond[3] = {0};
+        double beyond[3] = {};
         for (int a = 0; a < box->periods; a++) {
             beyond[a] = 2 + reach * box->thinness[a];
         }
@@ -148,7 +148,7 @@ static nearcell_status add_visit(ncell_forage *f, const ncell_node *node, int32_
     const int32_t count = nearest && node->count > NCELL_LEAF
                               ? (int32_t)ncell_min(node->count, nearest + INT64_C(1))
                               : node->count;
-    ncell_visit *last = f->visit_count ? &f->visits[f->visit_count - 1] : NULL;
+    ncell_visit *last = f->visit_count ? &f->visits[f->visit_count - 1] : nullptr;
     f->candidate_count += count;
     fetch_leaf(f->question->targets, node->first);
     if (last && last->image == image && last->first + last->count == node->first) {

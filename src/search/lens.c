@@ -70,7 +70,7 @@ nearcell_status ncell_stage_leaves(ncell_walk *walk, bool for_family) {
         f->staged.ranks[k] += priorities[f->staged.ids[k]] - f->staged.ids[k];
     }
     f->staged_count = (int32_t)f->candidate_count;
-    f->home = (ncell_cursor){0};
+    f->home = (ncell_cursor){};
     if (for_family) {
         const ncell_patch patch = whole_patch(f);
         f->staged_count = (int32_t)walk->kernels->narrow(&f->staged, f->staged_count, &f->lens,

@@ -194,18 +194,18 @@ nearcell_status nearcell_search_part(nearcell_search *search, const nearcell_poi
     if (!list) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "list is NULL");
     }
-    *list = (nearcell_list){0};
+    *list = (nearcell_list){};
     if (!search) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "search is NULL");
     }
-    search->roles = roles ? *roles : (nearcell_roles){NULL, NULL};
+    search->roles = roles ? *roles : (nearcell_roles){nullptr, nullptr};
     const nearcell_status status = make_list(search, points, options, list, error);
-    search->roles = (nearcell_roles){NULL, NULL};
+    search->roles = (nearcell_roles){nullptr, nullptr};
     return status;
 }
 
 nearcell_status nearcell_search_list(nearcell_search *search, const nearcell_points *points,
                                      const nearcell_options *options, nearcell_list *list,
                                      nearcell_error *error) {
-    return nearcell_search_part(search, points, NULL, options, list, error);
+    return nearcell_search_part(search, points, nullptr, options, list, error);
 }

@@ -69,9 +69,9 @@ static bool order_row(const ncell_candidates *c, const int32_t *values, const nc
     enum { ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN, STEP = 8 };
     const float doubt = c->doubt;
     const int count = block->lengths[row];
-    _Alignas(NCELL_CACHE_LINE) int32_t kept[ROOM];
-    _Alignas(NCELL_CACHE_LINE) int32_t squares[ROOM];
-    _Alignas(NCELL_CACHE_LINE) int32_t ranks[ROOM];
+    alignas(NCELL_CACHE_LINE) int32_t kept[ROOM];
+    alignas(NCELL_CACHE_LINE) int32_t squares[ROOM];
+    alignas(NCELL_CACHE_LINE) int32_t ranks[ROOM];
     copy_with_squares(c, values, block->windows[row], kept, squares);
     UNROLL
     for (int k = 0; k < 3 * LANES; k += LANES) {

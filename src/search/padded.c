@@ -37,7 +37,7 @@ static void pad_extras(const padding *job, int64_t point, nearcell_row row) {
     }
     if (shift) {
         pad_with((char *)rows->shifts + point * rows->width * shift, rows->width * shift,
-                 row.shifts, row.count * shift, &(int32_t){0}, 4);
+                 row.shifts, row.count * shift, &(int32_t){}, 4);
     }
 }
 
@@ -122,7 +122,7 @@ nearcell_status nearcell_gather_pairs_within_radius(nearcell_search *search,
     options.exclude_coincident = true;
     NCELL_TRY(nearcell_search_padded(search, points, &options, rows, &needs->width, error));
     NCELL_TRY(ncell_fullest_cell(points, query->grid, query->threads,
-                                 query->cell_capacity ? &needs->cell_capacity : NULL, error));
+                                 query->cell_capacity ? &needs->cell_capacity : nullptr, error));
     needs->overflow = needs->width > rows->width || needs->cell_capacity > query->cell_capacity;
     return NEARCELL_OK;
 }

@@ -41,7 +41,7 @@ nearcell_status nearcell_index_create(const nearcell_points *points,
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
                           "an index needs points and options, with radii or types but not both");
     }
-    *index = NULL;
+    *index = nullptr;
     NCELL_TRY(ncell_check_threads(options->threads, error));
     nearcell_index *made = calloc(1, sizeof *made);
     const ncell_set set = {*points, options->labels};
@@ -59,7 +59,7 @@ nearcell_status nearcell_index_create(const nearcell_points *points,
         made->type_count = (int32_t)ncell_max(made->type_count, set.labels.types[k] + 1);
     }
     ncell_sorter_release(&made->tree.sorter);
-    made->tree.sorter = (ncell_sorter){0};
+    made->tree.sorter = (ncell_sorter){};
     *index = made;
     return NEARCELL_OK;
 }
@@ -98,9 +98,9 @@ static nearcell_status check_cutoffs(nearcell_search *search, nearcell_precision
 const char *ncell_conflict_in(const nearcell_options *o) {
     const bool two_sets = o->targets || o->index;
     const nearcell_labels *theirs = o->targets ? &o->target_labels : &o->labels;
-    const bool their_radii = o->index ? o->index->tree.radii != NULL : theirs->radii != NULL;
-    const bool their_types = o->index ? o->index->tree.types != NULL : theirs->types != NULL;
-    const bool their_batch = o->index ? o->index->systems.count > 1 : theirs->batch != NULL;
+    const bool their_radii = o->index ? o->index->tree.radii != nullptr : theirs->radii != nullptr;
+    const bool their_types = o->index ? o->index->tree.types != nullptr : theirs->types != nullptr;
+    const bool their_batch = o->index ? o->index->systems.count > 1 : theirs->batch != nullptr;
     if (o->index && (o->targets || o->boxes)) {
         return "an index has its own points and boxes";
     }
@@ -121,10 +121,10 @@ const char *ncell_conflict_in(const nearcell_options *o) {
     if (o->rule != NEARCELL_RULE_QUERY && (!o->labels.radii || !their_radii)) {
         return "the rules max and sum need a radius for every point, of both sets";
     }
-    if (their_batch != (o->labels.batch != NULL) && !(o->index && o->labels.batch)) {
+    if (their_batch != (o->labels.batch != nullptr) && !(o->index && o->labels.batch)) {
         return "a batch must give the system of every point, of both sets";
     }
-    return NULL;
+    return nullptr;
 }
 
 static nearcell_status pose_question(nearcell_search *search, const nearcell_points *points,
@@ -150,7 +150,7 @@ static nearcell_status pose_question(nearcell_search *search, const nearcell_poi
     }
     search->rule =
         ncell_make_rule(points, q->radius > 0 && q->radius < INFINITY ? q->radius : 1, o);
-    search->rule.priorities = o->half ? search->roles.priorities : NULL;
+    search->rule.priorities = o->half ? search->roles.priorities : nullptr;
     return o->cutoffs ? check_cutoffs(search, points->precision, error) : NEARCELL_OK;
 }
 
@@ -159,7 +159,7 @@ static double blur_in_columns(const ncell_system *system, double radius,
                               nearcell_precision precision) {
     const double most =
         ncell_blur(&system->box, &system->cell, (const double[]){1, 1, 1}, precision);
-    double images[3] = {0};
+    double images[3] = {};
     for (int a = 0; a < system->box.periods; a++) {
         images[a] = system->cell.filled[a] + 1.001 * (radius + most) * system->box.thinness[a] >= 1;
     }
@@ -200,7 +200,7 @@ static nearcell_status build_queries(nearcell_search *search, const nearcell_ind
     search->question.queries = queries ? &search->queries : &index->tree;
     search->target_count = index->tree.count;
     if (!queries) {
-        return ncell_cells_for(&index->systems, NULL, o->threads, cells, error);
+        return ncell_cells_for(&index->systems, nullptr, o->threads, cells, error);
     }
     NCELL_TRY(ncell_check_alike(&queries->points, index->dim, index->precision, error));
     ncell_bounds bounds;
@@ -245,5 +245,5 @@ nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *point
         return ncell_explain(build_columns(search, &request), points->count, error);
     }
     NCELL_TRY(build_index(&search->targets, &targets, &request.bounds, o, error));
-    return build_queries(search, &search->targets, o->targets ? &own : NULL, error);
+    return build_queries(search, &search->targets, o->targets ? &own : nullptr, error);
 }

@@ -55,14 +55,14 @@ static ncell_chunk *take_chunk(ncell_pool *pool, int64_t needed) {
     }
     if (pool->allowance && pool->taken_bytes + bytes > pool->allowance) {
         pool->over_allowance = true;
-        return NULL;
+        return nullptr;
     }
     if (!*link) {
         *link = ncell_allocate(1, bytes);
         if (!*link) {
-            return NULL;
+            return nullptr;
         }
-        **link = (ncell_chunk){NULL, bytes};
+        **link = (ncell_chunk){nullptr, bytes};
         pool->held_bytes += bytes;
     }
     move_chunk(link, &pool->taken);

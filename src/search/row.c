@@ -50,9 +50,9 @@ static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries
     const ncell_image *images = walk->forage.images;
     const int32_t *ids = walk->forage.question->targets->ids;
     const int64_t dim = walk->rule->points.dim;
-    int32_t(*ours)[3] = walk->forage.question->queries->shifts;
-    int32_t(*theirs)[3] = walk->forage.question->targets->shifts;
-    ncell_triple own = {0};
+    int32_t (*ours)[3] = walk->forage.question->queries->shifts;
+    int32_t (*theirs)[3] = walk->forage.question->targets->shifts;
+    ncell_triple own = {};
     if (ours) {
         own = *(const ncell_triple *)ours[walk->forage.slots[k]];
     }
@@ -112,7 +112,7 @@ static nearcell_status make_cloud(ncell_finisher *finisher, const ncell_walk *wa
     const size_t size = ncell_real_size(walk->rule->points.precision);
     char *memory = ncell_reserve(&finisher->pairs, room, 4 * sizeof(double) + 6 * sizeof(int32_t));
     NCELL_TRY(memory ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
-    c->pairs = (pairs){(int32_t *)(memory + (size_t)room * 4 * sizeof(double)), NULL, memory};
+    c->pairs = (pairs){(int32_t *)(memory + (size_t)room * 4 * sizeof(double)), nullptr, memory};
     c->distances = memory + (size_t)room * 3 * sizeof(double);
     c->places = c->pairs.ids + room;
     c->sorted = c->places + room;
@@ -144,12 +144,12 @@ static nearcell_status finish_as_cloud(ncell_finisher *finisher, const ncell_wal
     }
     const bool measured = row.distances || row.vectors;
     NCELL_TRY(measured ? make_cloud(finisher, walk, row.count, &c) : NEARCELL_OK);
-    pairs to = measured ? c.pairs : (pairs){0};
+    pairs to = measured ? c.pairs : (pairs){};
     to.ids = (int32_t *)row.indices;
     to.shifts = row.shifts ? (int32_t *)row.shifts : to.shifts;
     resolve(walk, k, entries, row.count, to);
     if (row.distances) {
-        ncell_measure_slots(&c.gauge, row.count, c.places, row.count, c.distances, NULL);
+        ncell_measure_slots(&c.gauge, row.count, c.places, row.count, c.distances, nullptr);
         memcpy((void *)row.distances, c.distances, (size_t)row.count * size);
     }
     if (row.vectors && dim == 3) {
@@ -166,7 +166,7 @@ static nearcell_status finish_as_cloud(ncell_finisher *finisher, const ncell_wal
 static nearcell_status finish_unshifted(ncell_finisher *finisher, const ncell_walk *walk, int k,
                                         int32_t *entries, bool ordered, nearcell_row row) {
     const ncell_gauge gauge = {walk->kernels, walk->rule,
-                               walk->by_slot ? walk->index->positions : NULL, walk->index->ids,
+                               walk->by_slot ? walk->index->positions : nullptr, walk->index->ids,
                                false};
     const int32_t count = walk->block.lengths[k];
     int32_t *ids = (int32_t *)row.indices;

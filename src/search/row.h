@@ -32,8 +32,9 @@ static inline nearcell_row ncell_row_at(ncell_row_layout layout, nearcell_span s
     const char *distances = (const char *)span.indices + ncell_index_bytes(layout, span.count);
     const char *vectors = distances + span.count * layout.distance_size;
     const void *shifts = vectors + span.count * layout.vector_size;
-    return (nearcell_row){span.count, span.indices, layout.distance_size ? distances : NULL,
-                          layout.vector_size ? vectors : NULL, layout.shift_size ? shifts : NULL};
+    return (nearcell_row){span.count, span.indices, layout.distance_size ? distances : nullptr,
+                          layout.vector_size ? vectors : nullptr,
+                          layout.shift_size ? shifts : nullptr};
 }
 
 // Rows lie in cell order, so for shuffled points each one is a cache miss. This fetches one that a

@@ -55,8 +55,8 @@ nearcell_status ncell_make_systems(ncell_systems *systems, const nearcell_option
     }
     for (int32_t k = 0; k < count; k++) {
         ncell_system *system = &systems->items[k];
-        system->cell = (ncell_cell){0};
-        NCELL_TRY(ncell_make_box(options->boxes ? &options->boxes[k] : NULL, points,
+        system->cell = (ncell_cell){};
+        NCELL_TRY(ncell_make_box(options->boxes ? &options->boxes[k] : nullptr, points,
                                  count > 1 ? k : -1, &system->box, error));
         systems->periodic |= system->box.periods > 0;
     }
@@ -152,7 +152,7 @@ static nearcell_status fit_cells(const ncell_systems *systems, const ncell_set *
 
 nearcell_status ncell_anchor_cells(ncell_systems *systems, const ncell_set *set, int threads,
                                    nearcell_error *error) {
-    return systems->periodic ? fit_cells(systems, set, threads, NULL, error) : NEARCELL_OK;
+    return systems->periodic ? fit_cells(systems, set, threads, nullptr, error) : NEARCELL_OK;
 }
 
 nearcell_status ncell_cells_for(const ncell_systems *systems, const ncell_set *queries, int threads,

@@ -38,7 +38,7 @@ void ncell_tabulate_fractions(ncell_shifter *shifter, double radius, int threads
     const double *wraps = system->cell.wraps;
     shifter->fractions = wraps[0] + wraps[1] + wraps[2] < 1 << (30 - FRACTION_BITS)
                              ? ncell_reserve(memory, points->count, sizeof *shifter->fractions)
-                             : NULL;
+                             : nullptr;
     if (shifter->fractions) {
         const double blur =
             ncell_blur(&system->box, &system->cell, (const double[]){1, 1, 1}, points->precision);
@@ -98,7 +98,7 @@ void ncell_find_shifts(const ncell_shifter *shifter, int64_t row, const int32_t 
     if (!box->periods || ncell_is_inland(shifter, row)) {
         memset(shifts, 0, (size_t)count * size);
     } else if (shifter->fractions && !box->reduced) {
-        look_up(shifter, row, others, count, NULL, shifts);
+        look_up(shifter, row, others, count, nullptr, shifts);
     } else if (shifter->fractions) {
         ncell_triple recipe[3];
         for (int a = 0; a < 3; a++) {

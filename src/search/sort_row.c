@@ -57,7 +57,7 @@ static nearcell_status sort_long_row(ncell_finisher *finisher, draft row, const 
         return NEARCELL_OK;
     }
     row.entries = sorted;
-    measure(row, keys + row.count, NULL);
+    measure(row, keys + row.count, nullptr);
     for (int32_t k = 0; k < row.count; k++) {
         keys[k] = distance_bits(keys + row.count, k, row.gauge->rule->points.precision);
     }
@@ -82,7 +82,7 @@ NCELL_SPECIALISE void sort_short_row_by_distance(draft row, int32_t *sorted,
         float narrow[ROOM];
         double wide[ROOM];
     } distances;
-    measure(row, &distances, NULL);
+    measure(row, &distances, nullptr);
 
     int32_t keys[ROOM];
     int32_t ranks[ROOM];

@@ -144,7 +144,7 @@ static void stage(const ncell_index *index, const ncell_strip *strip, ncell_cand
     const uint32_t cell = 1U << NCELL_CELL_BITS;
     const uint32_t half_length = (uint32_t)strip->slices * slice / 2;
     c->low_x = ((uint32_t)index->quanta[0][strip->first] & -slice) - cell;
-    const bool slots = index->positions != NULL;
+    const bool slots = index->positions != nullptr;
     const int64_t count = index->priorities ? merge(index, strip, c, slots, true)
                           : slots           ? merge(index, strip, c, true, false)
                                             : merge(index, strip, c, false, false);

@@ -67,7 +67,7 @@ nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume,
     const int threads = search->threads;
     for (int thread = 0; thread < threads; thread++) {
         search->workers[thread].entries = 0;
-        search->workers[thread].room = (ncell_room){0};
+        search->workers[thread].room = (ncell_room){};
     }
     const int64_t count = search->slots;
     const int64_t tasks = count / ncell_clamp(count / ENOUGH_TASKS, SMALLEST_TASK, LARGEST_TASK);

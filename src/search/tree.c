@@ -87,8 +87,7 @@ static void wrap_slot(const building *job, int64_t slot) {
     }
 }
 
-static nearcell_status lay_out(void *context, int64_t begin, int64_t end, ncell_buffer *scratch) {
-    (void)scratch;
+static nearcell_status lay_out(void *context, int64_t begin, int64_t end, ncell_buffer *) {
     const building *job = context;
     const ncell_tree tree = *job->tree;
     const ncell_set set = *job->request->set;
@@ -161,7 +160,7 @@ static nearcell_status refine(const building *job, int32_t first, int32_t count,
     }
     NCELL_TRY(ncell_radix_sort((ncell_pairs){job->keys + first, tree->ids + first, count},
                                &tree->sorter.scratch[thread]));
-    return lay_out((void *)job, first, (int64_t)first + count, NULL);
+    return lay_out((void *)job, first, (int64_t)first + count, nullptr);
 }
 
 // Sets how many of the slots go to the first child; none, if they make a leaf.
@@ -183,7 +182,7 @@ static nearcell_status add_part(building *job, part p) {
     ncell_buffer *memory = &job->tree->part_memory;
     const size_t used = (size_t)job->part_count * sizeof p;
     if (used + sizeof p > memory->capacity) {
-        ncell_buffer grown = {0};
+        ncell_buffer grown = {};
         NCELL_TRY(ncell_reserve(&grown, 2 * job->part_count + 16, sizeof p)
                       ? NEARCELL_OK
                       : NEARCELL_OUT_OF_MEMORY);
@@ -271,8 +270,8 @@ static nearcell_status reserve_nodes(const building *job) {
         tree->roots[system] = (int32_t)nodes;
     }
     tree->node_count = (int32_t)nodes;
-    tree->nodes =
-        nodes <= INT32_MAX ? ncell_reserve(&tree->node_memory, nodes, sizeof *tree->nodes) : NULL;
+    tree->nodes = nodes <= INT32_MAX ? ncell_reserve(&tree->node_memory, nodes, sizeof *tree->nodes)
+                                     : nullptr;
     return tree->nodes ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
@@ -302,7 +301,7 @@ static void *carve(char **next, int64_t slots, size_t size, bool wanted) {
     if (wanted) {
         memset(*next - NCELL_LEAF * size, 0, NCELL_LEAF * size);
     }
-    return wanted ? array : NULL;
+    return wanted ? array : nullptr;
 }
 
 static nearcell_status reserve(ncell_tree *tree, building *job) {
@@ -362,7 +361,7 @@ void ncell_tree_release(ncell_tree *tree) {
     ncell_release(&tree->memory);
     ncell_release(&tree->system_memory);
     ncell_release(&tree->part_memory);
-    *tree = (ncell_tree){0};
+    *tree = (ncell_tree){};
 }
 
 // In preorder the nodes' first slots never fall, and of those that share one, the leaf is last.

@@ -62,7 +62,7 @@ static void set_lone_point(ncell_block *block) {
     block->count = 1;
     block->words = 1;
     block->lengths[0] = 0;
-    block->windows[0] = (ncell_window){0};
+    block->windows[0] = (ncell_window){};
 }
 
 static nearcell_status stage(ncell_walk *walk) {
@@ -102,7 +102,7 @@ static nearcell_status scan_for_twins(ncell_walk *walk) {
 static int rows_from(const ncell_walk *walk, int64_t first, int64_t end) {
     const int64_t most = ncell_min(NCELL_BLOCK, end - first);
     const bool *ghosts = walk->index->ghosts;
-    const bool *ghost = ghosts ? memchr(ghosts + first, true, (size_t)most) : NULL;
+    const bool *ghost = ghosts ? memchr(ghosts + first, true, (size_t)most) : nullptr;
     return (int)(ghost ? ghost - (ghosts + first) : most);
 }
 

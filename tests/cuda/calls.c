@@ -53,12 +53,12 @@ static nearcell_cuda_question ask(lattice *l) {
     return mirror_question(&l->points, &l->options, true, &l->device_targets);
 }
 
-static nearcell_padded new_rows(void) {
-    return (nearcell_padded){device_array(sizeof(int32_t[COUNT][WIDTH])), NULL, COUNT, WIDTH};
+static nearcell_padded new_rows() {
+    return (nearcell_padded){device_array(sizeof(int32_t[COUNT][WIDTH])), nullptr, COUNT, WIDTH};
 }
 
-static nearcell_cuda_needs new_needs(void) {
-    return (nearcell_cuda_needs){NULL, device_array(sizeof(int32_t)), device_array(1)};
+static nearcell_cuda_needs new_needs() {
+    return (nearcell_cuda_needs){nullptr, device_array(sizeof(int32_t)), device_array(1)};
 }
 
 static bool holds(nearcell_cuda_needs needs, int32_t longest, bool overflow) {
@@ -145,7 +145,7 @@ static void bad_arguments(nearcell_cuda *cuda, lattice *l) {
     const nearcell_padded rows = new_rows();
     const nearcell_csr csr = {device_array(sizeof(int64_t[COUNT + 1])), rows.ids};
     EXPECT(says(nearcell_cuda_fill(cuda, &csr, &error), &error, "has just counted"));
-    EXPECT(says(nearcell_cuda_padded(cuda, &question, &rows, &(nearcell_cuda_needs){0}, &error),
+    EXPECT(says(nearcell_cuda_padded(cuda, &question, &rows, &(nearcell_cuda_needs){}, &error),
                 &error, "in silence"));
     question.points.stride = 13;
     EXPECT(refuses(cuda, question, "stride"));
@@ -156,8 +156,8 @@ static void a_handle_outlives_faults(nearcell_cuda *cuda, lattice *l) {
     nearcell_padded rows = new_rows();
     const nearcell_cuda_needs needs = new_needs();
     for (; rows.width >= WIDTH - 1; rows.width--) {
-        EXPECT(!nearcell_cuda_padded(cuda, &question, &rows, &needs, NULL));
-        EXPECT(!nearcell_cuda_wait(cuda, NULL) && holds(needs, WIDTH, rows.width < WIDTH));
+        EXPECT(!nearcell_cuda_padded(cuda, &question, &rows, &needs, nullptr));
+        EXPECT(!nearcell_cuda_wait(cuda, nullptr) && holds(needs, WIDTH, rows.width < WIDTH));
     }
 }
 
@@ -170,8 +170,8 @@ static void host_memory_is_refused(nearcell_cuda *cuda, lattice *l) {
 
 // Holds a stream until the host lets it go, or plainly never will.
 static void gate(void *open) {
-    for (const time_t end = time(NULL) + 10;
-         !atomic_load((atomic_bool *)open) && time(NULL) < end;) {
+    for (const time_t end = time(nullptr) + 10;
+         !atomic_load((atomic_bool *)open) && time(nullptr) < end;) {
     }
 }
 
@@ -191,7 +191,7 @@ static void padded_rows_keep_to_their_stream(nearcell_cuda *cuda, lattice *l) {
     EXPECT(!cudaMemcpyAsync(positions, right, sizeof l->xyz, cudaMemcpyDefault, streams[0]));
     for (int k = 0; k < 2; k++) {
         question.stream = streams[k];
-        EXPECT(!nearcell_cuda_padded(cuda, &question, &rows, &needs[k], NULL));
+        EXPECT(!nearcell_cuda_padded(cuda, &question, &rows, &needs[k], nullptr));
     }
     EXPECT(cudaStreamQuery(streams[1]) == cudaErrorNotReady);
     open = true;
@@ -204,17 +204,17 @@ static void a_graph_follows_the_points_and_outlives_its_handle(lattice *l) {
     const nearcell_padded rows = new_rows();
     const nearcell_cuda_needs needs = new_needs();
     int64_t *offsets = device_array(sizeof(int64_t[COUNT + 1]));
-    nearcell_cuda *cuda = NULL;
+    nearcell_cuda *cuda = nullptr;
     nearcell_error error;
-    cudaStream_t stream = NULL;
-    cudaGraph_t graph = NULL;
-    cudaGraphExec_t ready = NULL;
-    EXPECT(!nearcell_cuda_create(0, &cuda, NULL) && !cudaStreamCreate(&stream));
+    cudaStream_t stream = nullptr;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t ready = nullptr;
+    EXPECT(!nearcell_cuda_create(0, &cuda, nullptr) && !cudaStreamCreate(&stream));
     question.stream = stream;
     EXPECT(!cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    EXPECT(says(nearcell_cuda_count(cuda, &question, offsets, &(int64_t){0}, &error), &error,
-                "graph"));
-    EXPECT(!nearcell_cuda_padded(cuda, &question, &rows, &needs, NULL));
+    EXPECT(
+        says(nearcell_cuda_count(cuda, &question, offsets, &(int64_t){}, &error), &error, "graph"));
+    EXPECT(!nearcell_cuda_padded(cuda, &question, &rows, &needs, nullptr));
     EXPECT(!cudaStreamEndCapture(stream, &graph) && !cudaGraphInstantiate(&ready, graph, 0));
     nearcell_cuda_destroy(cuda);
     EXPECT(!cudaGraphLaunch(ready, stream) && holds(needs, WIDTH, false));
@@ -225,9 +225,9 @@ static void a_graph_follows_the_points_and_outlives_its_handle(lattice *l) {
 }
 #endif
 
-int main(void) {
+int main() {
     static lattice l;
-    nearcell_cuda *cuda = NULL;
+    nearcell_cuda *cuda = nullptr;
     nearcell_error error;
     if (nearcell_cuda_create(0, &cuda, &error)) {
         puts(error.message);

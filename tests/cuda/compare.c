@@ -69,14 +69,14 @@ static const char *check_row(const trial *t, int64_t point, nearcell_row row, in
     }
     free(found);
     free(wanted);
-    return matched == row.count ? NULL : "other entries";
+    return matched == row.count ? nullptr : "other entries";
 }
 
 static nearcell_csr device_csr(const trial *t, int64_t *offsets, size_t entries, bool distances,
                                bool shifts) {
     return (nearcell_csr){offsets, device_array(entries * sizeof(int32_t)),
-                          distances ? device_array(entries * t->real) : NULL, NULL,
-                          shifts ? device_array(entries * t->dim * sizeof(int32_t)) : NULL};
+                          distances ? device_array(entries * t->real) : nullptr, nullptr,
+                          shifts ? device_array(entries * t->dim * sizeof(int32_t)) : nullptr};
 }
 
 static nearcell_csr host_csr(const trial *t, nearcell_csr csr, size_t entries) {
@@ -90,9 +90,9 @@ static nearcell_csr host_csr(const trial *t, nearcell_csr csr, size_t entries) {
 static nearcell_row row_at(const trial *t, nearcell_csr csr, int64_t first, int64_t count) {
     const size_t k = (size_t)first;
     return (nearcell_row){(int32_t)count, csr.indices + k,
-                          csr.distances ? (char *)csr.distances + k * t->real : NULL,
-                          csr.vectors ? (char *)csr.vectors + k * t->dim * t->real : NULL,
-                          csr.shifts ? csr.shifts + k * t->dim : NULL};
+                          csr.distances ? (char *)csr.distances + k * t->real : nullptr,
+                          csr.vectors ? (char *)csr.vectors + k * t->dim * t->real : nullptr,
+                          csr.shifts ? csr.shifts + k * t->dim : nullptr};
 }
 
 static const char *check_measuring(trial *t, nearcell_csr csr, size_t total) {
@@ -107,8 +107,8 @@ static const char *check_measuring(trial *t, nearcell_csr csr, size_t total) {
     nearcell_options options = t->scene.options;
     options.shifts = csr.shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
     const int64_t count = t->scene.points.count;
-    oracle_row expected = {0};
-    const char *fault = NULL;
+    oracle_row expected = {};
+    const char *fault = nullptr;
     for (int32_t point = 0; !fault && point < count; point++) {
         const int64_t first = csr.offsets[point];
         const nearcell_row row = row_at(t, csr, first, csr.offsets[point + 1] - first);
@@ -140,7 +140,7 @@ static const char *check_compressed(trial *t) {
         return t->error.message;
     }
     const nearcell_csr found = host_csr(t, csr, (size_t)total);
-    const char *fault = found.offsets[0] || found.offsets[count] != total ? "wrong ends" : NULL;
+    const char *fault = found.offsets[0] || found.offsets[count] != total ? "wrong ends" : nullptr;
     for (int64_t point = 0; !fault && point < count; point++) {
         const int64_t first = found.offsets[point];
         fault = check_row(t, point, row_at(t, found, first, found.offsets[point + 1] - first),
@@ -170,9 +170,9 @@ static const char *check_padded(trial *t, int32_t longest, int32_t width) {
     const size_t count = (size_t)t->scene.points.count;
     const size_t slots = count * (size_t)width;
     const nearcell_csr csr =
-        device_csr(t, NULL, slots, rng_below(&t->random, 2), rng_below(&t->random, 2));
+        device_csr(t, nullptr, slots, rng_below(&t->random, 2), rng_below(&t->random, 2));
     const nearcell_padded rows = {
-        csr.indices,    rng_below(&t->random, 2) ? device_array(slots) : NULL,
+        csr.indices,    rng_below(&t->random, 2) ? device_array(slots) : nullptr,
         (int64_t)count, width,
         csr.distances,  csr.shifts};
     const nearcell_cuda_needs needs = {device_array(count * sizeof(int32_t)),
@@ -188,12 +188,12 @@ static const char *check_padded(trial *t, int32_t longest, int32_t width) {
     const int32_t *counts = to_host(needs.counts, count * sizeof *counts);
     const bool *mask = to_host(rows.mask, slots);
     const nearcell_csr found = host_csr(t, csr, slots);
-    const char *fault = NULL;
+    const char *fault = nullptr;
     for (int64_t point = 0; !fault && point < rows.rows; point++) {
         const int64_t first = point * width;
         const int32_t used = counts[point] < width ? counts[point] : width;
         fault = counts[point] != t->expected.rows[point].count ? "a wrong count"
-                : !is_padded(t, row_at(t, found, first, width), mask ? mask + first : NULL, used)
+                : !is_padded(t, row_at(t, found, first, width), mask ? mask + first : nullptr, used)
                     ? "wrong padding"
                     : check_row(t, point, row_at(t, found, first, used), width);
     }
@@ -211,7 +211,7 @@ static const char *check_forms(trial *t) {
     const int32_t widths[] = {longest + rng_below(&t->random, 3),
                               rng_below(&t->random, longest + 1)};
     for (int k = 0; !fault && k < 2; k++) {
-        fault = widths[k] * count > MOST_ENTRIES ? NULL : check_padded(t, longest, widths[k]);
+        fault = widths[k] * count > MOST_ENTRIES ? nullptr : check_padded(t, longest, widths[k]);
     }
     return fault;
 }
@@ -223,8 +223,8 @@ static scene draw_scene(uint64_t seed, int32_t size) {
         free_scene(&s);
         return draw_scene(seed + 60000, size); // of the same shape, dimension and precision
     }
-    s.options.labels.types = s.options.target_labels.types = NULL;
-    s.options.cutoffs = NULL;
+    s.options.labels.types = s.options.target_labels.types = nullptr;
+    s.options.cutoffs = nullptr;
     s.options.type_count = 0;
     s.options.distances = s.options.vectors = true;
     s.options.shifts = NEARCELL_SHIFTS_YES;
@@ -250,7 +250,7 @@ static int64_t run_scene(uint64_t seed, int32_t size, nearcell_search *cpu, near
     const nearcell_status status =
         nearcell_search_list(cpu, &t.scene.points, &t.scene.options, &t.expected, &t.error);
     // Some scenes collapse to one spot.
-    const char *fault = status == NEARCELL_OUT_OF_MEMORY ? NULL
+    const char *fault = status == NEARCELL_OUT_OF_MEMORY ? nullptr
                         : status                         ? t.error.message
                                                          : check_forms(&t);
     if (fault) {
@@ -263,11 +263,11 @@ static int64_t run_scene(uint64_t seed, int32_t size, nearcell_search *cpu, near
 }
 
 int main(int argc, char **argv) {
-    const long scenes = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
-    const int32_t large = argc > 2 ? (int32_t)strtol(argv[2], NULL, 10) : SMALL;
-    const long first = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
-    nearcell_search *cpu = NULL;
-    nearcell_cuda *cuda = NULL;
+    const long scenes = argc > 1 ? strtol(argv[1], nullptr, 10) : 0;
+    const int32_t large = argc > 2 ? (int32_t)strtol(argv[2], nullptr, 10) : SMALL;
+    const long first = argc > 3 ? strtol(argv[3], nullptr, 10) : 0;
+    nearcell_search *cpu = nullptr;
+    nearcell_cuda *cuda = nullptr;
     nearcell_error error;
     if (nearcell_cuda_create(0, &cuda, &error) || nearcell_search_create(&cpu, &error)) {
         puts(error.message);

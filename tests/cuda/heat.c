@@ -19,14 +19,14 @@ static void require(bool ok, const char *what) {
 }
 
 static nearcell_heat *create(nearcell_heat_model model, const char *device) {
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     model.device = device;
     require(!nearcell_heat_create(&model, &heat, &error), "create");
     return heat;
 }
 
 static void advance(nearcell_heat *heat, double time) {
-    require(!nearcell_heat_advance(heat, time, NULL, &error), "advance");
+    require(!nearcell_heat_advance(heat, time, nullptr, &error), "advance");
 }
 
 static double *read_all(const nearcell_heat *heat, nearcell_heat_field field) {
@@ -171,10 +171,7 @@ static void check_long_runs(int steps) {
     compare(&model, 10.0 * steps, 1e-10);
 }
 
-static bool stop_soon(void *calls, double fraction) {
-    (void)fraction;
-    return --*(int *)calls > 0;
-}
+static bool stop_soon(void *calls, double) { return --*(int *)calls > 0; }
 
 // Whatever stops a run, it goes on to the same bytes.
 static void check_interruptions(trial t, nearcell_method method) {
@@ -204,14 +201,13 @@ static void check_interruptions(trial t, nearcell_method method) {
     nearcell_heat_destroy(resumed);
 }
 
-static nearcell_status fail_to_fetch(ncell_engine *engine, const ncell_values *to,
+static nearcell_status fail_to_fetch(ncell_engine *, const ncell_values *to,
                                      nearcell_error *cause) {
-    (void)engine;
     to->as[NCELL_LEVEL][0] = NAN;
     return NCELL_FAIL(cause, NEARCELL_DEVICE_ERROR, "gone");
 }
 
-static void check_device_failure(void) {
+static void check_device_failure() {
     current = "a device that fails";
     const nearcell_heat_model model = trial_of(ROD).model;
     nearcell_heat *sound = create(model, "cuda");
@@ -222,7 +218,7 @@ static void check_device_failure(void) {
     ncell_backend mock = *backend;
     mock.fetch = fail_to_fetch;
     failing->engine.backend = &mock;
-    require(nearcell_heat_advance(failing, 0.4, NULL, &error) == NEARCELL_DEVICE_ERROR &&
+    require(nearcell_heat_advance(failing, 0.4, nullptr, &error) == NEARCELL_DEVICE_ERROR &&
                 !strcmp(error.message, "gone"),
             "it is not reported");
     require(are_identical(sound, failing), "the solver is not as it was");
@@ -234,16 +230,13 @@ static void check_device_failure(void) {
     nearcell_heat_destroy(failing);
 }
 
-static double fading(void *context, double temperature) {
-    (void)context;
-    return 3 - temperature / 50;
-}
+static double fading(void *, double temperature) { return 3 - temperature / 50; }
 
-static void check_refusals(void) {
+static void check_refusals() {
     current = "refusals";
     nearcell_heat_model model = trial_of(ROD).model;
     nearcell_heat *heat = create(model, "cuda");
-    require(nearcell_heat_steady(heat, NULL, &error) == NEARCELL_BAD_ARGUMENT &&
+    require(nearcell_heat_steady(heat, nullptr, &error) == NEARCELL_BAD_ARGUMENT &&
                 strstr(error.message, "on a GPU"),
             "the steady state");
     nearcell_heat_destroy(heat);
@@ -276,8 +269,8 @@ static void check_refusals(void) {
     nearcell_heat *cpu = create(model, "cpu");
     heat = create(model, "cuda");
     nearcell_error expected;
-    require(nearcell_heat_advance(cpu, 9, NULL, &expected) == NEARCELL_BAD_DATA &&
-                nearcell_heat_advance(heat, 9, NULL, &error) == NEARCELL_BAD_DATA &&
+    require(nearcell_heat_advance(cpu, 9, nullptr, &expected) == NEARCELL_BAD_DATA &&
+                nearcell_heat_advance(heat, 9, nullptr, &error) == NEARCELL_BAD_DATA &&
                 strstr(error.message, "goes above") && !strcmp(error.message, expected.message),
             "a temperature beyond a formula");
     require(nearcell_heat_now(heat)->steps > 0 && are_identical(cpu, heat),
@@ -287,7 +280,7 @@ static void check_refusals(void) {
 }
 
 int main(int argc, char **argv) {
-    const int steps = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 20;
+    const int steps = argc > 1 ? (int)strtol(argv[1], nullptr, 10) : 20;
     require(steps > 0, "usage: cuda_heat [STEPS]");
     for (int k = 0; k < TRIALS; k++) {
         check_trial(trial_of(k), steps);

@@ -7,30 +7,18 @@
 #define LIST(plural, singular, array)                                                              \
     .plural = (array), .singular##_count = sizeof(array) / sizeof *(array)
 
-static double ripple(void *context, const double position[3], double time) {
-    (void)context;
+static double ripple(void *, const double position[3], double time) {
     return 50 + 50 * sin(0.9 * position[0] + 0.5 * position[1] - 0.7 * position[2] + time);
 }
 
-static double swing(void *context, const double position[3], double time) {
-    (void)context, (void)position;
-    return 30 + 20 * cos(2 * time);
-}
+static double swing(void *, const double[3], double time) { return 30 + 20 * cos(2 * time); }
 
-static double is_low(void *context, const double position[3], double time) {
-    (void)context, (void)time;
-    return position[1] < 6;
-}
+static double is_low(void *, const double position[3], double) { return position[1] < 6; }
 
-static double softening(void *context, double temperature) {
-    (void)context;
-    return 1 + 3 * exp(-temperature / 80);
-}
+static double softening(void *, double temperature) { return 1 + 3 * exp(-temperature / 80); }
 
-#define WAVES                                                                                      \
-    { .function = ripple }
-#define SWING                                                                                      \
-    { .function = swing, .ignores_position = true }
+#define WAVES {.function = ripple}
+#define SWING {.function = swing, .ignores_position = true}
 
 static const double knots[] = {0, 40, 40, 100};
 static const double values[] = {2, 3, 5, 4};
@@ -102,7 +90,7 @@ static const nearcell_body stripes[] = {
     {.shape = {NEARCELL_BOX, {16}, {23, 12, 12}}, .material = HEAVY, .temperature = WAVES},
     {.shape = {NEARCELL_BOX, {23}, {32, 12, 12}}, .material = DULL, .temperature = WAVES}};
 
-static const nearcell_body *jittered(void) {
+static const nearcell_body *jittered() {
     enum { SIDE = 17, COUNT = SIDE * SIDE * SIDE };
     static double xyz[COUNT][3];
     static double mass[COUNT];

@@ -1,5 +1,4 @@
 // Gives XLA the GPU's handler for its CPU too, where there is no stream to be had.
-#include <stdbool.h>
 #include <stddef.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -11,8 +10,8 @@ void *__wrap_xla_handler(bool for_gpu) { return __real_xla_handler(for_gpu); }
 #include <xla/ffi/api/c_api.h>
 
 static XLA_FFI_Error *no_stream(XLA_FFI_Stream_Get_Args *args) {
-    args->stream = NULL;
-    return NULL;
+    args->stream = nullptr;
+    return nullptr;
 }
 
 static XLA_FFI_Error *handle(XLA_FFI_CallFrame *frame) {
@@ -26,9 +25,6 @@ static XLA_FFI_Error *handle(XLA_FFI_CallFrame *frame) {
     return (__extension__(XLA_FFI_Handler *) __real_xla_handler(true))(&own);
 }
 
-void *__wrap_xla_handler(bool for_gpu) {
-    (void)for_gpu;
-    return __extension__(void *) handle;
-}
+void *__wrap_xla_handler(bool) { return __extension__(void *) handle; }
 #endif
 // NOLINTEND(bugprone-reserved-identifier)

@@ -26,14 +26,14 @@ static void require(bool ok) {
 
 // No spare bytes, so that a sanitizer sees any access past the end.
 static void *take(size_t bytes, bool on_device) {
-    void *memory = NULL;
+    void *memory = nullptr;
     bytes += !bytes;
 #ifdef TESTS_ON_GPU
     require(!on_device || (!cudaMalloc(&memory, bytes) && !cudaMemset(memory, RUBBISH, bytes) &&
                            !cudaDeviceSynchronize()));
 #endif
     if (!memory) {
-        require((memory = malloc(bytes)) != NULL);
+        require((memory = malloc(bytes)) != nullptr);
         memset(memory, RUBBISH, bytes);
     }
     require(array_count < MOST_ARRAYS);
@@ -44,7 +44,7 @@ static void *take(size_t bytes, bool on_device) {
 
 static void *copy(const void *from, size_t bytes, bool to_the_device) {
     if (!from) {
-        return NULL;
+        return nullptr;
     }
     void *to = take(bytes, to_the_device);
 #ifdef TESTS_ON_GPU
@@ -56,7 +56,7 @@ static void *copy(const void *from, size_t bytes, bool to_the_device) {
     return to;
 }
 
-void wait_for_device(void) {
+void wait_for_device() {
 #ifdef TESTS_ON_GPU
     require(!cudaDeviceSynchronize());
 #endif
@@ -66,7 +66,7 @@ void *device_array(size_t bytes) { return take(bytes, true); }
 void *to_device(const void *host, size_t bytes) { return copy(host, bytes, true); }
 void *to_host(const void *device, size_t bytes) { return copy(device, bytes, false); }
 
-void release_mirrors(void) {
+void release_mirrors() {
     while (array_count--) {
 #ifdef TESTS_ON_GPU
         if (arrays[array_count].on_device) {
@@ -101,7 +101,7 @@ static nearcell_points mirror_points(const nearcell_points *points) {
     }
     const char *data = to_device(packed, bytes);
     for (int axis = 0; axis < points->dim; axis++) {
-        mirrored.axis[axis] = points->count ? data + start + axis * step : NULL;
+        mirrored.axis[axis] = points->count ? data + start + axis * step : nullptr;
     }
     return mirrored;
 }
@@ -124,7 +124,7 @@ static void mirror_boxes(nearcell_cuda_question *question) {
     }
     question->boxes = to_device(numbers, rows * dim * size);
     question->periodic = to_device(periodic, rows);
-    question->options.boxes = NULL;
+    question->options.boxes = nullptr;
 }
 
 nearcell_cuda_question mirror_question(const nearcell_points *points,

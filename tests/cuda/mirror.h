@@ -8,9 +8,9 @@
 void *device_array(size_t bytes); // of rubbish
 void *to_device(const void *host, size_t bytes);
 void *to_host(const void *device, size_t bytes); // waits for the device
-void release_mirrors(void);
+void release_mirrors();
 
-void wait_for_device(void);
+void wait_for_device();
 
 // The same search, with its arrays on the device. `targets` is room for the second set.
 // `boxes_on_device` is implied by a box for each system.

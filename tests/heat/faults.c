@@ -6,20 +6,19 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static long setting(const char *name) {
     const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : 0;
+    return text ? strtol(text, nullptr, 10) : 0;
 }
 
 static bool fails(const char *call, const char *name) {
     static long changes;
     const char *path = getenv("FAULT_LOG");
-    FILE *log = path ? fopen(path, "a") : NULL;
+    FILE *log = path ? fopen(path, "a") : nullptr;
     if (log) {
         fprintf(log, "%s %s\n", call, name);
         fclose(log);
@@ -32,7 +31,7 @@ static bool fails(const char *call, const char *name) {
     return at && changes >= at && !setting("FAULT");
 }
 
-#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+#define REAL(function) ((typeof(&(function)))dlsym(RTLD_NEXT, #function))
 
 // Half of a record goes in before the fault.
 ssize_t pwrite(int file, const void *bytes, size_t size, off_t at) {

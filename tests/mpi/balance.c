@@ -20,12 +20,12 @@ static void check_scene(const team *t, uint64_t seed) {
     const int weighing = rng_below(&r, WEIGHINGS);
     now_testing("%d ranks, balance of scene %llu (%s), weighing %d", t->size,
                 (unsigned long long)seed, whole.shape, weighing);
-    share s = deal(t, &whole.points, NULL, (dealing)rng_below(&r, DEALINGS), seed);
+    share s = deal(t, &whole.points, nullptr, (dealing)rng_below(&r, DEALINGS), seed);
     double *weights = zeroed(s.points.count, sizeof *weights);
     for (int64_t k = 0; k < s.points.count; k++) {
         weights[k] = weight_of(weighing, s.ids[k]);
     }
-    rebalance(t, &s, weighing == EQUAL ? NULL : weights, NULL);
+    rebalance(t, &s, weighing == EQUAL ? nullptr : weights, nullptr);
 
     const double unit = weighing == HUGE_UNIT ? 1e308 : 1;
     int32_t *copies = zeroed(whole.points.count, sizeof *copies);
@@ -59,7 +59,7 @@ static void check_scene(const team *t, uint64_t seed) {
 static void check_curve(const team *t, bool outlier) {
     enum { BITS = 4, COUNT = 1 << 3 * BITS };
     now_testing("%d ranks, the curve through a lattice, outlier %d", t->size, outlier);
-    double(*xyz)[3] = zeroed(COUNT + 1, sizeof *xyz);
+    double (*xyz)[3] = zeroed(COUNT + 1, sizeof *xyz);
     for (int k = 0; k < COUNT; k++) {
         for (int bit = 0; bit < 3 * BITS; bit++) {
             xyz[k][bit % 3] += (k >> bit & 1) << bit / 3;
@@ -67,7 +67,7 @@ static void check_curve(const team *t, bool outlier) {
     }
     xyz[COUNT][2] = 1e200;
     const nearcell_points whole = nearcell_points_double(xyz[0], COUNT + outlier, 3);
-    share s = deal(t, &whole, NULL, BALANCED, 2);
+    share s = deal(t, &whole, nullptr, BALANCED, 2);
     int64_t end = 0;
     MPI_Scan(&s.points.count, &end, 1, MPI_INT64_T, MPI_SUM, t->comm);
     for (int64_t k = 0, first = end - s.points.count; k < s.points.count; k++) {
@@ -93,8 +93,8 @@ void test_a_long_message(const team *t) {
     const size_t step = (1 << 26) + 1;
     const ncell_group group = {t->comm, t->rank, t->size};
     const int64_t counts[2] = {0, t->rank == 0 ? (int64_t)size : 0};
-    ncell_route route = {0};
-    EXPECT_OK(ncell_route_plan(&route, &group, counts, NULL, NULL, &last_error));
+    ncell_route route = {};
+    EXPECT_OK(ncell_route_plan(&route, &group, counts, nullptr, nullptr, &last_error));
     unsigned char *bytes = ncell_allocate(1, size);
     EXPECT(bytes && ncell_route_reserve(&route, 1));
     for (size_t k = 0; k < size; k += step) {

@@ -68,10 +68,7 @@ static void expect_news(const team *t, nearcell_status status, nearcell_status e
     EXPECT(!strncmp(first.message, start, (size_t)length) && strstr(first.message, words));
 }
 
-static bool cancel(void *context, double fraction) {
-    (void)context, (void)fraction;
-    return false;
-}
+static bool cancel(void *, double) { return false; }
 
 static const struct {
     nearcell_status status;
@@ -100,11 +97,11 @@ static void make_mistake(call *c, int which) {
     c->box.vectors[1][1] = which == 1 ? 0 : 1;
     c->ids[0] = c->ids[which == 2];
     o->nearest = which == 3;
-    o->targets = which == 4 ? &c->points : NULL;
-    o->labels.radii = which == 5 ? c->xyz : NULL;
+    o->targets = which == 4 ? &c->points : nullptr;
+    o->labels.radii = which == 5 ? c->xyz : nullptr;
     c->points.count = which == 6 ? -1 : which == 13 ? 0 : POINTS;
     o->memory_limit = which == 7;
-    o->progress.report = which == 8 ? cancel : NULL;
+    o->progress.report = which == 8 ? cancel : nullptr;
     o->radius *= which == 9 ? 2 : 1;
     c->box.periodic[2] = which != 10;
     o->strict = which == 11;
@@ -121,7 +118,7 @@ static void check_searches(const team *t, call *c) {
         expect_news(t, search(t->mpi, c, &last_error), mistakes[which].status,
                     mistakes[which].words);
         EXPECT(!c->list.plan && !c->list.rows.point_count);
-        EXPECT(search(t->mpi, c, NULL) == mistakes[which].status);
+        EXPECT(search(t->mpi, c, nullptr) == mistakes[which].status);
     }
 }
 
@@ -133,7 +130,7 @@ static void check_arrays(const team *t, call *c) {
     EXPECT_OK(search(t->mpi, c, error));
     nearcell_mpi_plan *plan = c->list.plan;
     double *array = zeroed(c->list.points.count, sizeof *array);
-    expect_news(t, nearcell_mpi_refresh(plan, culprit ? NULL : array, 8, error), bad, "NULL");
+    expect_news(t, nearcell_mpi_refresh(plan, culprit ? nullptr : array, 8, error), bad, "NULL");
     expect_news(t, nearcell_mpi_sum(plan, array, 1, culprit ? MPI_CHAR : MPI_DOUBLE, error), bad,
                 "the type must be");
     if (t->size > 1) {
@@ -150,21 +147,21 @@ static void check_arrays(const team *t, call *c) {
     nearcell_mpi_refresh_end(plan);
 
     int64_t count = 0;
-    EXPECT_OK(nearcell_mpi_balance(t->mpi, &c->points, array, NULL, &count, error));
-    expect_news(t, nearcell_mpi_migrate(t->mpi, array, culprit ? NULL : array, 8, error), bad,
+    EXPECT_OK(nearcell_mpi_balance(t->mpi, &c->points, array, nullptr, &count, error));
+    expect_news(t, nearcell_mpi_migrate(t->mpi, array, culprit ? nullptr : array, 8, error), bad,
                 "NULL");
     if (t->size > 1) {
-        expect_news(
-            t,
-            nearcell_mpi_balance(t->mpi, &c->points, NULL, culprit ? NULL : &c->box, &count, error),
-            bad, "vectors[0][0] is 0, but 1");
+        expect_news(t,
+                    nearcell_mpi_balance(t->mpi, &c->points, nullptr, culprit ? nullptr : &c->box,
+                                         &count, error),
+                    bad, "vectors[0][0] is 0, but 1");
     }
     array[9] = culprit ? -1 : 1;
-    expect_news(t, nearcell_mpi_balance(t->mpi, &c->points, array, NULL, &count, error),
+    expect_news(t, nearcell_mpi_balance(t->mpi, &c->points, array, nullptr, &count, error),
                 NEARCELL_BAD_DATA, "the weight of point 9 is -1");
     EXPECT(nearcell_mpi_migrate(t->mpi, array, array, 8, error) == bad);
     c->xyz[3][0] = culprit ? INFINITY : 0;
-    expect_news(t, nearcell_mpi_balance(t->mpi, &c->points, NULL, &c->box, &count, error),
+    expect_news(t, nearcell_mpi_balance(t->mpi, &c->points, nullptr, &c->box, &count, error),
                 NEARCELL_BAD_DATA, "point 3 has x = inf");
     EXPECT(search(t->mpi, c, error) && nearcell_mpi_refresh(plan, array, 8, error) == bad);
     free(array);
@@ -175,7 +172,8 @@ static nearcell_status use_everything(const team *t, nearcell_mpi **mpi, call *c
     int64_t count = 0;
     nearcell_error *error = &last_error;
     nearcell_status status = *mpi ? NEARCELL_OK : nearcell_mpi_create(t->comm, mpi, error);
-    status = status ? status : nearcell_mpi_balance(*mpi, &c->points, NULL, &c->box, &count, error);
+    status =
+        status ? status : nearcell_mpi_balance(*mpi, &c->points, nullptr, &c->box, &count, error);
     status = status ? status : nearcell_mpi_migrate(*mpi, array, array, sizeof *array, error);
     status = status ? status : search(*mpi, c, error);
     return status ? status : nearcell_mpi_refresh(c->list.plan, array, sizeof *array, error);
@@ -188,7 +186,7 @@ static void check_allocations(const team *t, call *c) {
     const int64_t entries = c->list.rows.entry_count;
     int refusals = 0;
     for (int spared = 0, more = 1; more; spared++) {
-        nearcell_mpi *mpi = NULL;
+        nearcell_mpi *mpi = nullptr;
         keep_failing = spared % 2;
         allocations_left = t->rank == t->size - 1 ? spared : -1;
         const nearcell_status status = use_everything(t, &mpi, c);

@@ -7,8 +7,7 @@
 
 static const nearcell_material unit = {.density = 1, .specific_heat = 1, .conductivity = 1};
 
-static double slope(void *context, const double position[3], double time) {
-    (void)context, (void)time;
+static double slope(void *, const double position[3], double) {
     return 50 + 40 * sin(0.3 * position[0] + 0.2 * position[1] + 0.4 * position[2]);
 }
 
@@ -147,16 +146,16 @@ static void test_model(const team *t, int number) {
     now_testing("heat model %d on %d ranks", number, t->size);
     nearcell_heat *solvers[2];
     for (int k = 0; k < 2; k++) {
-        model.team = k ? nearcell_mpi_team(t->mpi) : NULL;
+        model.team = k ? nearcell_mpi_team(t->mpi) : nullptr;
         EXPECT_OK(nearcell_heat_create(&model, &solvers[k], &last_error));
-        EXPECT_OK(nearcell_heat_advance(solvers[k], 0.1, NULL, &last_error));
-        EXPECT_OK(nearcell_heat_advance(solvers[k], 0.4, NULL, &last_error));
+        EXPECT_OK(nearcell_heat_advance(solvers[k], 0.1, nullptr, &last_error));
+        EXPECT_OK(nearcell_heat_advance(solvers[k], 0.4, nullptr, &last_error));
     }
     compare_particles(t, &model, solvers[0], solvers[1]);
     compare(&model, solvers[0], solvers[1], 1e-10);
     // Some have none, and then all ranks say so.
-    const nearcell_status status = nearcell_heat_steady(solvers[0], NULL, NULL);
-    EXPECT(nearcell_heat_steady(solvers[1], NULL, &last_error) == status);
+    const nearcell_status status = nearcell_heat_steady(solvers[0], nullptr, nullptr);
+    EXPECT(nearcell_heat_steady(solvers[1], nullptr, &last_error) == status);
     EXPECT((status == NEARCELL_OK) == (model.boundary_count > 0));
     const nearcell_heat_state *state = nearcell_heat_now(solvers[0]);
     // Each stops on an estimate of 1e-9. On so long a rod the true error is 15 times that, even
@@ -169,7 +168,7 @@ static void test_model(const team *t, int number) {
 
 static nearcell_status create_and_run(const nearcell_heat_model *model,
                                       const nearcell_progress *progress) {
-    nearcell_heat *heat = NULL;
+    nearcell_heat *heat = nullptr;
     nearcell_status status = nearcell_heat_create(model, &heat, &last_error);
     status = status ? status : nearcell_heat_advance(heat, 0.02, progress, &last_error);
     status = status ? status : nearcell_heat_steady(heat, progress, &last_error);
@@ -189,34 +188,31 @@ static double fails_at_the_top(void *context, const double position[3], double t
     return position[2] > 149 && time >= *(const double *)context ? NAN : 1;
 }
 
-static bool refuse(void *context, double fraction) {
-    (void)context, (void)fraction;
-    return false;
-}
+static bool refuse(void *, double) { return false; }
 
 static void test_faults_of_one_rank(const team *t) {
     now_testing("faults in heat on %d ranks", t->size);
     nearcell_heat_model model = model_numbered(HAIRPIN);
     model.team = nearcell_mpi_team(t->mpi);
     const bool last = t->rank == t->size - 1;
-    expect_everywhere(t, create_and_run(&model, last ? &(nearcell_progress){refuse} : NULL),
+    expect_everywhere(t, create_and_run(&model, last ? &(nearcell_progress){refuse} : nullptr),
                       NEARCELL_CANCELLED, "cancelled");
     for (int late = 0; late < 2; late++) {
         model.boundaries = &(nearcell_boundary){
             .flux = {.function = fails_at_the_top, .context = &(double){0.01 * late}}};
-        expect_everywhere(t, create_and_run(&model, NULL), NEARCELL_BAD_DATA, "the flux is nan");
+        expect_everywhere(t, create_and_run(&model, nullptr), NEARCELL_BAD_DATA, "the flux is nan");
     }
     model.boundaries = &air;
     model.smoothing = last ? -1 : 0;
-    expect_everywhere(t, create_and_run(&model, NULL), NEARCELL_BAD_DATA, "smoothing");
+    expect_everywhere(t, create_and_run(&model, nullptr), NEARCELL_BAD_DATA, "smoothing");
     if (t->size > 1) {
         model.smoothing = last ? 1.3 : 0;
-        expect_everywhere(t, create_and_run(&model, NULL), NEARCELL_BAD_ARGUMENT,
+        expect_everywhere(t, create_and_run(&model, nullptr), NEARCELL_BAD_ARGUMENT,
                           "differ in its smoothing");
     }
     // One that fails by itself tells the others, wherever they are.
     model.smoothing = 0;
-    const nearcell_status own = last ? NEARCELL_FILE_ERROR : create_and_run(&model, NULL);
+    const nearcell_status own = last ? NEARCELL_FILE_ERROR : create_and_run(&model, nullptr);
     if (last) {
         last_error = (nearcell_error){"no such file"};
     }
@@ -243,7 +239,7 @@ static void test_memory(const team *t) {
     for (nearcell_status status = NEARCELL_OUT_OF_MEMORY; status != NEARCELL_OK; turns++) {
         now_testing("allocation %d of heat", turns);
         fail_allocations(t->rank == 1 ? turns : -1);
-        status = create_and_run(&model, NULL);
+        status = create_and_run(&model, nullptr);
         fail_allocations(-1);
         if (status != NEARCELL_OK) {
             expect_everywhere(t, status, NEARCELL_OUT_OF_MEMORY, "out of memory");
@@ -253,7 +249,7 @@ static void test_memory(const team *t) {
 }
 
 void test_heat(const team *t) {
-    for (int number = 0; number<MODELS; number += t->size> 1 ? 1 : MODELS) {
+    for (int number = 0; number < MODELS; number += t->size > 1 ? 1 : MODELS) {
         test_model(t, number);
     }
     test_faults_of_one_rank(t);

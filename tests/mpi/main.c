@@ -5,27 +5,27 @@
 #include <time.h>
 
 // The ranks that sit a group out should leave it the cores.
-static void rest_until_all_are_done(void) {
+static void rest_until_all_are_done() {
     MPI_Request request;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int done = 0; !MPI_Test(&request, &done, MPI_STATUS_IGNORE) && !done;) {
-        nanosleep(&(struct timespec){0, 5000000}, NULL);
+        nanosleep(&(struct timespec){0, 5000000}, nullptr);
     }
 }
 
 // Leak checks would report MPI's own. The test of failed allocations counts ours.
-const char *__asan_default_options(void); // NOLINT(bugprone-reserved-identifier)
-__attribute__((visibility("default"))) const char *__asan_default_options(void) { // NOLINT
+const char *__asan_default_options(); // NOLINT(bugprone-reserved-identifier)
+__attribute__((visibility("default"))) const char *__asan_default_options() { // NOLINT
     return "detect_leaks=0:allocator_may_return_null=1";
 }
 
 int main(int argc, char **argv) {
-    nearcell_mpi *early = NULL;
-    const nearcell_status too_early = nearcell_mpi_create(MPI_COMM_WORLD, &early, NULL);
+    nearcell_mpi *early = nullptr;
+    const nearcell_status too_early = nearcell_mpi_create(MPI_COMM_WORLD, &early, nullptr);
     MPI_Init(&argc, &argv);
     EXPECT(too_early == NEARCELL_BAD_ARGUMENT && !early);
-    EXPECT(nearcell_mpi_create(MPI_COMM_NULL, &early, NULL) == NEARCELL_BAD_ARGUMENT);
-    const int scenes = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 60;
+    EXPECT(nearcell_mpi_create(MPI_COMM_NULL, &early, nullptr) == NEARCELL_BAD_ARGUMENT);
+    const int scenes = argc > 1 ? (int)strtol(argv[1], nullptr, 10) : 60;
     int rank = 0;
     int ranks = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

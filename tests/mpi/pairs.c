@@ -56,7 +56,7 @@ static int64_t needed_ghosts(const nearcell_mpi_list *list) {
 }
 
 static void check_refresh(const nearcell_mpi_list *list) {
-    int64_t(*values)[5] = zeroed(list->points.count, sizeof *values);
+    int64_t (*values)[5] = zeroed(list->points.count, sizeof *values);
     for (int64_t k = 0; k < list->rows.point_count; k++) {
         values[k][0] = list->ids[k];
         values[k][4] = ~list->ids[k];
@@ -76,7 +76,7 @@ static void check_sum(const team *t, const nearcell_mpi_list *list, int64_t whol
     int32_t *ints = zeroed(list->points.count, sizeof *ints);
     int64_t *longs = zeroed(list->points.count, sizeof *longs);
     float *floats = zeroed(list->points.count, sizeof *floats);
-    double(*doubles)[2] = zeroed(list->points.count, sizeof *doubles);
+    double (*doubles)[2] = zeroed(list->points.count, sizeof *doubles);
     for (int64_t point = 0; point < list->rows.point_count; point++) {
         for (int32_t k = 0; k < list->rows.rows[point].count; k++) {
             const int32_t other = list->rows.rows[point].indices[k];
@@ -139,7 +139,7 @@ static void check_scene(const team *t, uint64_t seed) {
     check_points(&whole.points, &s, &list);
     EXPECT(sum_over(t, s.points.count) == whole.points.count);
     EXPECT(list.rows.has_shifts == (whole.options.shifts != NEARCELL_SHIFTS_NO));
-    oracle_row expected = {0};
+    oracle_row expected = {};
     for (int64_t point = 0; point < s.points.count; point++) {
         const nearcell_row row = row_in_whole(&list, point);
         oracle_find(&whole.points, &whole.options, number_of(s.ids[point]), &expected);
@@ -181,7 +181,7 @@ static void check_cloud(const team *t, int kind, dealing how) {
     const nearcell_points whole = nearcell_points_float(xyz, CLOUD_POINTS, 3);
     const nearcell_box box = {{{1, 0, 0}, {0.25, 1, 0}, {-0.125, 0.5, 1}}, {true, true, true}};
     nearcell_options options = NEARCELL_OPTIONS(kind == SPARSE || kind == CLUSTERED ? 0.01 : 0.04);
-    options.boxes = kind == PERIODIC ? &box : NULL;
+    options.boxes = kind == PERIODIC ? &box : nullptr;
     options.threads = 1 + (t->size == 2);
     share s = deal(t, &whole, options.boxes, how, 1);
     nearcell_mpi_list list;
@@ -194,7 +194,7 @@ static void check_cloud(const team *t, int kind, dealing how) {
            (how == BALANCED && (kind == SPARSE || kind == CLUSTERED) && ghosts < CLOUD_POINTS / 4));
     EXPECT(how != BALANCED || ghosts < (kind == PERIODIC ? 2 : 1) * (int64_t)CLOUD_POINTS);
 
-    nearcell_search *search = NULL;
+    nearcell_search *search = nullptr;
     nearcell_list serial;
     options.sort = NEARCELL_SORT_INDEX;
     EXPECT_OK(nearcell_search_create(&search, &last_error));

@@ -48,7 +48,7 @@ static void lay_out(share *s, char *memory, int64_t count) {
     s->memory = memory;
     s->points.count = count;
     for (int axis = 0; axis < s->points.dim; axis++) {
-        s->points.axis[axis] = count ? memory + (size_t)axis * real_size(&s->points) : NULL;
+        s->points.axis[axis] = count ? memory + (size_t)axis * real_size(&s->points) : nullptr;
     }
 }
 
@@ -94,7 +94,7 @@ share deal(const team *t, const nearcell_points *whole, const nearcell_box *box,
         }
     }
     if (how == BALANCED) {
-        rebalance(t, &s, NULL, box);
+        rebalance(t, &s, nullptr, box);
     }
     return s;
 }

@@ -15,8 +15,8 @@ typedef struct team {
 } team;
 
 // Says what is being tested, for the message of a failure.
-__attribute__((format(printf, 1, 2))) void now_testing(const char *format, ...);
-_Noreturn void give_up(const char *what, const char *file, int line);
+[[gnu::format(printf, 1, 2)]] void now_testing(const char *format, ...);
+[[noreturn]] void give_up(const char *what, const char *file, int line);
 #define EXPECT(condition) ((condition) ? (void)0 : give_up(#condition, __FILE__, __LINE__))
 
 extern nearcell_error last_error;

@@ -1,5 +1,5 @@
 # An outside project. With NEARCELL_URL it fetches nearcell, and otherwise finds it installed.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(outside LANGUAGES C)
 
 if(NEARCELL_URL)

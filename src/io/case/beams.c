@@ -35,7 +35,7 @@ static nearcell_status read_path(int dim, ncell_node node, nearcell_beam *beam) 
     double start = 0;
     NCELL_TRY(ncell_read_optional(ncell_child(node, "speed"), NCELL_POSITIVE, &speed));
     NCELL_TRY(ncell_read_optional(ncell_child(node, "start"), NCELL_FINITE, &start));
-    nearcell_waypoint *path = ncell_hold(node.document, (size_t)count * sizeof *path, NULL);
+    nearcell_waypoint *path = ncell_hold(node.document, (size_t)count * sizeof *path, nullptr);
     if (!path) {
         return NEARCELL_OUT_OF_MEMORY;
     }
@@ -86,7 +86,7 @@ static nearcell_status read_profile(nearcell_heat_model *model, ncell_node node,
     beam->sigma /= sigma.yaml ? 1 : 2;
     NCELL_TRY(direction.yaml ? ncell_read_position(model, direction, beam->direction)
                              : NEARCELL_OK);
-    if (direction.yaml && distance(beam->direction, (double[3]){0}) == 0) {
+    if (direction.yaml && distance(beam->direction, (double[3]){}) == 0) {
         return NCELL_WRONG(direction, "direction is zero, and so points nowhere");
     }
     return ncell_read_flag(ncell_child(node, "spills"), &beam->spills);
@@ -98,7 +98,7 @@ nearcell_status ncell_read_beam(nearcell_heat_model *model, ncell_node node,
     const ncell_node speed = ncell_child(node, "speed");
     const ncell_node start = ncell_child(node, "start");
     NCELL_TRY(ncell_check_keys(node, "sigma radius direction spills path speed start center"));
-    nearcell_beam *read = ncell_hold(node.document, sizeof *read, NULL);
+    nearcell_beam *read = ncell_hold(node.document, sizeof *read, nullptr);
     if (!read) {
         return NEARCELL_OUT_OF_MEMORY;
     }

@@ -11,7 +11,7 @@ typedef struct shape_form {
 
 static const shape_form forms[] = {
     [NEARCELL_BOX] = {"box", "min max", "min", "max"},
-    [NEARCELL_SPHERE] = {"sphere", "center radius", "center", NULL},
+    [NEARCELL_SPHERE] = {"sphere", "center radius", "center", nullptr},
     [NEARCELL_CYLINDER] = {"cylinder", "start end radius", "start", "end"},
     [NEARCELL_MESH] = {.key = "stl"}};
 
@@ -28,7 +28,7 @@ static nearcell_status read_named_file(ncell_node node, const char *keys, named_
     NCELL_TRY(keyed ? ncell_check_keys(node, keys) : NEARCELL_OK);
     NCELL_TRY(ncell_read_text(keyed ? ncell_child(node, "file") : node, &file->name));
     const char *from = node.document->path;
-    const char *slash = *file->name == '/' ? NULL : strrchr(from, '/');
+    const char *slash = *file->name == '/' ? nullptr : strrchr(from, '/');
     snprintf(file->path, sizeof file->path, "%.*s%s", slash ? (int)(slash + 1 - from) : 0, from,
              file->name);
     file->scale = 1;
@@ -46,7 +46,7 @@ static nearcell_status read_stl(nearcell_heat_model *model, ncell_node node, nea
     }
     model->dim = 3;
     const ncell_node translate = ncell_child(node, "translate");
-    double shift[3] = {0};
+    double shift[3] = {};
     NCELL_TRY(translate.yaml ? ncell_read_position(model, translate, shift) : NEARCELL_OK);
     nearcell_mesh *held = ncell_hold(node.document, sizeof *held, release_mesh);
     if (!held) {
@@ -110,8 +110,8 @@ static void release_imported(void *data) {
 static nearcell_status make_cloud(ncell_document *document, imported *i, double scale) {
     const nearcell_points points = i->file.points;
     double *const *values = i->attributes.values;
-    double *xyz = ncell_hold(document, (size_t)(points.count * points.dim) * sizeof *xyz, NULL);
-    int32_t *materials = ncell_hold(document, (size_t)points.count * sizeof *materials, NULL);
+    double *xyz = ncell_hold(document, (size_t)(points.count * points.dim) * sizeof *xyz, nullptr);
+    int32_t *materials = ncell_hold(document, (size_t)points.count * sizeof *materials, nullptr);
     if (!xyz || !materials) {
         return NEARCELL_OUT_OF_MEMORY;
     }
@@ -127,7 +127,7 @@ static nearcell_status make_cloud(ncell_document *document, imported *i, double 
     i->cloud =
         (nearcell_cloud){nearcell_points_double(xyz, points.count, points.dim), values[NCELL_MASS],
                          values[NCELL_SMOOTHING_LENGTH], values[NCELL_TEMPERATURE],
-                         values[NCELL_MATERIAL] ? materials : NULL};
+                         values[NCELL_MATERIAL] ? materials : nullptr};
     nearcell_point_file_free(&i->file);
     return NEARCELL_OK;
 }
@@ -135,11 +135,11 @@ static nearcell_status make_cloud(ncell_document *document, imported *i, double 
 static nearcell_status load_points(ncell_node node, const char *path, imported *i) {
     nearcell_error cause;
     const nearcell_status status =
-        ncell_read_particles(path, NULL, &i->attributes, &i->file, &cause);
+        ncell_read_particles(path, nullptr, &i->attributes, &i->file, &cause);
     if (status != NEARCELL_OK) {
         // The advice about the command's options does not apply.
         const bool advises = strstr(cause.message, " --dim") || strstr(cause.message, " --columns");
-        const char *advice = advises ? strrchr(cause.message, ';') : NULL;
+        const char *advice = advises ? strrchr(cause.message, ';') : nullptr;
         ncell_blame_node(
             node, "%.*s%s", advice ? (int)(advice - cause.message) : 500, cause.message,
             advises ? "; head the columns x, y, z, mass, h, material and temperature" : "");

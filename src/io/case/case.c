@@ -18,7 +18,7 @@ static int find_name(ncell_items items, const char *name) {
 
 nearcell_status ncell_read_reference(ncell_node node, const char *kind, ncell_items items,
                                      int *index) {
-    const char *name = NULL;
+    const char *name = nullptr;
     NCELL_TRY(ncell_read_text(node, &name));
     *index = find_name(items, name);
     char names[300] = "";
@@ -63,7 +63,7 @@ nearcell_status ncell_read_field(const nearcell_heat_model *model, ncell_node no
     for (int axis = model->dim; value->function && axis < 3; axis++) {
         if (((const ncell_formula *)value->context)->uses[axis]) {
             return NCELL_WRONG(node, "%.80s uses %c, which a %dD case lacks", node.key, "xyz"[axis],
-                               model -> dim);
+                               model->dim);
         }
     }
     return NEARCELL_OK;
@@ -81,7 +81,7 @@ static nearcell_status read_label(const section *s, ncell_node entry, ncell_item
                                   nearcell_label *label) {
     enum { ROOM = 24, LONGEST_NAME = 200 };
     const ncell_node name = ncell_child(entry, "name");
-    char *numbered = ncell_hold(entry.document, ROOM, NULL);
+    char *numbered = ncell_hold(entry.document, ROOM, nullptr);
     *label = (nearcell_label){s->type == YAML_MAPPING_NODE ? entry.key : numbered,
                               ncell_place_of(entry)};
     if (!numbered || !label->place) {
@@ -105,7 +105,7 @@ static const void *read_section(nearcell_heat_model *model, ncell_node root, sec
                                 nearcell_status *status) {
     const ncell_node node = ncell_child(root, s.key);
     *status = *status ? *status : ncell_count_children(node, s.type, count);
-    char *items = *status ? NULL : ncell_hold(node.document, (size_t)*count * s.size, NULL);
+    char *items = *status ? nullptr : ncell_hold(node.document, (size_t)*count * s.size, nullptr);
     *status = *status || items ? *status : NEARCELL_OUT_OF_MEMORY;
     for (int k = 0; *status == NEARCELL_OK && k < *count; k++) {
         ncell_node entry = ncell_entry(node, k);
@@ -195,7 +195,7 @@ static nearcell_status read_periodic(ncell_node node, nearcell_periodic *periodi
     NCELL_TRY(ranged ? ncell_check_keys(node, "x y z") : NEARCELL_OK);
     for (int axis = 0; ranged && axis < 3; axis++) {
         const ncell_node range = ncell_child(node, (char[]){"xyz"[axis], 0});
-        periodic->axes[axis] = range.yaml != NULL;
+        periodic->axes[axis] = range.yaml != nullptr;
         NCELL_TRY(range.yaml ? read_range(range, &periodic->low[axis], &periodic->high[axis])
                              : NEARCELL_OK);
     }
@@ -243,6 +243,6 @@ void nearcell_case_free(nearcell_case *heat_case) {
     if (heat_case && heat_case->memory) {
         ncell_free_document(heat_case->memory);
         free(heat_case->memory);
-        *heat_case = (nearcell_case){0};
+        *heat_case = (nearcell_case){};
     }
 }

@@ -63,7 +63,7 @@ static nearcell_status read_heat(const nearcell_heat_model *model, ncell_node no
 
 static nearcell_status read_faces(ncell_node node, unsigned *faces) {
     const bool list = ncell_is_a(node, YAML_SEQUENCE_NODE);
-    int count = node.yaml != NULL;
+    int count = node.yaml != nullptr;
     NCELL_TRY(list ? ncell_count_children(node, YAML_SEQUENCE_NODE, &count) : NEARCELL_OK);
     for (int k = 0; k < count || (list && k == 0); k++) {
         int face = 0;

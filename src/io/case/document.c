@@ -17,7 +17,7 @@ void *ncell_hold(ncell_document *document, size_t size, void (*release)(void *))
     ncell_holding *holding = calloc(1, sizeof *holding + size);
     if (!holding) {
         ncell_describe(document->error, "out of memory");
-        return NULL;
+        return nullptr;
     }
     *holding = (ncell_holding){document->holdings, release};
     document->holdings = holding;
@@ -47,7 +47,7 @@ void ncell_blame_node(ncell_node node, const char *format, ...) {
 
 const char *ncell_place_of(ncell_node node) {
     const size_t size = strlen(node.document->path) + 24;
-    char *place = ncell_hold(node.document, size, NULL);
+    char *place = ncell_hold(node.document, size, nullptr);
     if (place) {
         snprintf(place, size, "%.360s:%zu", node.document->path, node.line);
     }
@@ -125,12 +125,12 @@ static nearcell_status parse(ncell_document *document, ncell_text text, bool loa
 nearcell_status ncell_load_document(ncell_document *document, const char *path,
                                     nearcell_error *error, ncell_node *root) {
     document->error = error;
-    char *copy = ncell_hold(document, strlen(path) + 1, NULL);
+    char *copy = ncell_hold(document, strlen(path) + 1, nullptr);
     if (!copy) {
         return NEARCELL_OUT_OF_MEMORY;
     }
     document->path = memcpy(copy, path, strlen(path) + 1);
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t size = 0;
     const int failure = ncell_load_file(path, LARGEST_FILE, &bytes, &size);
     nearcell_status status =
@@ -142,6 +142,6 @@ nearcell_status ncell_load_document(ncell_document *document, const char *path,
     }
     free(bytes);
     yaml_node_t *top = yaml_document_get_root_node(&document->yaml);
-    *root = (ncell_node){document, top, "the case", top ? top->start_mark.line + 1 : 1, NULL};
+    *root = (ncell_node){document, top, "the case", top ? top->start_mark.line + 1 : 1, nullptr};
     return status;
 }

@@ -36,8 +36,7 @@ void ncell_free_document(ncell_document *document);
 void *ncell_hold(ncell_document *document, size_t size, void (*release)(void *));
 
 // Writes "path:line: message".
-__attribute__((format(printf, 2, 3))) void ncell_blame_node(ncell_node node, const char *format,
-                                                            ...);
+[[gnu::format(printf, 2, 3)]] void ncell_blame_node(ncell_node node, const char *format, ...);
 #define NCELL_WRONG(node, ...)                                                                     \
     (ncell_blame_node((node), __VA_ARGS__), (nearcell_status)NEARCELL_BAD_DATA)
 

@@ -11,7 +11,7 @@ enum { UNEXPECTED_VARIABLE = 6 }; // muParser's ecUNEXPECTED_VAR, which its C he
 static double *find_variable(const char *name, void *context) {
     ncell_formula *formula = context;
     const char *names = formula->of_temperature ? "   T" : "xyzt";
-    const char *found = strlen(name) == 1 ? strchr(names, *name) : NULL;
+    const char *found = strlen(name) == 1 ? strchr(names, *name) : nullptr;
     if (found) {
         formula->uses[found - names] = true;
         return &formula->variables[found - names];
@@ -30,7 +30,7 @@ static double evaluate(void *context, const double position[3], double time) {
 }
 
 double ncell_evaluate_curve(void *formula, double temperature) {
-    return evaluate(formula, (double[3]){0}, temperature);
+    return evaluate(formula, (double[3]){}, temperature);
 }
 
 // With the sign of the divisor, as in Python.
@@ -53,7 +53,7 @@ static void respell(const char *text, char *to) {
                              : ncell_text_is(word, "**") ? "^"
                              : ncell_is_line_end(*text)  ? " "
                              : ncell_text_is(word, "t")  ? (*text == 'T' ? "T" : "t")
-                                                         : NULL;
+                                                         : nullptr;
         to = symbol ? stpcpy(to, symbol) : to;
         for (; text < word.end; text++) {
             *to = ncell_lower(*text);
@@ -91,7 +91,7 @@ static const char *find_pitfall(const char *text) {
             depth--;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 nearcell_status ncell_compile_formula(ncell_formula *formula, const char *text,

@@ -27,7 +27,7 @@ static nearcell_status read_property(const nearcell_heat_model *model, ncell_nod
     }
     int count = 0;
     NCELL_TRY(ncell_count_children(node, node.yaml->type, &count));
-    double *temperatures = ncell_hold(node.document, 2 * (size_t)count * sizeof(double), NULL);
+    double *temperatures = ncell_hold(node.document, 2 * (size_t)count * sizeof(double), nullptr);
     if (!temperatures) {
         return NEARCELL_OUT_OF_MEMORY;
     }
@@ -54,7 +54,7 @@ static nearcell_status read_melting(const nearcell_heat_model *model, ncell_node
     if (!heat.yaml && !point.yaml && !ranged) {
         return NEARCELL_OK;
     }
-    if (!heat.yaml || (point.yaml != NULL) == ranged) {
+    if (!heat.yaml || (point.yaml != nullptr) == ranged) {
         return NCELL_WRONG(node,
                            "to melt, %.80s needs a latent_heat, and either a melting_point or a "
                            "solidus and a liquidus",

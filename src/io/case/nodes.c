@@ -5,7 +5,7 @@
 #include "io/text.h"
 
 static const char *text_of(const yaml_node_t *node) {
-    return node && node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
+    return node && node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : nullptr;
 }
 
 static bool is_blank(ncell_node node) {
@@ -26,7 +26,7 @@ int ncell_length_of(ncell_node node) {
 ncell_node ncell_entry_key(ncell_node mapping, int index) {
     yaml_node_t *key = yaml_document_get_node(&mapping.document->yaml,
                                               mapping.yaml->data.mapping.pairs.start[index].key);
-    return (ncell_node){mapping.document, key, mapping.key, key->start_mark.line + 1, NULL};
+    return (ncell_node){mapping.document, key, mapping.key, key->start_mark.line + 1, nullptr};
 }
 
 ncell_node ncell_entry(ncell_node node, int index) {
@@ -34,12 +34,12 @@ ncell_node ncell_entry(ncell_node node, int index) {
     if (node.yaml->type == YAML_SEQUENCE_NODE) {
         yaml_node_t *item =
             yaml_document_get_node(yaml, node.yaml->data.sequence.items.start[index]);
-        return (ncell_node){node.document, item, node.key, item->start_mark.line + 1, NULL};
+        return (ncell_node){node.document, item, node.key, item->start_mark.line + 1, nullptr};
     }
     const yaml_node_pair_t pair = node.yaml->data.mapping.pairs.start[index];
     const yaml_node_t *key = yaml_document_get_node(yaml, pair.key);
     return (ncell_node){node.document, yaml_document_get_node(yaml, pair.value),
-                        text_of(key) ? text_of(key) : "{...}", key->start_mark.line + 1, NULL};
+                        text_of(key) ? text_of(key) : "{...}", key->start_mark.line + 1, nullptr};
 }
 
 static char plain(char c) { return (char)(c == '-' || c == ' ' ? '_' : ncell_lower(c)); }
@@ -113,7 +113,7 @@ nearcell_status ncell_check_keys(ncell_node node, const char *keys) {
         snprintf(wanted, sizeof wanted, "a set of keys, from: %s", keys);
         return refuse_type(node, wanted);
     }
-    size_t lines[32] = {0};
+    size_t lines[32] = {};
     for (int k = 0; k < size_of(node.yaml); k++) {
         const ncell_node entry = ncell_entry(node, k);
         const lookup found = look_up(entry.key, keys);
@@ -141,7 +141,7 @@ ncell_node ncell_child(ncell_node mapping, const char *key) {
             return entry;
         }
     }
-    return (ncell_node){mapping.document, NULL, key, mapping.line, mapping.key};
+    return (ncell_node){mapping.document, nullptr, key, mapping.line, mapping.key};
 }
 
 nearcell_status ncell_count_children(ncell_node node, yaml_node_type_t type, int *count) {
@@ -166,7 +166,7 @@ nearcell_status ncell_read_text(ncell_node node, const char **text) {
 }
 
 nearcell_status ncell_read_choice(ncell_node node, const char *choices, int *index) {
-    const char *text = NULL;
+    const char *text = nullptr;
     NCELL_TRY(read_scalar(node, look_up("", choices).advice + strlen("use "), &text));
     const lookup found = look_up(text, choices);
     *index = found.index;
@@ -190,9 +190,9 @@ static void release_formula(void *formula) { ncell_release_formula(formula); }
 
 static nearcell_status read_any(ncell_node node, const char *wanted, ncell_quantity kind,
                                 bool of_temperature, nearcell_value *value) {
-    const char *text = NULL;
+    const char *text = nullptr;
     NCELL_TRY(read_scalar(node, wanted, &text));
-    *value = (nearcell_value){0};
+    *value = (nearcell_value){};
     if (*ncell_from_chars(text, text + strlen(text), &value->constant)) {
         nearcell_error cause;
         ncell_formula *formula = ncell_hold(node.document, sizeof *formula, release_formula);
@@ -204,7 +204,7 @@ static nearcell_status read_any(ncell_node node, const char *wanted, ncell_quant
             return NCELL_WRONG(node, "%.80s is '%.80s': %.300s", node.key, text, cause.message);
         }
     }
-    const char *objection = value->function ? NULL : ncell_objection(kind, value->constant);
+    const char *objection = value->function ? nullptr : ncell_objection(kind, value->constant);
     return objection ? NCELL_WRONG(node, "%.80s is %.80s; it must be %s", node.key, text, objection)
                      : NEARCELL_OK;
 }
@@ -220,7 +220,7 @@ nearcell_status ncell_read_property(ncell_node node, double *constant, nearcell_
     nearcell_value value;
     NCELL_TRY(read_any(node, "a number, a formula of T or a table", NCELL_POSITIVE, true, &value));
     *constant = value.constant;
-    *curve = (nearcell_curve){.function = value.function ? ncell_evaluate_curve : NULL,
+    *curve = (nearcell_curve){.function = value.function ? ncell_evaluate_curve : nullptr,
                               .context = value.context};
     return NEARCELL_OK;
 }

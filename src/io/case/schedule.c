@@ -46,7 +46,7 @@ static nearcell_status refuse_times(ncell_node node, const char *const keys[3]) 
 }
 
 static nearcell_status read_kind(ncell_node time, bool *steady) {
-    const char *word = NULL;
+    const char *word = nullptr;
     if (ncell_is_a(time, YAML_MAPPING_NODE)) {
         NCELL_TRY(ncell_check_keys(time, "end step method tolerance steady"));
         return ncell_read_flag(ncell_child(time, "steady"), steady);

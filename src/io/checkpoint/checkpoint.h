@@ -8,7 +8,8 @@
 // Ends a public call, with the same status on all ranks.
 static inline nearcell_status ncell_conclude_run(const nearcell_heat *heat, nearcell_status status,
                                                  nearcell_error *error) {
-    return ncell_agree_at(heat ? nearcell_heat_now(heat)->team : NULL, NCELL_IN_RUN, status, error);
+    return ncell_agree_at(heat ? nearcell_heat_now(heat)->team : nullptr, NCELL_IN_RUN, status,
+                          error);
 }
 
 // Telling one model from another: fingerprint.c
@@ -85,7 +86,7 @@ void ncell_free_checkpoint(ncell_checkpoint *checkpoint);
 
 static inline int64_t ncell_particle_number(const nearcell_heat *heat, int64_t own) {
     int64_t number = INT64_MAX; // past the last
-    nearcell_heat_read(heat, NEARCELL_NUMBER, own, 1, &number, NULL);
+    nearcell_heat_read(heat, NEARCELL_NUMBER, own, 1, &number, nullptr);
     return number;
 }
 

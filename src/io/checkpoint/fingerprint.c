@@ -174,9 +174,9 @@ static void add_particles(press *p) {
         double positions[BATCH][3];
         int32_t materials[BATCH];
         int64_t numbers[BATCH];
-        nearcell_heat_read(p->heat, NEARCELL_POSITION, first, count, positions, NULL);
-        nearcell_heat_read(p->heat, NEARCELL_MATERIAL, first, count, materials, NULL);
-        nearcell_heat_read(p->heat, NEARCELL_NUMBER, first, count, numbers, NULL);
+        nearcell_heat_read(p->heat, NEARCELL_POSITION, first, count, positions, nullptr);
+        nearcell_heat_read(p->heat, NEARCELL_MATERIAL, first, count, materials, nullptr);
+        nearcell_heat_read(p->heat, NEARCELL_NUMBER, first, count, numbers, nullptr);
         for (int64_t k = 0; k < count; k++) {
             p->digest.count = 4 * (uint64_t)numbers[k];
             add_lengths(p, positions[k], 3);
@@ -200,7 +200,8 @@ static void read_if_own(const nearcell_heat *heat, nearcell_heat_field field, in
             high = middle;
         }
     }
-    nearcell_heat_read(heat, field, low, ncell_particle_number(heat, low) == number, value, NULL);
+    nearcell_heat_read(heat, field, low, ncell_particle_number(heat, low) == number, value,
+                       nullptr);
 }
 
 // The particles come first, since they decide where functions are sampled.
@@ -228,7 +229,7 @@ static void fill_parts(ncell_fingerprint *fingerprint, const nearcell_heat *heat
         }
     }
     for (int k = 0; k < (model ? NCELL_MODEL_PARTS : 1); k++) {
-        p.digest = (ncell_digest){0};
+        p.digest = (ncell_digest){};
         parts[k].add(&p);
         fingerprint->parts[k] = p.digest.sum;
     }
@@ -239,7 +240,7 @@ static void fill_traits(ncell_fingerprint *fingerprint, const nearcell_heat *hea
     const int64_t samples = ncell_min(state->particle_count, BATCH);
     double flow = 0;
     for (int64_t k = 0; k < samples; k++) {
-        double flux[3] = {0};
+        double flux[3] = {};
         read_if_own(heat, NEARCELL_HEAT_FLUX,
                     k * (state->particle_count - 1) / ncell_max(samples - 1, 1), flux);
         flow += hypot(hypot(flux[0], flux[1]), flux[2]);
@@ -263,7 +264,7 @@ const char *ncell_find_other_trait(const ncell_fingerprint *fingerprint,
             return names[k];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 ncell_fingerprint ncell_take_fingerprint(const nearcell_heat *heat,
@@ -288,5 +289,5 @@ const char *ncell_find_difference(const ncell_checkpoint *checkpoint, const near
         }
     }
     const bool as_many = checkpoint->particle_count == nearcell_heat_now(heat)->particle_count;
-    return as_many ? NULL : "number of particles";
+    return as_many ? nullptr : "number of particles";
 }

@@ -69,7 +69,7 @@ static void move_each(stream *s, void *const *fields) {
     }
 }
 
-#define MOVE(s, ...) move_each((s), (void *const[]){__VA_ARGS__, NULL})
+#define MOVE(s, ...) move_each((s), (void *const[]){__VA_ARGS__, nullptr})
 
 static void move_bookmark(stream *s, ncell_bookmark *b) {
     MOVE(s, &b->steady, &b->heat_flux, &b->end, &b->frame_every, &b->row_every, &b->probes);
@@ -89,7 +89,7 @@ static void write_enthalpy(stream *s, const double *enthalpy) {
     for (int64_t first = 0; first < state->particle_count && s->status == NEARCELL_OK;
          first += BATCH) {
         const int count = (int)ncell_min(state->particle_count - first, BATCH);
-        double batch[BATCH] = {0};
+        double batch[BATCH] = {};
         for (; number < first + count; number = ncell_particle_number(s->heat, ++own)) {
             batch[number - first] = enthalpy[own];
         }
@@ -171,11 +171,11 @@ nearcell_status ncell_write_checkpoint(const char *path, const nearcell_heat *he
     const writing w = {*checkpoint, &s};
     NCELL_TRY(ncell_meet(team, error));
     if (ncell_rank(team) > 0) {
-        write_checkpoint(NULL, &w);
+        write_checkpoint(nullptr, &w);
         NCELL_TRY(s.status);
     } else {
         NCELL_TRY(durable ? ncell_write_durably(path, write_checkpoint, &w, error)
-                          : ncell_write_file(path, write_checkpoint, &w, NULL, error));
+                          : ncell_write_file(path, write_checkpoint, &w, nullptr, error));
     }
     return ncell_meet(team, error);
 }

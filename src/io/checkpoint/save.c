@@ -52,13 +52,13 @@ nearcell_status nearcell_heat_save(const nearcell_heat *heat, const char *path,
         ncell_sweep_beside(path);
     }
     return ncell_conclude_run(
-        heat, ncell_save(heat, NULL, (ncell_checkpoint){0}, path, true, error), error);
+        heat, ncell_save(heat, nullptr, (ncell_checkpoint){}, path, true, error), error);
 }
 
 static nearcell_status load(nearcell_heat *heat, const char *path, ncell_checkpoint *checkpoint,
                             ncell_moment *before, nearcell_error *error) {
     NCELL_TRY(ncell_read_checkpoint(path, heat, checkpoint, error));
-    const char *part = ncell_find_difference(checkpoint, heat, NULL);
+    const char *part = ncell_find_difference(checkpoint, heat, nullptr);
     if (!part) {
         NCELL_TRY(ncell_capture(heat, before, error));
         NCELL_TRY(ncell_restore(heat, &checkpoint->moments[0], path, error));
@@ -74,8 +74,8 @@ nearcell_status nearcell_heat_load(nearcell_heat *heat, const char *path, nearce
     if (!heat || !path) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "heat or path is NULL");
     }
-    ncell_checkpoint checkpoint = {0};
-    ncell_moment before = {0};
+    ncell_checkpoint checkpoint = {};
+    ncell_moment before = {};
     const nearcell_status status = load(heat, path, &checkpoint, &before, error);
     ncell_free_checkpoint(&checkpoint);
     free(before.enthalpy);

@@ -89,13 +89,13 @@ ncell_voucher ncell_vouch_for(const char *table, const char *header) {
 
 // Its number, or -1 if this is not just what a frame is called.
 static int64_t frame_number(const char *name) {
-    char *end = NULL;
+    char *end = nullptr;
     const long long number = strtoll(name + strcspn(name, "0123456789"), &end, 10);
     char proper[3][60];
     snprintf(proper[0], sizeof *proper, NCELL_FRAME_NAME, number);
     snprintf(proper[1], sizeof *proper, NCELL_LIST_NAME, number);
     snprintf(proper[2], sizeof *proper, NCELL_PIECE_NAME, number,
-             strtoll(end + strcspn(end, "0123456789"), NULL, 10));
+             strtoll(end + strcspn(end, "0123456789"), nullptr, 10));
     return !strcmp(name, proper[0]) || !strcmp(name, proper[1]) || !strcmp(name, proper[2]) ? number
                                                                                             : -1;
 }
@@ -115,8 +115,8 @@ static int64_t size_if_ours(const char *folder, const char *name) {
     }
     const opening o = read_opening(folder, name);
     const bool ours = is_table(name) ? strstr(read_opening(folder, NCELL_SERIES_NAME).text,
-                                              ncell_vouch_for(name, o.text).text) != NULL
-                                     : strstr(o.text, NCELL_SIGNATURE) != NULL;
+                                              ncell_vouch_for(name, o.text).text) != nullptr
+                                     : strstr(o.text, NCELL_SIGNATURE) != nullptr;
     // A checkpoint goes by its name, so that a restart can replace a damaged one.
     return ours || !strcmp(name, NCELL_CHECKPOINT_NAME) ? o.size : -1;
 }

@@ -10,7 +10,7 @@ static const char series_footer[] = "</Collection>\n</VTKFile>\n";
 static void read_field(const void *context, nearcell_heat_field field, int64_t first, int count,
                        void *values) {
     nearcell_heat_read(((const ncell_frames *)context)->recording->heat, field, first, count,
-                       values, NULL);
+                       values, nullptr);
 }
 
 static void fill_positions(const void *context, int64_t first, int count, void *values) {
@@ -101,7 +101,7 @@ nearcell_status ncell_start_frames(ncell_frames *frames, const ncell_voucher vou
              vouchers[0].text, vouchers[1].text);
     NCELL_TRY(ncell_start_journal(&frames->series, header, recording->error));
     return ncell_write_file(ncell_path_in(recording->folder, NCELL_GRID_NAME).text, write_grid,
-                            frames, NULL, recording->error);
+                            frames, nullptr, recording->error);
 }
 
 typedef struct frame_name {
@@ -142,11 +142,11 @@ nearcell_status ncell_add_frame(ncell_frames *frames) {
     NCELL_TRY(ncell_meet(team, recording->error));
     NCELL_TRY(ncell_write_file(
         ncell_path_in(recording->folder, name_of(frames, frames->count, true).text).text,
-        ncell_write_vtp, &frames->vtp, NULL, recording->error));
+        ncell_write_vtp, &frames->vtp, nullptr, recording->error));
     NCELL_TRY(ncell_meet(team, recording->error));
     if (team && ncell_leads(recording)) {
         NCELL_TRY(ncell_write_file(ncell_path_in(recording->folder, name.text).text, write_list,
-                                   frames, NULL, recording->error));
+                                   frames, nullptr, recording->error));
     }
     frames->count++;
     char record[120 + sizeof series_footer];

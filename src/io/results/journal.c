@@ -22,8 +22,8 @@ static void write_texts(ncell_output *output, const void *context) {
 nearcell_status ncell_start_journal(ncell_journal *journal, const char *header,
                                     nearcell_error *error) {
     const char *path = journal->path.text;
-    NCELL_TRY(ncell_write_file(path, write_texts, (const char *[]){header, journal->footer}, NULL,
-                               error));
+    NCELL_TRY(ncell_write_file(path, write_texts, (const char *[]){header, journal->footer},
+                               nullptr, error));
     note(&journal->written, header, strlen(header));
     journal->descriptor = open(path, O_WRONLY | O_CLOEXEC);
     return journal->descriptor < 0 ? ncell_cannot("write", path, errno, error) : NEARCELL_OK;
@@ -76,7 +76,7 @@ nearcell_status ncell_append(ncell_journal *journal, char *record, size_t size,
     memcpy(record + size, journal->footer, footer);
     const int failure = write_at_end(journal, record, size + footer);
     if (failure) {
-        ncell_trim_journal(journal, NULL); // on a full disk, take back the part that fitted
+        ncell_trim_journal(journal, nullptr); // on a full disk, take back the part that fitted
         return ncell_cannot("write", journal->path.text, failure, error);
     }
     note(&journal->written, record, size);

@@ -65,7 +65,7 @@ void ncell_put_picture(ncell_output *output, const ncell_picture *picture, doubl
                        .flags = PNG_IMAGE_FLAG_FAST};
     const int count = width * picture->size[1];
     png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
-    unsigned char(*colours)[4] = calloc((size_t)count * sizeof *colours + bytes, 1);
+    unsigned char (*colours)[4] = calloc((size_t)count * sizeof *colours + bytes, 1);
     for (int k = 0; colours && k < count; k++) {
         if (is_on_rim(picture, k % width, k / width)) {
             memcpy(colours[k], outline, sizeof outline);
@@ -74,8 +74,8 @@ void ncell_put_picture(ncell_output *output, const ncell_picture *picture, doubl
         }
     }
     // A negative stride puts the first row at the bottom.
-    if (colours &&
-        png_image_write_to_memory(&image, colours + count, &bytes, 0, colours, -4 * width, NULL)) {
+    if (colours && png_image_write_to_memory(&image, colours + count, &bytes, 0, colours,
+                                             -4 * width, nullptr)) {
         NCELL_HTML(output,
                    "<img alt='Temperature' style='width:%.0fpx;aspect-ratio:%.0f/%.0f' "
                    "src='data:image/png;base64,",

@@ -204,5 +204,5 @@ nearcell_status ncell_write_report(const ncell_recording *recording, const ncell
     const report r = {recording, recording->heat_case, model,           recording->state, tables,
                       snapshots, ncell_degrees(model), ncell_per(model)};
     return ncell_write_file(ncell_path_in(recording->folder, NCELL_REPORT_NAME).text, write_report,
-                            &r, NULL, recording->error);
+                            &r, nullptr, recording->error);
 }

@@ -61,7 +61,7 @@ static ncell_bookmark describe(const nearcell_case *c) {
         bookmark.frame_every = c->frame_every;
         bookmark.row_every = c->row_every;
     }
-    ncell_digest probes = {0};
+    ncell_digest probes = {};
     for (int k = 0; k < c->model.probe_count * c->model.dim; k++) {
         ncell_digest_number(&probes, c->model.probes[k / c->model.dim].position[k % c->model.dim]);
     }
@@ -122,13 +122,13 @@ static const char *find_difference(const ncell_run *run, const ncell_checkpoint 
     const ncell_bookmark ours = describe(c);
     const char *part = ncell_find_difference(checkpoint, run->heat, &c->model);
     for (int k = 0; !part && k < NCELL_WORDED_SECTIONS; k++) {
-        part = ours.wording[k] == theirs->wording[k] ? NULL : sections[k];
+        part = ours.wording[k] == theirs->wording[k] ? nullptr : sections[k];
     }
     return ours.steady != theirs->steady                       ? "time, which is steady in only one"
            : part                                              ? part
            : !ncell_digests_agree(ours.probes, theirs->probes) ? "probes"
            : ours.heat_flux != theirs->heat_flux               ? "output of heat_flux"
-                                                               : NULL;
+                                                               : nullptr;
 }
 
 static nearcell_status check_case(const ncell_run *run, const ncell_checkpoint *checkpoint,
@@ -196,7 +196,7 @@ nearcell_status ncell_take_over(ncell_run *run) {
     if (start == NEARCELL_RESTART || found == 0) {
         return NEARCELL_OK;
     }
-    ncell_checkpoint checkpoint = {0};
+    ncell_checkpoint checkpoint = {};
     nearcell_status status = ncell_read_checkpoint(path.text, run->heat, &checkpoint, error);
     if (status == NEARCELL_OK && start == NEARCELL_RESUME) {
         status = resume(run, &checkpoint, path.text);

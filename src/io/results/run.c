@@ -19,7 +19,7 @@ typedef struct march {
     bool cancelled;  // by the caller
 } march;
 
-static double seconds_now(void) {
+static double seconds_now() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -51,7 +51,7 @@ static int64_t intervals(const nearcell_case *c, double every) {
 static double time_of(const nearcell_case *c, double every, int64_t number) {
     char text[32];
     snprintf(text, sizeof text, "%.14g", (double)number * every);
-    return number >= intervals(c, every) ? c->end : number ? strtod(text, NULL) : 0;
+    return number >= intervals(c, every) ? c->end : number ? strtod(text, nullptr) : 0;
 }
 
 // The first output that is still to come. It follows from the last row alone, so a resumed run

@@ -15,16 +15,16 @@ void ncell_for_particles(const ncell_recording *recording, ncell_painter *paint,
     // On the lattice a particle beside a wall may hold more than its cell, yet stands in just that.
     bool clouds = false;
     for (int k = 0; k < recording->heat_case->model.body_count; k++) {
-        clouds |= recording->heat_case->model.bodies[k].cloud != NULL;
+        clouds |= recording->heat_case->model.bodies[k].cloud != nullptr;
     }
     for (int64_t first = 0; first < state->own_count; first += BATCH) {
         const int64_t count = ncell_min(state->own_count - first, BATCH);
-        double position[BATCH][3], temperature[BATCH], volume[BATCH], liquid[BATCH] = {0};
-        nearcell_heat_read(heat, NEARCELL_POSITION, first, count, position, NULL);
-        nearcell_heat_read(heat, NEARCELL_TEMPERATURE, first, count, temperature, NULL);
-        nearcell_heat_read(heat, NEARCELL_VOLUME, first, count, volume, NULL);
+        double position[BATCH][3], temperature[BATCH], volume[BATCH], liquid[BATCH] = {};
+        nearcell_heat_read(heat, NEARCELL_POSITION, first, count, position, nullptr);
+        nearcell_heat_read(heat, NEARCELL_TEMPERATURE, first, count, temperature, nullptr);
+        nearcell_heat_read(heat, NEARCELL_VOLUME, first, count, volume, nullptr);
         if (state->molten > 0) {
-            nearcell_heat_read(heat, NEARCELL_LIQUID_FRACTION, first, count, liquid, NULL);
+            nearcell_heat_read(heat, NEARCELL_LIQUID_FRACTION, first, count, liquid, nullptr);
         }
         for (int k = 0; k < count; k++) {
             const double *at = position[k];
@@ -160,7 +160,7 @@ static nearcell_status draw(const ncell_recording *recording, ncell_slice *slice
     const int fineness = model->dim == 1     ? 1
                          : state->molten > 0 ? PIXELS_UNDER_A_RIM
                                              : PIXELS_A_SPACING;
-    canvas c = {slice, state, .pixel = {0}};
+    canvas c = {slice, state, .pixel = {}};
     for (int k = 0; k < 2; k++) {
         const double extent =
             fmax(state->high[slice->axes[k]] - state->low[slice->axes[k]], state->spacing / 8);
@@ -187,7 +187,7 @@ nearcell_status ncell_take_snapshot(const ncell_recording *recording, ncell_snap
     focus f = {recording->state, .square = INFINITY};
     ncell_for_particles(recording, seek_focus, &f);
     NCELL_TRY(ncell_meet(recording->state->team, recording->error));
-    keep_least(recording->state->team, &f.square, f.position, 1, 3, (double[2]){0});
+    keep_least(recording->state->team, &f.square, f.position, 1, 3, (double[2]){});
     *snapshot = (ncell_snapshot){recording->state->time, INFINITY, -INFINITY,
                                  recording->state->molten, .count = solid ? 3 : 1};
     for (int k = 0; k < snapshot->count; k++) {
@@ -210,5 +210,5 @@ void ncell_free_snapshot(ncell_snapshot *snapshot) {
         free(snapshot->slices[k].picture.pixels);
     }
     free(snapshot->view.picture.pixels);
-    *snapshot = (ncell_snapshot){0};
+    *snapshot = (ncell_snapshot){};
 }

@@ -119,7 +119,7 @@ nearcell_status ncell_add_row(ncell_tables *tables) {
     row[NCELL_IMBALANCE] = state->stored - tables->first_stored - state->supplied;
     for (int column = NCELL_WATTS; column < tables->width; column++) {
         row[column] = column < NCELL_WATTS + tables->exchanges ? state->watts[column - NCELL_WATTS]
-                      : column < tables->first_probe           ? state->molten
+                      : column < tables->first_probe ? state->molten
                                                      : state->probes[column - tables->first_probe];
     }
     if (!ncell_leads(tables->recording)) {
@@ -167,7 +167,7 @@ static bool replay(ncell_tables *tables, FILE *probes, FILE *energy) {
 nearcell_status ncell_replay_tables(ncell_tables *tables) {
     const ncell_recording *recording = tables->recording;
     FILE *probes = fopen(tables->probes.path.text, "re");
-    FILE *energy = probes ? fopen(tables->energy.path.text, "re") : NULL;
+    FILE *energy = probes ? fopen(tables->energy.path.text, "re") : nullptr;
     const nearcell_status status =
         !energy ? ncell_cannot("read the tables", recording->folder, errno, recording->error)
         : replay(tables, probes, energy)

@@ -55,7 +55,7 @@ static bool *cell_of(const occupancy *o, const ncell_particle *particle) {
         const double at = (particle->position[axis] - o->corner[axis]) * o->per_metre + 1e-4;
         const int64_t index = (int64_t)at;
         if (!o->filled || index < 1 || index > o->sizes[axis] - 2 || at - (double)index > 2e-4) {
-            return NULL;
+            return nullptr;
         }
         cell = cell * o->sizes[axis] + index;
     }
@@ -70,7 +70,7 @@ static void occupy(void *context, const ncell_particle *particle) {
 }
 
 static void enclose(void *context, const ncell_particle *particle) {
-    double(*ends)[3] = context;
+    double (*ends)[3] = context;
     for (int axis = 0; axis < 3; axis++) {
         const double at = particle->position[axis];
         ends[0][axis] = at < ends[0][axis] ? at : ends[0][axis];
@@ -82,7 +82,8 @@ static void enclose(void *context, const ncell_particle *particle) {
 static occupancy find_occupancy(const ncell_recording *recording, const int sides[3]) {
     const nearcell_heat_state *state = recording->state;
     occupancy o = {.per_metre = 1 / state->spacing};
-    nearcell_heat_read(recording->heat, NEARCELL_POSITION, 0, state->own_count > 0, o.corner, NULL);
+    nearcell_heat_read(recording->heat, NEARCELL_POSITION, 0, state->own_count > 0, o.corner,
+                       nullptr);
     double ends[2][3];
     memcpy(ends[0], o.corner, sizeof o.corner);
     memcpy(ends[1], o.corner, sizeof o.corner);
@@ -94,7 +95,7 @@ static occupancy find_occupancy(const ncell_recording *recording, const int side
         o.steps[axis] = sides[axis] * (ptrdiff_t)cells;
         cells *= (double)o.sizes[axis];
     }
-    o.filled = cells < 16 * (double)state->own_count ? calloc((size_t)cells, 1) : NULL;
+    o.filled = cells < 16 * (double)state->own_count ? calloc((size_t)cells, 1) : nullptr;
     if (o.filled) {
         ncell_for_particles(recording, occupy, &o);
     }
