@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROUNDS = 3, MOST_REPEATS = 301, FEWEST_REPEATS = 3 };
+constexpr int ROUNDS = 3;
+constexpr int MOST_REPEATS = 301;
+constexpr int FEWEST_REPEATS = 3;
 
 static int64_t search_once(const contestant *who, nearcell_search *search,
                            const nearcell_points *points, nearcell_csr *csr) {

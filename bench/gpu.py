@@ -129,7 +129,7 @@ def compare(name: str, scene: tuple[Any, Any, float], peers: list[str]) -> None:
         best = race({library: fields[library] for library in ["nearcell", *peers]}, pairs)
         own = best["nearcell"][0]
         cells = [
-            "{:.3g} ({:.1f}x) {}".format(best[peer][0], best[peer][0] / own, best[peer][1])
+            f"{best[peer][0]:.3g} ({best[peer][0] / own:.1f}x) {best[peer][1]}"
             if peer in best
             else "refused"
             for peer in peers

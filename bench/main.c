@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MILLION = 1000000, NEIGHBORS = 40, MOST_PEERS = 4 };
+constexpr int MILLION = 1000000;
+constexpr int NEIGHBORS = 40;
+constexpr int MOST_PEERS = 4;
 
 static const char *const shapes[] = {"uniform", "lattice", "plummer", "sheet"};
-enum { SHAPES = sizeof shapes / sizeof *shapes };
+constexpr int SHAPES = sizeof shapes / sizeof *shapes;
 
 typedef struct settings {
     const char *peers[MOST_PEERS]; // commands
@@ -209,7 +211,7 @@ static const struct {
     void (*print)(const settings *);
 } tables[] = {{"large", large_table},     {"small", small_table},     {"radii", radii_table},
               {"scaling", scaling_table}, {"options", options_table}, {"memory", memory_table}};
-enum { TABLES = sizeof tables / sizeof *tables };
+constexpr int TABLES = sizeof tables / sizeof *tables;
 
 int main(int argc, char **argv) {
     settings s = {.nanoflann = true, .threads = nearcell_threads(0)};

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NEIGHBORS = 49, REPEATS = 9 };
+constexpr int NEIGHBORS = 49;
+constexpr int REPEATS = 9;
 
 static nearcell_error error;
 static double bytes_sent;

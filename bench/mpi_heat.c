@@ -12,7 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TURNS = 7, STEPS = 100 };
+constexpr int TURNS = 7;
+constexpr int STEPS = 100;
 
 // The team, with its traffic counted.
 static nearcell_team real, counted;

@@ -18,7 +18,8 @@ static double read_number(FILE *output) {
 int64_t time_command(const contestant *who, int repeats, double *seconds) {
     const cloud *c = who->points;
     char path[] = "/tmp/nearcell-bench-XXXXXX";
-    FILE *file = fdopen(mkstemp(path), "wb");
+    const int descriptor = mkstemp(path);
+    FILE *file = descriptor < 0 ? nullptr : fdopen(descriptor, "wb");
     require(file &&
                 fwrite(c->xyz, (c->radii ? 4 : 3) * sizeof(float), (size_t)c->count, file) ==
                     (size_t)c->count &&
@@ -30,6 +31,7 @@ int64_t time_command(const contestant *who, int repeats, double *seconds) {
                                 path, (long long)c->count, c->radius, who->options.threads,
                                 who->preferred_order ? "preferred" : "given", repeats);
     require(length < (int)sizeof command, "the peer command is too long");
+    // NOLINTNEXTLINE(bugprone-command-processor): the peer is a command line
     FILE *output = popen(command, "r");
     require(output != nullptr, "cannot start the peer");
     // The peer has read the file by the time it prints or ends.

@@ -5,7 +5,9 @@
 #include "nearcell/io.h"
 
 // The exit codes, besides 0.
-enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2, EXIT_NO_MEMORY = 3 };
+constexpr int EXIT_BAD_INPUT = 1;
+constexpr int EXIT_USAGE = 2;
+constexpr int EXIT_NO_MEMORY = 3;
 
 // Prints "nearcell: message" as one line on standard error, and returns `code`.
 [[gnu::format(printf, 2, 3)]] int complain(int code, const char *format, ...);
@@ -18,7 +20,7 @@ int parse_length(const char *name, double *length);
 int refuse_option(int option, const char *argument, const char *command);
 
 // Options that have no letter are numbered from here.
-enum { FIRST_LONG_OPTION = 256 };
+constexpr int FIRST_LONG_OPTION = 256;
 
 typedef struct number_text {
     char text[32];

@@ -6,7 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { WIDTH = 30, TIME_WIDTH = 16 };
+constexpr int WIDTH = 30;
+constexpr int TIME_WIDTH = 16;
 static const double quiet_seconds = 0.5;
 static const double redraw_seconds = 0.1;
 

@@ -13,8 +13,9 @@
 static bool has_company() {
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++) {
-        if (getenv(sizes[k])) {
-            return strtol(getenv(sizes[k]), nullptr, 10) > 1;
+        const char *size = getenv(sizes[k]);
+        if (size) {
+            return strtol(size, nullptr, 10) > 1;
         }
     }
     return getenv("PMIX_RANK") != nullptr;

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_BINS = 12, BAR_WIDTH = 40 };
+constexpr int MOST_BINS = 12;
+constexpr int BAR_WIDTH = 40;
 
 typedef struct histogram {
     int32_t least, most;

@@ -13,7 +13,7 @@ typedef struct particle {
 int main(void) {
     static particle sheet[COUNT];
     static double rates[COUNT];
-    const double spacing = 1.0 / SIDE;
+    const double spacing = 1 / (double)SIDE;
     const double step = 1e-4;
     const double strain_rate = 1;
     for (int i = 0; i < COUNT; i++) {
@@ -44,7 +44,8 @@ int main(void) {
             sheet[i].temperature += step * rates[i];
             sheet[i].position[0] *= exp(strain_rate * step);
             sheet[i].position[1] /= exp(strain_rate * step);
-            amplitude += 2 * sheet[i].temperature * cos(M_PI * (line + 0.5) * spacing) / COUNT;
+            amplitude +=
+                2 * sheet[i].temperature * cos(M_PI * (line + 0.5) * spacing) / (double)COUNT;
         }
         if (n % (STEPS / 4) == 0) {
             const double growth = expm1(2 * strain_rate * n * step) / (2 * strain_rate);

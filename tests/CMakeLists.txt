@@ -23,6 +23,8 @@ if(NEARCELL_X86_64)
   target_compile_definitions(nearcell_emulated PRIVATE NCELL_FOR_AVX512 NCELL_EMULATE_AVX512)
   # SIMDe subtracts with signed integers where the instruction wraps.
   target_compile_options(nearcell_emulated PRIVATE -Wno-psabi -fwrapv)
+  # Debian's SIMDe redefines types that Clang's own intrinsics declare.
+  target_compile_definitions(nearcell_emulated PRIVATE $<$<C_COMPILER_ID:Clang>:SIMDE_NO_NATIVE>)
   target_include_directories(nearcell_emulated SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
   # Its objects come first on the link line, so the archive's own are never pulled in.
   add_executable(properties_emulated ${property_sources} $<TARGET_OBJECTS:nearcell_emulated>)

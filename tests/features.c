@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SYSTEMS = 9, MOST_TYPES = 70 };
+constexpr int MOST_SYSTEMS = 9;
+constexpr int MOST_TYPES = 70;
 
 typedef struct features {
     nearcell_box boxes[MOST_SYSTEMS];

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST = 5000, MATERIALS = 3 };
+constexpr int MOST = 5000;
+constexpr int MATERIALS = 3;
 
 static const nearcell_material materials[MATERIALS] = {
     {.density = 2, .specific_heat = 3, .conductivity = 5},

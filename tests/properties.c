@@ -22,7 +22,7 @@ enum {
 };
 
 static const char *const isa_names[] = {"portable", "avx2", "avx512", "neon"};
-enum { ISAS = sizeof isa_names / sizeof *isa_names };
+constexpr int ISAS = sizeof isa_names / sizeof *isa_names;
 
 typedef struct trial {
     scene scene;
@@ -139,8 +139,7 @@ static const char *check_measuring(trial *t) {
     const size_t entries = (size_t)list->entry_count + 1;
     const nearcell_csr csr = {malloc(((size_t)list->point_count + 1) * sizeof(int64_t)),
                               malloc(entries * sizeof(int32_t)), malloc(entries * size),
-                              malloc(entries * dim * size),
-                              malloc(entries * dim * sizeof(int32_t))};
+                              malloc(entries * 3 * size), malloc(entries * 3 * sizeof(int32_t))};
     nearcell_options options = t->scene.options;
     options.shifts = list->has_shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;
     const nearcell_csr held = {csr.offsets, csr.indices,

@@ -117,7 +117,7 @@ static const struct {
               {"cluster", cluster},   {"flat", flat},       {"edge of filament", edge_of_filament},
               {"outliers", outliers}, {"islands", islands}, {"copies", copies},
               {"specks", specks}};
-enum { SHAPES = sizeof shapes / sizeof *shapes };
+constexpr int SHAPES = sizeof shapes / sizeof *shapes;
 
 // Half the scenes are moved far off, and half are put in a unit whose squares are out of range.
 static void move_and_scale(drawing *d) {

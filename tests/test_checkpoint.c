@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { COUNT = 12 * 12 * 12 };
+constexpr int COUNT = 12 * 12 * 12;
 
 typedef struct block {
     nearcell_material material;
@@ -64,7 +64,8 @@ static nearcell_heat *saved_at_1(const block *b) {
 static void a_loaded_solver_goes_on_bit_for_bit(void **) {
     block b;
     describe(&b);
-    fclose(fopen(".nearcell-1-0.part", "w")); // as a kill leaves it
+    FILE *leftover = fopen(".nearcell-1-0.part", "w"); // as a kill leaves it
+    assert_true(leftover && !fclose(leftover));
     nearcell_heat *first = saved_at_1(&b);
     assert_int_not_equal(access(".nearcell-1-0.part", F_OK), 0);
     nearcell_heat *second = solver_of(&b);

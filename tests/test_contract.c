@@ -133,7 +133,7 @@ TEST(a_reported_distance_finds_its_pair_again) {
 }
 
 TEST(a_power_of_two_changes_nothing) {
-    enum { COUNT = 3000 };
+    constexpr int COUNT = 3000;
     nearcell_search *searches[2] = {new_search(), new_search()};
     nearcell_list lists[2];
     for (int power = -900; power <= 900; power += 600) {

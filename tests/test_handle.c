@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { COUNT = 40000 };
+constexpr int COUNT = 40000;
 
 typedef struct fixture {
     nearcell_search *search;

@@ -81,7 +81,8 @@ TEST(a_cancelled_solver_goes_on) {
 
 // On a lattice, the corrected operator is exact for a parabola.
 TEST(rates_have_the_true_diffusivity) {
-    enum { SIDE = 9, COUNT = SIDE * SIDE * SIDE };
+    constexpr int SIDE = 9;
+    constexpr int COUNT = SIDE * SIDE * SIDE;
     static struct {
         float xyz[3], temperature;
     } records[COUNT];

@@ -21,7 +21,7 @@ int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes) {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-enum { COUNT = 200000 };
+constexpr int COUNT = 200000;
 
 static bool ignore_row(void *, int32_t, const nearcell_row *, int) { return true; }
 

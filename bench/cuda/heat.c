@@ -13,7 +13,8 @@
 #include <cuda_runtime_api.h>
 #endif
 
-enum { RUNS = 5, STAGES = 20 };
+constexpr int RUNS = 5;
+constexpr int STAGES = 20;
 
 typedef struct subject {
     const char *name;
@@ -152,11 +153,12 @@ static void print_rows(const subject *s, int side, double bandwidth) {
     const int methods = s->jitter > 0 ? 1 : 2;
     timing cpu[2];
     for (int k = 0; k < methods; k++) {
-        cpu[k] = time_sweeps(heat, NEARCELL_EULER + k, s->jitter > 0 ? 5 : 20);
+        cpu[k] = time_sweeps(heat, k ? NEARCELL_RKL2 : NEARCELL_EULER, s->jitter > 0 ? 5 : 20);
     }
     move_to(heat, "cuda");
     for (int k = 0; k < methods; k++) {
-        const timing gpu = time_sweeps(heat, NEARCELL_EULER + k, s->jitter > 0 ? 100 : 1000);
+        const timing gpu =
+            time_sweeps(heat, k ? NEARCELL_RKL2 : NEARCELL_EULER, s->jitter > 0 ? 100 : 1000);
         const double bytes = level_bytes[k] + other_bytes(s, heat);
         printf("| %s | %s | %.3f | %.1f | %.0f%% | %.1f | %.0fx | %.0f |\n", s->name, names[k],
                1e3 * gpu.sweep, bytes, 100 * bytes * heat->particles.count / gpu.sweep / bandwidth,

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUNS = 21, MOST_SLOTS = 1000000000 };
+constexpr int RUNS = 21;
+constexpr int MOST_SLOTS = 1000000000;
 
 typedef struct subject {
     const char *name, *shape; // one of clouds.c, or "crystal"

@@ -51,7 +51,8 @@ void return_search(nearcell_search *search, int64_t points, int64_t row_width);
 // Whatever has results of a known size, in the one form that serves both NumPy and XLA:
 // operations.c
 
-enum { MOST_ARRAYS = 12, MOST_SETTINGS = 12 };
+constexpr int MOST_ARRAYS = 12;
+constexpr int MOST_SETTINGS = 12;
 
 typedef struct operation {
     array inputs[MOST_ARRAYS], outputs[MOST_ARRAYS];

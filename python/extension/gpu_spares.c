@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_STREAMS = 4 }; // of one device; the rest share their handles
+constexpr int MOST_STREAMS = 4; // of one device; the rest share their handles
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gpu_spare *idle; // the latest first

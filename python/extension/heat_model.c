@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { LISTS = 6 }; // materials, bodies, contacts, boundaries, sources and probes
+constexpr int LISTS = 6; // materials, bodies, contacts, boundaries, sources and probes
 
 // An exception stays set, and the NaN makes the solver stop. The format takes the first numbers.
 static double call_python(PyObject *function, const char *format, const double numbers[4]) {

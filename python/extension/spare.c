@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 // A larger search is slow enough not to need it, and would leave too much memory held.
-enum { MOST_BYTES = 64 << 20 };
+constexpr int MOST_BYTES = 64 << 20;
 
 static _Atomic(nearcell_search *) spare;
 

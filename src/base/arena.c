@@ -5,7 +5,9 @@
 
 #include <stdlib.h>
 
-enum { ALIGNMENT = 8, SMALLEST = 1 << 16, LARGEST = 16 * NCELL_HUGE_PAGE };
+constexpr int ALIGNMENT = 8;
+constexpr int SMALLEST = 1 << 16;
+constexpr int LARGEST = 16 * NCELL_HUGE_PAGE;
 
 void *ncell_arena_take(ncell_arena *arena, size_t bytes) {
     bytes = (size_t)ncell_round_up((int64_t)bytes, ALIGNMENT);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATH_SIZE = 1024 };
+constexpr int PATH_SIZE = 1024;
 
 typedef struct cgroup_version {
     const char *marker; // precedes the group's path in /proc/self/cgroup

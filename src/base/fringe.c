@@ -44,9 +44,9 @@ static nearcell_status count_parcels(ncell_fringe *fringe, const ncell_ghost *gh
 static void address(const ncell_fringe *fringe, size_t bytes, bool backward) {
     for (int k = 0; k < fringe->parcel_count; k++) {
         const ncell_parcel *p = &fringe->parcels[k];
-        fringe->messages[k] = (nearcell_message){
-            p->rank, p->incoming != backward,
-            fringe->buffer + (size_t)(p->indices - fringe->indices) * bytes, p->count * (int)bytes};
+        fringe->messages[k] =
+            (nearcell_message){p->rank, p->incoming != backward,
+                               fringe->buffer + (size_t)p->first * bytes, p->count * (int)bytes};
     }
 }
 
@@ -65,16 +65,16 @@ nearcell_status ncell_open_fringe(ncell_fringe *fringe, const nearcell_team *tea
     NCELL_TRY(fringe->indices && fringe->buffer ? ncell_meet(team, error) : NEARCELL_OUT_OF_MEMORY);
 
     int64_t *keys = (void *)fringe->buffer;
-    int32_t *next = fringe->indices;
+    int32_t next = 0;
     for (ncell_parcel *p = fringe->parcels; p < fringe->parcels + 2 * (ptrdiff_t)team->size; p++) {
-        p->indices = next;
+        p->first = next;
         next += p->count;
         p->count = p->incoming ? 0 : p->count;
     }
     for (const ncell_ghost *ghost = ghosts; ghost < ghosts + count; ghost++) {
         ncell_parcel *p = &fringe->parcels[ghost->owner];
-        keys[p->indices - fringe->indices + p->count] = ghost->key;
-        p->indices[p->count++] = ghost->index;
+        keys[p->first + p->count] = ghost->key;
+        fringe->indices[p->first + p->count++] = ghost->index;
     }
     for (int k = 0; k < 2 * team->size; k++) {
         fringe->parcels[fringe->parcel_count] = fringe->parcels[k];
@@ -96,12 +96,13 @@ void ncell_free_fringe(ncell_fringe *fringe) {
     *fringe = (ncell_fringe){};
 }
 
-NCELL_SPECIALISE void move(const ncell_parcel *p, char *packed, char *array, size_t size) {
+NCELL_SPECIALISE void move(const ncell_parcel *p, const int32_t *indices, char *packed, char *array,
+                           size_t size) {
     for (size_t k = 0; p->incoming && k < (size_t)p->count; k++) {
-        memcpy(array + (size_t)p->indices[k] * size, packed + k * size, size);
+        memcpy(array + (size_t)indices[p->first + (int32_t)k] * size, packed + k * size, size);
     }
     for (size_t k = 0; !p->incoming && k < (size_t)p->count; k++) {
-        memcpy(packed + k * size, array + (size_t)p->indices[k] * size, size);
+        memcpy(packed + k * size, array + (size_t)indices[p->first + (int32_t)k] * size, size);
     }
 }
 
@@ -110,8 +111,9 @@ static void move_parcels(const ncell_fringe *fringe, ncell_cargo cargo, bool inc
         const ncell_parcel *p = &fringe->parcels[k];
         for (size_t a = 0; p->incoming == incoming && a < 2 && cargo.arrays[a]; a++) {
             char *packed = (char *)fringe->messages[k].data + a * (size_t)p->count * cargo.size;
-            cargo.size == sizeof(double) ? move(p, packed, cargo.arrays[a], sizeof(double))
-                                         : move(p, packed, cargo.arrays[a], cargo.size);
+            cargo.size == sizeof(double)
+                ? move(p, fringe->indices, packed, cargo.arrays[a], sizeof(double))
+                : move(p, fringe->indices, packed, cargo.arrays[a], cargo.size);
         }
     }
 }

@@ -15,8 +15,7 @@ typedef struct ncell_ghost {
 typedef struct ncell_parcel {
     int rank;
     bool incoming;
-    int32_t count;
-    int32_t *indices;
+    int32_t first, count; // of the fringe's indices
 } ncell_parcel;
 
 // All zeros is a fringe with no ghosts.
@@ -25,7 +24,7 @@ typedef struct ncell_fringe {
     int parcel_count;
     ncell_parcel *parcels;
     nearcell_message *messages;
-    int32_t *indices; // of all the parcels
+    int32_t *indices;
     char *buffer;
 } ncell_fringe;
 

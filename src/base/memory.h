@@ -4,7 +4,7 @@
 
 #include "nearcell/core.h"
 
-enum { NCELL_HUGE_PAGE = 2 << 20 };
+constexpr int NCELL_HUGE_PAGE = 2 << 20;
 
 // Aligned to a cache line, and on huge pages if large. Release with free(). NULL on failure,
 // which includes an overflow of count * size.

@@ -24,6 +24,6 @@ nearcell_status ncell_check_threads(int threads, nearcell_error *error);
 int ncell_threads_for(int threads, int64_t count, int64_t grain);
 
 // The grain of a loop that spends a few nanoseconds on an item.
-enum { NCELL_LIGHT_GRAIN = 8192 };
+constexpr int NCELL_LIGHT_GRAIN = 8192;
 
 #endif

@@ -84,7 +84,7 @@ nearcell_status ncell_check_alike(const nearcell_points *queries, int dim,
                             "the queries must have the dimensions and the precision of the points");
 }
 
-enum { MOST_PARTS = 64 };
+constexpr int MOST_PARTS = 64;
 
 typedef struct bounds_job {
     const nearcell_points *points;
@@ -100,7 +100,7 @@ static void include(ncell_bounds *bounds, int axis, double low, double high) {
 // once. Returns where it stopped.
 NCELL_SPECIALISE int64_t bound_packed(const nearcell_points *points, ncell_task task,
                                       ncell_bounds *bounds, double *poison) {
-    enum { ROW = 12 }; // whole points in any dimension
+    constexpr int ROW = 12; // whole points in any dimension
     const int64_t step = ROW / points->dim;
     const size_t size = ncell_real_size(points->precision);
     double low[ROW];

@@ -51,7 +51,7 @@ typedef enum ncell_depth {
 
 static inline nearcell_status ncell_spread_failure(const nearcell_team *team, int culprit,
                                                    nearcell_status status, nearcell_error *error) {
-    enum { LENGTH = sizeof error->message };
+    constexpr int LENGTH = sizeof error->message;
     double news[LENGTH + 1] = {};
     if (team->rank == culprit) {
         news[LENGTH] = status;

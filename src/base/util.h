@@ -17,7 +17,7 @@
 #endif
 #define NCELL_SHARED static inline NCELL_BOTH
 
-enum { NCELL_CACHE_LINE = 64 };
+constexpr int NCELL_CACHE_LINE = 64;
 
 NCELL_SHARED int64_t ncell_min(int64_t a, int64_t b) { return a < b ? a : b; }
 NCELL_SHARED int64_t ncell_max(int64_t a, int64_t b) { return a > b ? a : b; }

@@ -80,7 +80,7 @@ typedef struct packing {
 
 // Blocks that share their terms on the host share their packs, if they are met soon enough.
 static void share_out_packs(const ncell_matrix *matrix, const packing *job, bool ragged) {
-    enum { REMEMBERED = 4093 };
+    constexpr int REMEMBERED = 4093;
     int32_t owners[REMEMBERED] = {};
     ncell_loose_rows *loose = job->loose;
     for (int32_t k = 0, done = -1; k < loose->count; k++) {
@@ -95,7 +95,8 @@ static void share_out_packs(const ncell_matrix *matrix, const packing *job, bool
             continue;
         }
         int32_t *owner = &owners[(uintptr_t)run->terms % REMEMBERED];
-        if (job->runs[*owner] && job->runs[*owner]->terms == run->terms) {
+        const ncell_run *former = job->runs[*owner];
+        if (former && former->terms == run->terms) {
             loose->blocks[block] = loose->blocks[*owner];
         } else {
             const uint32_t count = ((uint32_t)run->term_count + NCELL_PACK - 1) / NCELL_PACK;

@@ -35,7 +35,7 @@ typedef struct __attribute__((aligned(16))) ncell_tile {
     uint32_t rows[NCELL_TILE_PLANES][NCELL_TILE_LINES]; // a bit for each lane that has one
 } ncell_tile;
 
-enum { NCELL_PACK = 4 };
+constexpr int NCELL_PACK = 4;
 
 // Link k of a row goes to the slot that is offsets[k] + indices[k] after its block's first. Level
 // terms have no indices, and the row's place in the block stands for them.
@@ -119,7 +119,8 @@ nearcell_status ncell_plan_heat(const nearcell_heat *heat, ncell_heat_plan *plan
 void ncell_free_heat_plan(ncell_heat_plan *plan);
 
 // What is known of each row.
-enum { NCELL_FED = 1, NCELL_TILED = 2 };
+constexpr int NCELL_FED = 1;
+constexpr int NCELL_TILED = 2;
 
 // Sets the plan's tiles, and marks their rows.
 nearcell_status ncell_lay_tiles(const nearcell_heat *heat, uint8_t *marks, ncell_heat_plan *plan);

@@ -7,10 +7,11 @@
 
 #include <stdlib.h>
 
-enum { WIDTH = NCELL_TILE_LANES - 2 * NCELL_HALO, MOST_LINKS = 56 };
+constexpr int WIDTH = NCELL_TILE_LANES - 2 * NCELL_HALO;
+constexpr int MOST_LINKS = 56;
 
 // A tile with fewer rows to a plane would be slower than they are when loose.
-enum { LEAST_ROWS = WIDTH * NCELL_TILE_LINES / 12 };
+constexpr int LEAST_ROWS = WIDTH * NCELL_TILE_LINES / 12;
 
 typedef struct site {
     int32_t at[3];

@@ -62,7 +62,8 @@ struct placed {
 
 // The largest of each, in a form that an atomic maximum can take. 0 stands for no point.
 struct extent {
-    enum { BELOW = 0, ABOVE = 3, SIZE = 6, COUNT = 9 }; // -component, component and |coordinate|
+    static constexpr int BELOW = 0, ABOVE = 3, SIZE = 6,
+                         COUNT = 9; // -component, component and |coordinate|
     uint64_t most[COUNT];
 };
 

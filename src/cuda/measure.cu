@@ -22,7 +22,8 @@ template <class Real> struct measurer {
         vector<Real> cell[3] = {};
         NCELL_UNROLL
         for (int a = 0; a < 3; a++) {
-            if (a < dim && asked.has_boxes() && (shift[a] = csr.shifts[entry * dim + a])) {
+            shift[a] = a < dim && asked.has_boxes() ? csr.shifts[entry * dim + a] : 0;
+            if (shift[a]) {
                 cell[a] = asked.cell_vector<Real>(space, a);
             }
         }

@@ -37,7 +37,7 @@ struct track {
 };
 
 template <class Real> struct scan {
-    enum { PIECE = 32 };
+    static constexpr int PIECE = 32;
 
     const space<Real> *own_space;
     vector<Real> position;

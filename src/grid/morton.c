@@ -16,7 +16,7 @@ const uint32_t ncell_spread_bytes[256] = {SIX_BITS(0), SIX_BITS(01000000), SIX_B
 // Where the bits lie after each halving of the groups.
 static const uint64_t masks[] = {0x1FFFFF,           0x1F00000000FFFF,   0x1F0000FF0000FF,
                                  0x100F00F00F00F00F, 0x10C30C30C30C30C3, 0x1249249249249249};
-enum { HALVINGS = 5 };
+constexpr int HALVINGS = 5;
 
 static uint32_t gather_bits(uint64_t bits) {
     bits &= masks[HALVINGS];

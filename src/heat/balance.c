@@ -17,7 +17,8 @@ static constexpr double DAMPING = 0.01;
 // moments, and leaves the sum of those exact.
 static constexpr float SHARING = 0.5F;
 
-enum { MOMENTS = 4, LANES = 4 };
+constexpr int MOMENTS = 4;
+constexpr int LANES = 4;
 
 typedef int32_t whole_quad __attribute__((vector_size(16)));
 

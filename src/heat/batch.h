@@ -13,7 +13,7 @@ typedef struct ncell_end {
     double volume, conductivity;
 } ncell_end;
 
-enum { NCELL_BATCH = 64 };
+constexpr int NCELL_BATCH = 64;
 
 // The other ends.
 typedef struct ncell_batch {

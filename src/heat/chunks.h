@@ -6,7 +6,7 @@
 
 // The rows that a thread takes at a time. Sums over particles go chunk by chunk, so that they do
 // not depend on the threads.
-enum { NCELL_CHUNK = 1024 };
+constexpr int NCELL_CHUNK = 1024;
 
 static inline int32_t ncell_chunks(int32_t rows) {
     return (int32_t)(((int64_t)rows + NCELL_CHUNK - 1) / NCELL_CHUNK);
@@ -37,7 +37,7 @@ void ncell_for_linked_chunks(int threads, int32_t count, ncell_chunk_order order
 int ncell_threads_for_rows(int threads, int32_t count);
 
 // An array of values has this many finite numbers before and after it.
-enum { NCELL_VALUE_PADDING = 48 };
+constexpr int NCELL_VALUE_PADDING = 48;
 
 // All zeros, or NULL.
 double *ncell_new_values(int32_t count);

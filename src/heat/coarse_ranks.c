@@ -3,7 +3,7 @@
 #include "heat/sets.h"
 
 // So few rows cost less to solve on every rank than their messages would.
-enum { WHOLE = 4096 };
+constexpr int WHOLE = 4096;
 
 // Links between ranks never go away, so coarsening stalls in the end.
 static constexpr double STALLED = 0.7;
@@ -18,8 +18,9 @@ static int by_name(const void *first, const void *second) {
 static nearcell_status name_ghosts(ncell_level *level, ncell_pile *ghosts, int32_t *count) {
     const ncell_fringe *fringe = level->network.fringe;
     for (const ncell_parcel *p = fringe->parcels; p < fringe->parcels + fringe->parcel_count; p++) {
-        for (int32_t k = 0; p->incoming && k < p->count; k++) {
-            NCELL_PUSH(ghosts, ncell_ghost, {level->group[p->indices[k]], p->rank, p->indices[k]});
+        for (int32_t k = p->first; p->incoming && k < p->first + p->count; k++) {
+            NCELL_PUSH(ghosts, ncell_ghost,
+                       {level->group[fringe->indices[k]], p->rank, fringe->indices[k]});
         }
     }
     ncell_ghost *all = ghosts->items;

@@ -13,7 +13,7 @@
 static constexpr double STRENGTH = 0.5;
 
 // The most iterations on a level, for one on the level before.
-enum { VISITS = 4 };
+constexpr int VISITS = 4;
 
 typedef struct rescaling {
     const double *scale;

@@ -23,7 +23,7 @@ typedef struct layers {
 } layers;
 
 // Patches wait in a batch, so that the threads can look their particles up.
-enum { BATCH = 4096 };
+constexpr int BATCH = 4096;
 
 typedef struct waiting {
     ncell_patch patch;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_KNOTS = 1 << 17 };
+constexpr int MOST_KNOTS = 1 << 17;
 
 // A function is followed to this relative error, between these multiples of its first value.
 static constexpr double FIDELITY = 1e-5;

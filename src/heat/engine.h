@@ -118,7 +118,7 @@ NCELL_SHARED double ncell_defect(double step, double start, double end, double r
     return (start - end + step / 2 * rates) / 1.5;
 }
 
-enum { NCELL_TICKETS = 1024 };
+constexpr int NCELL_TICKETS = 1024;
 
 typedef struct ncell_backend ncell_backend;
 

@@ -5,7 +5,7 @@
 #include "heat/mesh.h"
 
 // Past this, a triangle joins the facet that suits it best.
-enum { MOST_FACETS = 48 };
+constexpr int MOST_FACETS = 48;
 
 typedef struct shard {
     int32_t triangle;

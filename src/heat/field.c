@@ -3,7 +3,9 @@
 #include "heat/field.h"
 
 // A value that is the same everywhere is cheap, and gets a closer look.
-enum { UNIFORM_PANELS = 16, DEEPEST = 30, MOST_CALLS = 4096 };
+constexpr int UNIFORM_PANELS = 16;
+constexpr int DEEPEST = 30;
+constexpr int MOST_CALLS = 4096;
 
 ncell_vector ncell_formula_position(const ncell_lattice *lattice, ncell_vector position) {
     ncell_vector world = ncell_to_world(lattice, ncell_wrap(lattice->period, position));
@@ -25,7 +27,8 @@ static double call(integral *job, double time) {
     ncell_field *field = job->field;
     const double value = ncell_evaluate(&field->value, job->world, time);
     job->calls++;
-    if (!job->objection && (job->objection = ncell_objection(field->kind, value))) {
+    if (!job->objection) {
+        job->objection = ncell_objection(field->kind, value);
         job->wrong_value = value;
         job->wrong_time = time;
     }

@@ -133,7 +133,8 @@ typedef struct fitting {
 } fitting;
 
 // The body's particles around a cell, out to some reach.
-enum { HEIR_REACH = 2, MOST_HEIRS = 125 };
+constexpr int HEIR_REACH = 2;
+constexpr int MOST_HEIRS = 125;
 typedef struct heirs {
     const ncell_particles *particles;
     int body;
@@ -271,7 +272,8 @@ static void fit_cell(void *context, ncell_vector centre) {
 
 // Cells hand volume to their neighbours, so threads take slabs that are not side by side: every
 // other one, then the rest, and then the last, which may meet the first across a seam.
-enum { SLAB = 2 * HEIR_REACH + 2, MOST_SLABS = 512 };
+constexpr int SLAB = 2 * HEIR_REACH + 2;
+constexpr int MOST_SLABS = 512;
 
 typedef struct slabs {
     fitting fitting;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { TERMS = 10 };
+constexpr int TERMS = 10;
 
 static double monomial(int term, ncell_vector at) {
     static const int factors[TERMS][2] = {{3, 3}, {0, 3}, {1, 3}, {2, 3}, {0, 0},

@@ -37,7 +37,7 @@ static void light_chunk(const ncell_exchange *exchange, int32_t chunk, double sc
 
 void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const double *temperatures,
                           double scale, double *flow) {
-    enum { BATCH = 256 };
+    constexpr int BATCH = 256;
     if (exchange->implicit) {
         light_chunk(exchange, chunk, scale, flow);
         return;

@@ -7,7 +7,7 @@
 enum { SPECIFIC_HEAT, CONDUCTIVITY, PROPERTIES };
 static const char *const names[PROPERTIES] = {"specific_heat", "conductivity"};
 
-enum { FEW_BANDS = 16 }; // need no index
+constexpr int FEW_BANDS = 16; // need no index
 
 static nearcell_status index_bands(ncell_law *law, double centre) {
     law->centre = centre;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BLOCKS = NCELL_CHUNK / NCELL_BLOCK_ROWS };
+constexpr int MOST_BLOCKS = NCELL_CHUNK / NCELL_BLOCK_ROWS;
 
 static size_t bytes_of(const ncell_run *run) {
     return (size_t)run->term_count * ncell_term_size(run->ragged);
@@ -69,7 +69,7 @@ static nearcell_status encode(const ncell_links *const rows[NCELL_BLOCK_ROWS],
 
 // The latest distinct terms that a thread has kept. A lattice has few kinds, and sharing them keeps
 // them in the cache.
-enum { REMEMBERED = 64 };
+constexpr int REMEMBERED = 64;
 typedef struct store {
     ncell_arena arena;
     ncell_buffer scratch;

@@ -11,7 +11,7 @@
 #include "base/cpu.h"
 #include "heat/chunks.h"
 
-enum { NCELL_BLOCK_ROWS = 8 };
+constexpr int NCELL_BLOCK_ROWS = 8;
 
 typedef struct ncell_link {
     int32_t offset; // to the other particle's slot
@@ -38,7 +38,8 @@ typedef struct ncell_ragged_term {
 // A long run on a lattice is also kept as a *comb*. Each *tooth* is a line of neighbours along x,
 // with the same weight d places to either side of its middle. One load of a line then serves all
 // its terms.
-enum { NCELL_COMB_REACH = 2, NCELL_MOST_TEETH = 25 };
+constexpr int NCELL_COMB_REACH = 2;
+constexpr int NCELL_MOST_TEETH = 25;
 
 typedef struct ncell_tooth {
     double weight[NCELL_COMB_REACH + 1];

@@ -4,7 +4,7 @@
 
 #include "base/team.h"
 
-enum { NCELL_MIXED = 8 }; // the rounds that are remembered
+constexpr int NCELL_MIXED = 8; // the rounds that are remembered
 
 typedef struct ncell_mixer {
     const nearcell_team *team;

@@ -29,7 +29,7 @@ static void run(ncell_level *level, ncell_chunk_function *function, double facto
 }
 
 // In lanes, which the compiler may vectorise without reordering a sum. Rows past the end hold 0.
-enum { LANES = 8 };
+constexpr int LANES = 8;
 
 static double dot(const double *a, const double *b, int count) {
     double lanes[LANES] = {};

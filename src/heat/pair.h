@@ -54,7 +54,7 @@ static inline double ncell_conductance(double conductivity, double volume_a, dou
 
 // What the kernel's links add up to on a cubic lattice of spacing 1: stencil.c
 
-enum { NCELL_MOST_LAYERS = 16 };
+constexpr int NCELL_MOST_LAYERS = 16;
 
 // The plain operator's diffusivity over the true one. It tends to 1 as h grows.
 double ncell_kappa(ncell_kernel kernel, double h);

@@ -5,7 +5,7 @@
 #include "heat/shape.h"
 
 // A triangle in a box has at most 9; rounding may add more.
-enum { NCELL_MOST_CORNERS = 12 };
+constexpr int NCELL_MOST_CORNERS = 12;
 
 typedef struct ncell_polygon {
     int count;

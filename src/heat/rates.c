@@ -18,7 +18,7 @@ typedef struct record {
 } record;
 
 // Of a fixed share of the particles, so that sums do not depend on the threads.
-enum { SHARES = 64 };
+constexpr int SHARES = 64;
 typedef struct summary {
     double widest, smoothing;
     int64_t bad_point;

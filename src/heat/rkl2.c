@@ -3,11 +3,11 @@
 #include "heat/solver.h"
 
 // Rounding grows with the square of the stages.
-enum { MOST_STAGES = 1000 };
+constexpr int MOST_STAGES = 1000;
 
 // A forcing that varies in both space and time is looked at in every stable step, which cannot be
 // cancelled. This many stages keep that short.
-enum { MOST_WATCHED_STAGES = 100 };
+constexpr int MOST_WATCHED_STAGES = 100;
 
 static double weight_of(int j) { return j < 2 ? 1.0 / 3 : (j * j + j - 2.0) / (2.0 * j * (j + 1)); }
 
@@ -38,7 +38,7 @@ static scalar next_of(scalar y, ncell_stage s, double rate, double first) {
 // magnifies the finest ripples by the square of the stages. But each stage is itself a solution of
 // second order, so with enough of them a divided difference of four finds it, and magnifies
 // nothing.
-enum { LEAST_COMPARED = 6 };
+constexpr int LEAST_COMPARED = 6;
 
 typedef struct scheme {
     double hump;       // what it makes of the integral of c (1 - c), over the share c of the step

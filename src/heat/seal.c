@@ -221,7 +221,7 @@ static bool folds_back(const zipper *z, int32_t hub, int32_t near, int32_t far) 
 // Finds two open edges at a vertex that fold back on each other, and closes them. It looks at only
 // the newest few, as a crack at a busy vertex can be closed from its other end.
 static bool take_fold(zipper *z, int32_t hub, int32_t ends[2]) {
-    enum { MOST = 16 };
+    constexpr int MOST = 16;
     spoke *spokes = z->spokes.items;
     int32_t live[MOST];
     int count = 0;

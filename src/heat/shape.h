@@ -73,7 +73,7 @@ typedef struct ncell_face {
     int bends;           // in how many directions the face is curved
 } ncell_face;
 
-enum { NCELL_MOST_FACES = 6 };
+constexpr int NCELL_MOST_FACES = 6;
 
 // Of a convex shape.
 int ncell_shape_faces(const ncell_shape *shape, ncell_vector position,

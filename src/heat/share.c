@@ -84,7 +84,7 @@ static void offer(void *context, ncell_vector position) {
 
 // A particle's number counts all those before it, so the ranks count the lines between them.
 static nearcell_status offer_piece(window *w, int piece) {
-    enum { BATCH = 4096 };
+    constexpr int BATCH = 4096;
     const ncell_scene *scene = w->scene;
     const nearcell_team *team = scene->model->team;
     const int64_t lines = ncell_count_lines(scene, piece);
@@ -152,7 +152,7 @@ static nearcell_status fill_window(window *w, ncell_part *windowed) {
     w->numbers.items = nullptr;
     NCELL_TRY(p->number ? ncell_allocate_particles(p, p->count, scene->has_clouds)
                         : NEARCELL_OUT_OF_MEMORY);
-    if (p->count) {
+    if (w->positions.items) {
         memcpy(p->position, w->positions.items, (size_t)p->count * sizeof *p->position);
     }
     for (int body = 0; body < scene->model->body_count; body++) {

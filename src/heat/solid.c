@@ -7,7 +7,8 @@
 #include <string.h>
 
 // A circle's steps do not average out as a sphere's do, but cost less to refine.
-enum { CURVED_PARTS = 4, CIRCLE_PARTS = 16 };
+constexpr int CURVED_PARTS = 4;
+constexpr int CIRCLE_PARTS = 16;
 
 static int bin_on_axis(const ncell_solid *solid, int axis, double position) {
     const double bin = (position - solid->origin.at[axis]) * solid->bins_per_length.at[axis];

@@ -83,7 +83,7 @@ const ncell_piece *ncell_across_sliver(const ncell_solid *solid, ncell_vector po
                                        ncell_vector normal);
 
 // Planes that cut a cell into bricks, each of which lies on one side of every upright face.
-enum { NCELL_MOST_CUTS = 32 };
+constexpr int NCELL_MOST_CUTS = 32;
 typedef struct ncell_cuts {
     int bricks[3];
     int across; // the axis that best crosses the slanted faces of a mesh; -1 if there are none

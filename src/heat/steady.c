@@ -18,7 +18,8 @@ static constexpr double DEFAULT_TOLERANCE = 1e-9;
 // The network is only near the truth, so it is solved only to this share of its answer.
 static constexpr double NONLINEAR_SHARE = 1e-3;
 
-enum { MOST_ROUNDS = 400, MOST_ITERATIONS = 1000 };
+constexpr int MOST_ROUNDS = 400;
+constexpr int MOST_ITERATIONS = 1000;
 
 typedef struct material_scale {
     double logs, weight;        // sums over its bridges

@@ -78,7 +78,7 @@ static void count_energy(ncell_march *march) {
 
 // With constant materials no step hangs on the last one's result, so a GPU is seldom waited for.
 static nearcell_status step_euler(ncell_march *march) {
-    enum { MOST_OWED = 128 };
+    constexpr int MOST_OWED = 128;
     nearcell_heat *heat = march->heat;
     ncell_engine *engine = &heat->engine;
     const ncell_period period = ncell_next_period(march, ncell_longest_step(heat));

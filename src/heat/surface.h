@@ -5,7 +5,7 @@
 #include "heat/exchange.h"
 #include "heat/scene.h"
 
-enum { NCELL_MANY_DOUBTS = 12 };
+constexpr int NCELL_MANY_DOUBTS = 12;
 
 typedef struct ncell_surface {
     const ncell_scene *scene;

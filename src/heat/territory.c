@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BINS = 1024, ENDS = 6 };
+constexpr int BINS = 1024;
+constexpr int ENDS = 6;
 
 // A cut across x breaks up the runs that make a lattice quick, so x must be this much longer.
 static constexpr double RELUCTANCE = 4.5;

@@ -183,7 +183,7 @@ static nearcell_status visit_layer(const ncell_tour *t, int32_t z, tile *tiles) 
 }
 
 // Some layers, which the threads cut side by side. The visitor then gets their patches in order.
-enum { WAVE = 32 };
+constexpr int WAVE = 32;
 typedef struct wave {
     const ncell_tour *tour;
     int32_t first;

@@ -72,7 +72,7 @@ static void consider(const ncell_solid *solid, const ncell_piece *piece, const n
     }
 }
 
-enum { MOST_PROSPECTS = 32 };
+constexpr int MOST_PROSPECTS = 32;
 
 // The facets of a mesh that a position lies squarely beneath, from the nearest on.
 typedef struct prospects {

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-enum { NCELL_LONGEST_NUMBER = 32 };
+constexpr int NCELL_LONGEST_NUMBER = 32;
 
 // Returns where the number ends, which is `begin` if there is none. One out of range is infinite.
 const char *ncell_from_chars(const char *begin, const char *end, double *value);

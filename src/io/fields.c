@@ -75,10 +75,10 @@ ncell_text ncell_take_word(ncell_cursor *cursor) {
 // Takes a field in quotes, which may hold separators and line ends. Quotes that do not enclose a
 // whole field are ordinary characters.
 static bool take_quoted(ncell_cursor *cursor, char separator, ncell_text *field) {
-    const char *close = cursor->at;
-    do {
-        close = memchr(close + 1, '"', (size_t)(cursor->end - close - 1));
-    } while (close && close + 1 < cursor->end && close[1] == '"' && ++close);
+    const char *close = memchr(cursor->at + 1, '"', (size_t)(cursor->end - cursor->at - 1));
+    while (close && close + 1 < cursor->end && close[1] == '"') {
+        close = memchr(close + 2, '"', (size_t)(cursor->end - close - 2));
+    }
     if (!close) {
         return false;
     }

@@ -2,7 +2,7 @@
 #include "io/charconv.h"
 #include "io/text.h"
 
-enum { LONGEST = 400 }; // the largest double, printed with %f, fits
+constexpr int LONGEST = 400; // the largest double, printed with %f, fits
 
 static const char *skip_digits(const char *at, const char *end) {
     while (at < end && ncell_is_digit(*at)) {

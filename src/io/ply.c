@@ -1,7 +1,8 @@
 // PLY, in ASCII or binary. The vertices are read, and the other elements are checked for length.
 #include "io/reader.h"
 
-enum { MOST_ELEMENTS = 64, MOST_PROPERTIES = 1024 };
+constexpr int MOST_ELEMENTS = 64;
+constexpr int MOST_PROPERTIES = 1024;
 
 typedef struct property {
     ncell_number_type type;

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { REPORT_EVERY = 1 << 16 };
+constexpr int REPORT_EVERY = 1 << 16;
 
 void ncell_blame(const ncell_reader *reader, int64_t line, const char *format, ...) {
     if (!reader->error) {

@@ -22,7 +22,7 @@ typedef struct ncell_attributes {
     double *values[NCELL_ATTRIBUTES]; // the caller frees them; NULL where there is no column
 } ncell_attributes;
 
-enum { NCELL_MOST_READ = 3 + NCELL_ATTRIBUTES };
+constexpr int NCELL_MOST_READ = 3 + NCELL_ATTRIBUTES;
 
 // nearcell_read_points, with attributes if they are not NULL.
 nearcell_status ncell_read_particles(const char *path, const nearcell_read_options *options,

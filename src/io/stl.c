@@ -4,7 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { HEADER = 84, RECORD = 50, NORMAL = 12 };
+constexpr int HEADER = 84;
+constexpr int RECORD = 50;
+constexpr int NORMAL = 12;
 
 // The reader's points are the corners, three to a triangle.
 static long long triangle_number(const ncell_reader *reader) { return reader->count / 3 + 1; }

@@ -191,7 +191,7 @@ static bool any_fraction(const ncell_reader *reader, int axis) {
 
 // Ids count up, or at least do not repeat.
 static bool runs_like_ids(const ncell_reader *reader) {
-    enum { ENOUGH = 10 };
+    constexpr int ENOUGH = 10;
     const double *xyz = reader->xyz;
     const int64_t count = reader->count < ENOUGH ? reader->count : ENOUGH;
     bool counting = count > 2;

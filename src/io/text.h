@@ -66,7 +66,7 @@ static inline ncell_cursor ncell_cursor_over(ncell_text text) {
     return (ncell_cursor){text.begin, text.end, 1};
 }
 
-enum { NCELL_MOST_COLUMNS = 4096 };
+constexpr int NCELL_MOST_COLUMNS = 4096;
 
 typedef struct ncell_fields {
     int64_t line;

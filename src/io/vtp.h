@@ -4,7 +4,9 @@
 
 #include "io/output.h"
 
-enum { NCELL_VTP_BATCH = 1024, NCELL_MOST_ARRAYS = 8, NCELL_ALL_ARRAYS = NCELL_MOST_ARRAYS + 3 };
+constexpr int NCELL_VTP_BATCH = 1024;
+constexpr int NCELL_MOST_ARRAYS = 8;
+constexpr int NCELL_ALL_ARRAYS = NCELL_MOST_ARRAYS + 3;
 
 typedef struct ncell_vtp_array {
     const char *name;

@@ -42,7 +42,8 @@ static void put_csv_header(ncell_output *output, const nearcell_list *list) {
 
 // Plain pairs are a matrix of two columns. With extras they are records, as the types differ.
 static void put_npy_header(ncell_output *output, const nearcell_list *list) {
-    enum { PREFIX = 10, ALIGNMENT = 64 };
+    constexpr int PREFIX = 10;
+    constexpr int ALIGNMENT = 64;
     const char order = ncell_host_is_big_endian() ? '>' : '<';
     const extras e = extras_of(list);
     const bool records = e.count || list->has_shifts;

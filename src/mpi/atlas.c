@@ -1,7 +1,9 @@
 // Grows the table, and widens sets of cells an axis at a time.
 #include "mpi/atlas.h"
 
-enum { FIRST_BITS = 8, MOST_BITS = 32, SLOTS_PER_PAGE = 4 };
+constexpr int FIRST_BITS = 8;
+constexpr int MOST_BITS = 32;
+constexpr int SLOTS_PER_PAGE = 4;
 
 static int64_t room_of(int slot_bits) { return (INT64_C(1) << slot_bits) / SLOTS_PER_PAGE; }
 

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CODE_BITS = 63 };
+constexpr int CODE_BITS = 63;
 
 typedef struct cut {
     int64_t target;     // the weight before it

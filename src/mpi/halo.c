@@ -5,7 +5,9 @@
 // are for sparse ones, which would otherwise take several pages for each point.
 #include "mpi/halo.h"
 
-enum { POINTS_PER_PAGE = 16, FREE_PAGES = 64, COARSEST = 16 };
+constexpr int POINTS_PER_PAGE = 16;
+constexpr int FREE_PAGES = 64;
+constexpr int COARSEST = 16;
 
 // The points that are still in question.
 typedef struct border {

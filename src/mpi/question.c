@@ -72,7 +72,7 @@ typedef struct setting {
     double value;
 } setting;
 
-enum { MOST_SETTINGS = 9 };
+constexpr int MOST_SETTINGS = 9;
 
 static nearcell_status agree_on_settings(const ncell_group *group,
                                          const setting settings[MOST_SETTINGS],

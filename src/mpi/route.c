@@ -5,7 +5,8 @@
 #include <limits.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 30, TAG = 0 };
+constexpr int PIECE_BYTES = 1 << 30;
+constexpr int TAG = 0;
 
 NCELL_SPECIALISE void pick(const int32_t *indices, int64_t count, size_t size, const char *source,
                            char *destination) {
@@ -76,7 +77,7 @@ static void post(ncell_route *route, const int64_t *counts, size_t size, const c
             if (incoming) {
                 MPI_Irecv(incoming + offset, bytes, MPI_BYTE, rank, TAG, route->group.comm,
                           request);
-            } else {
+            } else if (outgoing) {
                 MPI_Isend(outgoing + offset, bytes, MPI_BYTE, rank, TAG, route->group.comm,
                           request);
             }

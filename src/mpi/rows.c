@@ -4,7 +4,8 @@
 #include "grid/radix.h"
 #include "mpi/handle.h"
 
-enum { SMALL_SEARCH = 4000, SMALL_LIST = 32 << 20 };
+constexpr int SMALL_SEARCH = 4000;
+constexpr int SMALL_LIST = 32 << 20;
 
 static size_t bytes_of(const nearcell_list *rows) {
     const size_t real = ncell_real_size(rows->precision);
@@ -146,7 +147,7 @@ typedef struct renumbering {
 // In cell order, where one row has much the same entries as the last. The places that ids scatter
 // are visited in loops of their own, whose cache misses can overlap.
 static nearcell_status renumber(void *context, ncell_task task) {
-    enum { ROWS = 256 };
+    constexpr int ROWS = 256;
     const renumbering job = *(const renumbering *)context;
     const int32_t *restrict by_id = job.by_id;
     for (int64_t first = task.begin; first < task.end; first += ROWS) {

@@ -2,7 +2,7 @@
 #include "mpi/handle.h"
 
 // Apart from those of a search's refresh, which may be under way.
-enum { TAG = 77 };
+constexpr int TAG = 77;
 
 static void reduce(void *context, double *values, int count, bool maximum) {
     ncell_reduce(&((const nearcell_mpi *)context)->group, values, count, MPI_DOUBLE,

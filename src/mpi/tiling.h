@@ -29,7 +29,7 @@ typedef struct ncell_tiling {
 // Each level has cells four times as wide as the one below.
 ncell_tiling ncell_tiling_of(const ncell_space *space, int level);
 
-enum { NCELL_LOT = 256 };
+constexpr int NCELL_LOT = 256;
 
 // Up to NCELL_LOT points from `first` on, or those that `chosen` lists there.
 typedef struct ncell_lot {

@@ -3,7 +3,7 @@
 #include "base/status.h"
 #include "search/row.h"
 
-enum { TASKS_PER_THREAD = 8 };
+constexpr int TASKS_PER_THREAD = 8;
 
 static ncell_row_layout layout_of(const nearcell_list *list) {
     return ncell_layout(list->precision, list->dim, list->has_distances, list->has_vectors,

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 static const int64_t AHEAD = 4; // rows
-enum { BATCH = 256, ROOM = BATCH + NCELL_MEASURE_STEP };
+constexpr int BATCH = 256;
+constexpr int ROOM = BATCH + NCELL_MEASURE_STEP;
 
 typedef struct measuring {
     const nearcell_csr *csr;

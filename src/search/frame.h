@@ -8,13 +8,12 @@
 #include "base/memory.h"
 #include "base/points.h"
 
-enum {
-    NCELL_CELL_BITS = 20,
-    // Along the first axis, on which a column runs, cells are cut finer to trim its ranges.
-    NCELL_SLICE_BITS = 18,
-    NCELL_SLICES = 1 << (NCELL_CELL_BITS - NCELL_SLICE_BITS),
-    NCELL_RADIUS_QUANTA = (1 << NCELL_CELL_BITS) - 8, // the rest of a cell is slack for rounding
-};
+constexpr int NCELL_CELL_BITS = 20;
+// Along the first axis, on which a column runs, cells are cut finer to trim its ranges.
+constexpr int NCELL_SLICE_BITS = 18;
+constexpr int NCELL_SLICES = 1 << (NCELL_CELL_BITS - NCELL_SLICE_BITS);
+constexpr int NCELL_RADIUS_QUANTA =
+    (1 << NCELL_CELL_BITS) - 8; // the rest of a cell is slack for rounding
 
 // The quanta in a length. Two factors are powers of two that keep the rest in range.
 typedef struct ncell_unit {

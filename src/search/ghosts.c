@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "base/status.h"
 
-enum { MOST_TASKS = 64 };
+constexpr int MOST_TASKS = 64;
 
 typedef struct haunting {
     const nearcell_points *points;

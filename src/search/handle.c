@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // The points that keep a thread busy for longer than it takes to wake.
-enum { WORKER_GRAIN = 400 };
+constexpr int WORKER_GRAIN = 400;
 
 nearcell_status nearcell_search_create(nearcell_search **search, nearcell_error *error) {
     if (!search) {

@@ -6,14 +6,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    CELL = 1 << NCELL_CELL_BITS,
-    // Every point is within this of a landmark.
-    REACH = CELL / 8,
-    // Landmarks further apart than this have no neighbours between them, with room for rounding.
-    GAP = CELL + 4 * REACH,
-    RECENT_BITS = 12,
-};
+constexpr int CELL = 1 << NCELL_CELL_BITS;
+// Every point is within this of a landmark.
+constexpr int REACH = CELL / 8;
+// Landmarks further apart than this have no neighbours between them, with room for rounding.
+constexpr int GAP = CELL + 4 * REACH;
+constexpr int RECENT_BITS = 12;
 
 // Picks points until each coordinate is within REACH of a picked one. A small table of recent
 // picks spares all but a few points of a dense cloud from being sorted.

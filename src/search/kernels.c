@@ -17,7 +17,7 @@ static inline wide_int count_from(int64_t first) {
 }
 
 // Items that a plain loop takes at a time, through arrays on the stack.
-enum { BATCH = 128 };
+constexpr int BATCH = 128;
 
 #include "search/hash.inl"
 #include "search/order.inl"

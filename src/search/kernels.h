@@ -44,7 +44,8 @@ typedef struct ncell_candidates {
 } ncell_candidates;
 
 // The candidates' arrays are evenly spaced, in the order above. Those up to the ranks are narrowed.
-enum { NCELL_NORM_ARRAY = 4, NCELL_NARROWED_ARRAYS = 7 };
+constexpr int NCELL_NORM_ARRAY = 4;
+constexpr int NCELL_NARROWED_ARRAYS = 7;
 
 // The candidates that one point scans.
 typedef struct ncell_window {

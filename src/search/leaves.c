@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 // A row would have at least about this many entries.
-enum { MOST_IMAGES = 1 << 24 };
+constexpr int MOST_IMAGES = 1 << 24;
 
 static void *grow(void *array, int64_t *capacity, int64_t count, size_t size) {
     if (count <= *capacity) {

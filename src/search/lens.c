@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-enum { FEW_WORDS = 6 }; // in a row, of which it does not pay to skip the empty ones
+constexpr int FEW_WORDS = 6; // in a row, of which it does not pay to skip the empty ones
 
 static inline float outer_radius(const ncell_lens *lens, double longest, double radius) {
     return (float)((radius < longest ? radius : longest) * lens->scale) * (1 + NCELL_SIFT_ERROR) +

@@ -7,7 +7,7 @@ static inline VECTOR TYPED(vector_to)(const VECTOR *positions, VECTOR from, int3
 static inline void TYPED(measure_distances)(const ncell_rule *rule, const VECTOR *positions,
                                             VECTOR from, const int32_t *slots, int count,
                                             REAL *restrict distances) {
-    enum { STEP = NCELL_MEASURE_STEP };
+    constexpr int STEP = NCELL_MEASURE_STEP;
     REAL x[BATCH + STEP];
     REAL y[BATCH + STEP];
     REAL z[BATCH + STEP];

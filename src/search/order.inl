@@ -3,7 +3,7 @@
 // Quadratic, but with no branch to mispredict it beats a comparison sort on rows of usual length.
 static inline void count_below(const int32_t *keys, const int32_t *bounds, int count,
                                int32_t *ranks) {
-    enum { VECTORS = 3 };
+    constexpr int VECTORS = 3;
     for (int first = 0; first < count; first += VECTORS * LANES) {
         wide_int bound[VECTORS];
         wide_int below[VECTORS];
@@ -66,7 +66,8 @@ static inline void copy_with_squares(const ncell_candidates *c, const int32_t *v
 // Each entry counts those that are surely nearer. Only if every pair is sure do the counts add up.
 static bool order_row(const ncell_candidates *c, const int32_t *values, const ncell_block *block,
                       int row, int32_t *sorted) {
-    enum { ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN, STEP = 8 };
+    constexpr int ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN;
+    constexpr int STEP = 8;
     const float doubt = c->doubt;
     const int count = block->lengths[row];
     alignas(NCELL_CACHE_LINE) int32_t kept[ROOM];

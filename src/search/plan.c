@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_TYPES = 4096 };
+constexpr int MOST_TYPES = 4096;
 
 static nearcell_status build_index(nearcell_index *index, const ncell_set *set,
                                    const ncell_bounds *bounds, const nearcell_options *options,

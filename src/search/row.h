@@ -56,7 +56,7 @@ typedef struct ncell_finisher {
     ncell_buffer raw, spare, keys, scratch, pairs;
 } ncell_finisher;
 
-enum { NCELL_ROW_SLACK = NCELL_OVERRUN * sizeof(int32_t) };
+constexpr int NCELL_ROW_SLACK = NCELL_OVERRUN * sizeof(int32_t);
 
 // Writes the first `kept` entries of row `k` of the walk's block to `to`, which has room for
 // ncell_row_bytes plus NCELL_ROW_SLACK. Only a row sorted by distance may be cut short. Fails only

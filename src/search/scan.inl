@@ -184,7 +184,7 @@ static void mark(const ncell_index *index, const ncell_candidates *c, ncell_bloc
     }
 }
 
-enum { PATCHY_WORDS = 2048 };
+constexpr int PATCHY_WORDS = 2048;
 
 static inline int32_t *copy_marked(const int32_t *from, uint32_t marks, int32_t *to) {
     wide_int kept[GROUP_VECTORS];

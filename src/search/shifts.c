@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "search/distance.h"
 
-enum { FRACTION_BITS = 12 }; // finer than the margin of ncell_lone_image_reach
+constexpr int FRACTION_BITS = 12; // finer than the margin of ncell_lone_image_reach
 
 typedef int32_t signed_triple __attribute__((vector_size(16)));
 

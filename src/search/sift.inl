@@ -72,7 +72,7 @@ static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const n
     pad_candidates(to, count);
 }
 
-enum { SPAN = 64 }; // vectors that are narrowed at a time
+constexpr int SPAN = 64; // vectors that are narrowed at a time
 
 // Sets the masks of some vectors, and returns a bit for each that is not empty.
 NCELL_SPECIALISE uint64_t mask_near(const float *x, int64_t stride, int64_t vectors,

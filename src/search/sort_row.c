@@ -76,7 +76,7 @@ static void sort_short_row_by_index(draft row, const int32_t *ids, int32_t *sort
 // Ranks by a coarse distance that is made unique by the entry's place, then mends near ties.
 NCELL_SPECIALISE void sort_short_row_by_distance(draft row, int32_t *sorted,
                                                  nearcell_precision precision) {
-    enum { ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN };
+    constexpr int ROOM = NCELL_SHORT_ROW + NCELL_OVERRUN;
     const ncell_rule *rule = row.gauge->rule;
     union {
         float narrow[ROOM];

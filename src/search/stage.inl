@@ -4,7 +4,7 @@
 // The merge cuts x into segments, and appends each range's part of a segment in turn.
 
 // Values that the merge moves at a time. Its segments are sized so that most parts fit one move.
-enum { MOVE = LANES > 8 ? LANES : 8 };
+constexpr int MOVE = LANES > 8 ? LANES : 8;
 
 // What is left of a range, in the index's array of x.
 typedef struct source {

@@ -4,7 +4,7 @@
 #include "base/status.h"
 #include "grid/morton.h"
 
-enum { PART = 4096 }; // the most points that one thread makes a subtree of
+constexpr int PART = 4096; // the most points that one thread makes a subtree of
 
 // Some slots that make a subtree.
 typedef struct part {

@@ -6,7 +6,7 @@
 #include "grid/sort.h"
 #include "search/set.h"
 
-enum { NCELL_LEAF = 32 };
+constexpr int NCELL_LEAF = 32;
 
 // Nodes are in preorder, so an inner node's first child follows it.
 typedef struct ncell_node {

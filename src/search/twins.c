@@ -2,7 +2,7 @@
 #include "search/twins.h"
 #include "base/util.h"
 
-enum { FEWEST_TWINS = 32 };
+constexpr int FEWEST_TWINS = 32;
 
 static bool coincide(const ncell_index *index, const ncell_rule *rule, int64_t a, int64_t b) {
     bool same = index->keys[a] == index->keys[b];

@@ -5,7 +5,7 @@
 #include <immintrin.h>
 
 #define ISA_SYMBOL(name) name##_avx2
-enum { LANES = 8 };
+constexpr int LANES = 8;
 typedef __m256 wide_float;
 typedef __m256i wide_int;
 
@@ -64,7 +64,7 @@ static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
            int_negative(v[3]) << 3 * LANES;
 }
 
-enum { DOUBLE_LANES = 4 };
+constexpr int DOUBLE_LANES = 4;
 typedef __m256d wide_double;
 
 static inline wide_double double_load(const double *from) { return _mm256_loadu_pd(from); }

@@ -10,7 +10,7 @@
 #endif
 
 #define ISA_SYMBOL(name) name##_avx512
-enum { LANES = 16 };
+constexpr int LANES = 16;
 typedef __m512 wide_float;
 typedef __m512i wide_int;
 
@@ -63,7 +63,7 @@ static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
     return int_negative(v[0]) | int_negative(v[1]) << LANES;
 }
 
-enum { DOUBLE_LANES = 8 };
+constexpr int DOUBLE_LANES = 8;
 typedef __m512d wide_double;
 
 static inline wide_double double_load(const double *from) { return _mm512_loadu_pd(from); }

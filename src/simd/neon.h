@@ -5,7 +5,7 @@
 #include <arm_neon.h>
 
 #define ISA_SYMBOL(name) name##_neon
-enum { LANES = 4 };
+constexpr int LANES = 4;
 typedef float32x4_t wide_float;
 typedef int32x4_t wide_int;
 
@@ -71,7 +71,7 @@ static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
     return vgetq_lane_u32(vreinterpretq_u32_u8(vpaddq_u8(sums, sums)), 0);
 }
 
-enum { DOUBLE_LANES = 2 };
+constexpr int DOUBLE_LANES = 2;
 typedef float64x2_t wide_double;
 
 static inline wide_double double_load(const double *from) { return vld1q_f64(from); }

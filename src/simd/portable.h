@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define ISA_SYMBOL(name) name##_portable
-enum { LANES = 1 };
+constexpr int LANES = 1;
 typedef float wide_float;
 typedef int32_t wide_int;
 
@@ -63,7 +63,7 @@ static inline uint32_t group_negative(const wide_int v[GROUP / LANES]) {
     return marks;
 }
 
-enum { DOUBLE_LANES = 1 };
+constexpr int DOUBLE_LANES = 1;
 typedef double wide_double;
 
 static inline wide_double double_load(const double *from) { return *from; }

@@ -29,7 +29,7 @@
 typedef unsigned wide_mask;
 
 // Loops take this many values at a time, and keep their masks in one word.
-enum { GROUP = 32 };
+constexpr int GROUP = 32;
 
 #if defined(NCELL_FOR_AVX512)
 #include "simd/avx512.h"
@@ -45,7 +45,7 @@ static inline int mask_count(wide_mask mask) {
     return LANES == 1 ? (int)mask : __builtin_popcount(mask);
 }
 
-enum { GROUP_VECTORS = GROUP / LANES };
+constexpr int GROUP_VECTORS = GROUP / LANES;
 
 static inline wide_mask mask_in_group(uint32_t marks, int vector) {
     return marks >> vector * LANES & ((1U << LANES) - 1);

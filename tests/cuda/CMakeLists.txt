@@ -21,7 +21,7 @@ add_test(NAME cuda_compare COMMAND cuda_compare_looped 360 20000)
 nearcell_cuda_test(cuda_calls calls.c)
 add_test(NAME cuda_calls COMMAND cuda_calls_looped)
 
-nearcell_cuda_test(cuda_heat heat.c heat_models.c)
+nearcell_cuda_test(cuda_heat heat.c ../heat_models.c)
 add_test(NAME cuda_heat COMMAND cuda_heat_looped 8)
 foreach(target cuda_heat_looped cuda_heat)
   if(TARGET ${target}) # they look into the solver

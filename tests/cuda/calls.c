@@ -12,7 +12,9 @@
 #include <time.h>
 #endif
 
-enum { SIDE = 12, COUNT = SIDE * SIDE * SIDE, WIDTH = 6 };
+constexpr int SIDE = 12;
+constexpr int COUNT = SIDE * SIDE * SIDE;
+constexpr int WIDTH = 6;
 
 static int failures;
 

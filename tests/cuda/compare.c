@@ -12,7 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SMALL = 600, LARGE_EVERY = 23, SAMPLED_ROWS = 12, MOST_ENTRIES = 6000000 };
+constexpr int SMALL = 600;
+constexpr int LARGE_EVERY = 23;
+constexpr int SAMPLED_ROWS = 12;
+constexpr int MOST_ENTRIES = 6000000;
 
 typedef struct trial {
     scene scene;

@@ -1,8 +1,8 @@
 // The heat solver on a GPU, against the CPU's and against a closed form.
 // Usage: cuda_heat [STEPS], where each comparison lasts that many stable steps.
+#include "../heat_models.h"
 #include "cuda/heat_plan.h"
 #include "heat/solver.h"
-#include "heat_models.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -9,7 +9,8 @@
 #include <cuda_runtime_api.h>
 #endif
 
-enum { MOST_ARRAYS = 256, RUBBISH = 0xC5 };
+constexpr int MOST_ARRAYS = 256;
+constexpr int RUBBISH = 0xC5;
 
 static struct {
     void *memory;

@@ -1,6 +1,7 @@
 """The command under mpirun, against the same command alone."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -33,7 +34,8 @@ output: {every: 0.05, probes_every: 0.03, heat_flux: true}
 def launch(ranks, *words):
     # Open MPI would add words of its own to a failure.
     command = [ROOT / "scripts/mpirun", str(ranks), "--quiet", *words]
-    return subprocess.run(command, capture_output=True, text=True, timeout=200)
+    settings = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # it would report MPI's own
+    return subprocess.run(command, capture_output=True, text=True, timeout=200, env=settings)
 
 
 def attempt(ranks, case, folder, *options):
@@ -111,8 +113,11 @@ def test_a_released_checkpoint_resumes():
 
 
 def test_a_signal_to_one_rank_stops_all_at_a_checkpoint():
-    Path("case.yaml").write_text(CASE.replace("end: 0.1", "end: 1e4, method: euler").replace(
-        "every: 0.05, probes_every: 0.03", "every: 1e4"))
+    Path("case.yaml").write_text(
+        CASE.replace("end: 0.1", "end: 1e4, method: euler").replace(
+            "every: 0.05, probes_every: 0.03", "every: 1e4"
+        )
+    )
     words = f"{PROGRAM} heat case.yaml -o out"
     wait = "until [ -e out/frames.pvd ]; do sleep 0.05; done"
     victim = f"({wait}; kill -{signal.SIGTERM.value} $$) & exec {words}"

@@ -1,5 +1,5 @@
 add_executable(test_mpi main.c balance.c failures.c heat.c pairs.c share.c
-               ../cuda/heat_models.c ../features.c ../oracle.c ../scenes.c)
+               ../heat_models.c ../features.c ../oracle.c ../scenes.c)
 target_include_directories(test_mpi PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_mpi PRIVATE nearcell::mpi_static m)
 target_link_options(test_mpi PRIVATE -Wl,--wrap=posix_memalign)

@@ -57,7 +57,8 @@ static void check_scene(const team *t, uint64_t seed) {
 // Point k of a lattice is the kth on the curve. An outlier makes the lattice one cell of the first
 // curve, so that only the cuts follow its own.
 static void check_curve(const team *t, bool outlier) {
-    enum { BITS = 4, COUNT = 1 << 3 * BITS };
+    constexpr int BITS = 4;
+    constexpr int COUNT = 1 << 3 * BITS;
     now_testing("%d ranks, the curve through a lattice, outlier %d", t->size, outlier);
     double (*xyz)[3] = zeroed(COUNT + 1, sizeof *xyz);
     for (int k = 0; k < COUNT; k++) {

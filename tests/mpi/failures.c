@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { POINTS = 300 };
+constexpr int POINTS = 300;
 
 static int allocations_left = -1; // before one fails
 static bool keep_failing;
@@ -88,7 +88,8 @@ static const struct {
                 {NEARCELL_BAD_ARGUMENT, "options.strict is 1"},
                 {NEARCELL_BAD_ARGUMENT, "points.dim is 2, but 3"},
                 {NEARCELL_BAD_ARGUMENT, "points.precision is 1, but 2"}};
-enum { LONE_MISTAKES = 9, MISTAKES = sizeof mistakes / sizeof *mistakes };
+constexpr int LONE_MISTAKES = 9;
+constexpr int MISTAKES = sizeof mistakes / sizeof *mistakes;
 
 static void make_mistake(call *c, int which) {
     nearcell_options *o = &c->options;
@@ -205,7 +206,7 @@ static void check_allocations(const team *t, call *c) {
 
 // A list that is over a rank's first share of the memory, on every rank at once.
 static void check_taking_turns(const team *t) {
-    enum { COUNT = 3000 };
+    constexpr int COUNT = 3000;
     now_testing("%d ranks, taking turns", t->size);
     float *x = zeroed(COUNT, sizeof *x);
     int64_t *ids = zeroed(COUNT, sizeof *ids);

@@ -1,6 +1,6 @@
 // A team's solver against one rank's: particle for particle, in time and at the steady state, and
 // with a failure on any one rank.
-#include "cuda/heat_models.h"
+#include "heat_models.h"
 #include "share.h"
 
 #include <math.h>
@@ -27,7 +27,7 @@ static nearcell_heat_model model_of(int dim, const nearcell_body *bodies, int co
 
 // Disordered points with no shape, in a disc or a ball.
 static const nearcell_body *loose_ball(int dim) {
-    enum { SIDE = 14 };
+    constexpr int SIDE = 14;
     static double xyz[SIDE * SIDE * SIDE * 3];
     static nearcell_cloud cloud;
     static const nearcell_body body = {.cloud = &cloud, .temperature = {80}};
@@ -130,7 +130,8 @@ static void compare_particles(const team *t, const nearcell_heat_model *m,
         EXPECT(owners[k] == 1);
     }
     EXPECT(a->particle_count == b->particle_count);
-    EXPECT(a->particle_count < 4000 || b->own_count < 1.4 * (double)a->particle_count / t->size);
+    EXPECT(a->particle_count < 4000 ||
+           (double)b->own_count < 1.4 * (double)a->particle_count / t->size);
     compare_field(alone, shared, NEARCELL_POSITION, 3, 0);
     compare_field(alone, shared, NEARCELL_VOLUME, 1, 0);
     for (int k = 0; k <= m->boundary_count; k++) {

@@ -79,7 +79,8 @@ typedef struct section {
 // An item of a list that has no name is called "body 2" or the like.
 static nearcell_status read_label(const section *s, ncell_node entry, ncell_items earlier,
                                   nearcell_label *label) {
-    enum { ROOM = 24, LONGEST_NAME = 200 };
+    constexpr int ROOM = 24;
+    constexpr int LONGEST_NAME = 200;
     const ncell_node name = ncell_child(entry, "name");
     char *numbered = ncell_hold(entry.document, ROOM, nullptr);
     *label = (nearcell_label){s->type == YAML_MAPPING_NODE ? entry.key : numbered,

@@ -5,7 +5,9 @@
 #include <errno.h>
 
 // libyaml's time is quadratic in nesting and in anchors.
-enum { LARGEST_FILE = 4 << 20, DEEPEST = 32, MOST_ANCHORS = 4096 };
+constexpr int LARGEST_FILE = 4 << 20;
+constexpr int DEEPEST = 32;
+constexpr int MOST_ANCHORS = 4096;
 
 typedef struct ncell_holding {
     struct ncell_holding *next;

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <muParserDLL.h>
 
-enum { UNEXPECTED_VARIABLE = 6 }; // muParser's ecUNEXPECTED_VAR, which its C header lacks
+constexpr int UNEXPECTED_VARIABLE = 6; // muParser's ecUNEXPECTED_VAR, which its C header lacks
 
 static double *find_variable(const char *name, void *context) {
     ncell_formula *formula = context;

@@ -4,7 +4,7 @@
 
 #include "nearcell/heat.h"
 
-enum { NCELL_LONGEST_FORMULA = 2000 };
+constexpr int NCELL_LONGEST_FORMULA = 2000;
 
 typedef struct ncell_formula {
     void *parser;

@@ -55,7 +55,7 @@ static bool same_word(const char *given, const char *word, size_t length) {
 
 // Levenshtein's, over the first few letters.
 static int64_t edit_distance(const char *given, const char *word, size_t length) {
-    enum { MOST = 32 };
+    constexpr int MOST = 32;
     int64_t row[MOST + 1];
     for (size_t k = 0; k <= MOST; k++) {
         row[k] = (int64_t)k;

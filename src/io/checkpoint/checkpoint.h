@@ -22,7 +22,8 @@ typedef struct ncell_digest {
 void ncell_digest_number(ncell_digest *digest, double number);
 bool ncell_digests_agree(uint64_t a, uint64_t b);
 
-enum { NCELL_MODEL_PARTS = 7, NCELL_TRAITS = 3 };
+constexpr int NCELL_MODEL_PARTS = 7;
+constexpr int NCELL_TRAITS = 3;
 
 typedef struct ncell_fingerprint {
     double length;                     // the unit for positions
@@ -54,7 +55,8 @@ typedef struct ncell_prefix {
     uint64_t checksum;
 } ncell_prefix;
 
-enum { NCELL_WORDED_SECTIONS = 6, NCELL_JOURNALS = 3 };
+constexpr int NCELL_WORDED_SECTIONS = 6;
+constexpr int NCELL_JOURNALS = 3;
 
 // How far a run has come with its results.
 typedef struct ncell_bookmark {

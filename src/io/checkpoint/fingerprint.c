@@ -6,7 +6,8 @@
 #include <math.h>
 #include <zlib.h>
 
-enum { SAMPLES = 64, BATCH = 512 };
+constexpr int SAMPLES = 64;
+constexpr int BATCH = 512;
 
 // The bits of 1 + |x| rise steadily with x, as a logarithm would, so numbers of any size count
 // alike. Unlike a hash of rounded numbers, the sum has no edges for a last bit to cross.

@@ -8,7 +8,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { VERSION = 1, WORD = 8, MARK_BYTES = 16, FRAME_BYTES = MARK_BYTES + 3 * WORD };
+constexpr int VERSION = 1;
+constexpr int WORD = 8;
+constexpr int MARK_BYTES = 16;
+constexpr int FRAME_BYTES = MARK_BYTES + 3 * WORD;
 static const char mark[MARK_BYTES + 1] = "nearcell chkpnt\n";
 
 // One description of the layout serves to measure, write and read it.
@@ -48,7 +51,7 @@ static void read_bytes(stream *s, void *bytes, int64_t first, int64_t size) {
 
 // `words` are doubles or 64-bit integers.
 static void move(stream *s, void *words, int64_t count) {
-    enum { BATCH = 1024 };
+    constexpr int BATCH = 1024;
     for (int64_t first = 0; s->output && first < count; first += BATCH) {
         unsigned char batch[BATCH * WORD];
         const int64_t part = count - first < BATCH ? count - first : BATCH;
@@ -82,7 +85,7 @@ static void move_bookmark(stream *s, ncell_bookmark *b) {
 
 // A batch at a time goes to the rank that writes, so that none holds them all.
 static void write_enthalpy(stream *s, const double *enthalpy) {
-    enum { BATCH = 16384 };
+    constexpr int BATCH = 16384;
     const nearcell_heat_state *state = nearcell_heat_now(s->heat);
     int64_t own = 0;
     int64_t number = ncell_particle_number(s->heat, own);

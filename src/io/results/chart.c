@@ -4,7 +4,12 @@
 
 #include <math.h>
 
-enum { WIDTH = 540, HEIGHT = 300, LEFT = 74, RIGHT = WIDTH - 32, TOP = 12, BOTTOM = HEIGHT - 44 };
+constexpr int WIDTH = 540;
+constexpr int HEIGHT = 300;
+constexpr int LEFT = 74;
+constexpr int RIGHT = WIDTH - 32;
+constexpr int TOP = 12;
+constexpr int BOTTOM = HEIGHT - 44;
 
 static const char *const colours[NCELL_MOST_CURVES] = {"#0b62a4", "#d9600b", "#1b8a5a", "#b5317d",
                                                        "#6a4fc4", "#a88400", "#2aa3c7", "#8a4b2d",

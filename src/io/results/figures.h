@@ -59,7 +59,7 @@ typedef struct ncell_curve {
     bool dashed;
 } ncell_curve;
 
-enum { NCELL_MOST_CURVES = 10 };
+constexpr int NCELL_MOST_CURVES = 10;
 
 typedef struct ncell_chart {
     const char *x_title, *y_title;

@@ -58,7 +58,7 @@ void ncell_close_folder(const ncell_folder *folder) {
     }
 }
 
-enum { OPENING = 399 };
+constexpr int OPENING = 399;
 
 typedef struct opening {
     int64_t size; // of the file; -1 if it is not a plain one
@@ -160,9 +160,9 @@ nearcell_status ncell_check_folder(const ncell_folder *folder, ncell_demand dema
 
 static nearcell_status clear_file(const ncell_folder *folder, const char *name, ncell_demand demand,
                                   nearcell_error *error) {
-    return !is_kept(name, demand) && size_if_ours(folder->path, name) >= 0 &&
-                   unlinkat(dirfd(folder->listing), name, 0)
-               ? ncell_cannot("replace", ncell_path_in(folder->path, name).text, errno, error)
+    const ncell_path path = ncell_path_in(folder->path, name);
+    return !is_kept(name, demand) && size_if_ours(folder->path, name) >= 0 && unlink(path.text)
+               ? ncell_cannot("replace", path.text, errno, error)
                : NEARCELL_OK;
 }
 

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 // From cold to hot. They grow steadily lighter, so they can be read in grey too.
-enum { STOPS = 7, SHADES = 255 };
+constexpr int STOPS = 7;
+constexpr int SHADES = 255;
 static const unsigned char stops[STOPS][3] = {{16, 14, 70},   {72, 24, 130},  {140, 38, 130},
                                               {204, 62, 96},  {242, 116, 50}, {250, 184, 44},
                                               {250, 246, 150}};

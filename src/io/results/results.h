@@ -81,7 +81,7 @@ void ncell_finish_tables(ncell_tables *tables);
 
 // Pictures of the temperature: slice.c and view.c
 
-enum { NCELL_MOST_PIXELS = 600 }; // on a side
+constexpr int NCELL_MOST_PIXELS = 600; // on a side
 
 typedef struct ncell_pixel {
     double temperature; // NaN where there is no particle
@@ -138,7 +138,7 @@ void ncell_free_snapshot(ncell_snapshot *snapshot);
 
 // The report: report.c
 
-enum { NCELL_SNAPSHOTS = 2 };
+constexpr int NCELL_SNAPSHOTS = 2;
 
 // Snapshots that were not taken are all zeros.
 nearcell_status ncell_write_report(const ncell_recording *recording, const ncell_tables *tables,

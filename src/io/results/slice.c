@@ -5,7 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { BATCH = 512, PIXELS_A_SPACING = 2, PIXELS_UNDER_A_RIM = 6 };
+constexpr int BATCH = 512;
+constexpr int PIXELS_A_SPACING = 2;
+constexpr int PIXELS_UNDER_A_RIM = 6;
 
 void ncell_for_particles(const ncell_recording *recording, ncell_painter *paint, void *context) {
     const nearcell_heat_state *state = recording->state;
@@ -70,7 +72,7 @@ static void keep_least(const nearcell_team *team, double *keys, double *values, 
 
 nearcell_status ncell_merge_pictures(const ncell_recording *recording,
                                      const ncell_picture *picture) {
-    enum { PIXELS = 4096 };
+    constexpr int PIXELS = 4096;
     const nearcell_team *team = recording->state->team;
     NCELL_TRY(ncell_meet(team, recording->error));
     const int total = team ? picture->size[0] * picture->size[1] : 0;

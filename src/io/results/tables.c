@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MOST_KEPT = 1024 };
+constexpr int MOST_KEPT = 1024;
 
 const char *ncell_exchange_name(const nearcell_heat_model *model, int index) {
     return ncell_name_of(index < model->boundary_count
@@ -144,10 +144,13 @@ static bool read_row(const ncell_tables *tables, FILE *file, double *row, int be
 }
 
 static bool skip_header(FILE *file, const char *header) {
-    while (*header && fgetc(file) == (unsigned char)*header) {
-        header++;
+    for (; *header; header++) {
+        const int found = fgetc(file);
+        if (found == EOF || found != (unsigned char)*header) {
+            return false;
+        }
     }
-    return !*header;
+    return true;
 }
 
 static bool replay(ncell_tables *tables, FILE *probes, FILE *energy) {

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 // A coarse model needs few pixels, and its run is too short to hide the cost of many.
-enum { PIXELS_A_SPACING = 7, MOST_PIXELS = 900 };
+constexpr int PIXELS_A_SPACING = 7;
+constexpr int MOST_PIXELS = 900;
 
 // Which cells of the lattice have a particle, with a margin. It spares drawing those that are
 // hidden.

@@ -1,6 +1,6 @@
 // Small heat models that between them have every feature of the solver.
-#ifndef TESTS_CUDA_HEAT_MODELS_H
-#define TESTS_CUDA_HEAT_MODELS_H
+#ifndef TESTS_HEAT_MODELS_H
+#define TESTS_HEAT_MODELS_H
 
 #include "nearcell/heat.h"
 

@@ -1,6 +1,6 @@
 // The models of heat_models.h.
 #include "heat_models.h"
-#include "../random.h"
+#include "random.h"
 
 #include <math.h>
 
@@ -91,7 +91,8 @@ static const nearcell_body stripes[] = {
     {.shape = {NEARCELL_BOX, {23}, {32, 12, 12}}, .material = DULL, .temperature = WAVES}};
 
 static const nearcell_body *jittered() {
-    enum { SIDE = 17, COUNT = SIDE * SIDE * SIDE };
+    constexpr int SIDE = 17;
+    constexpr int COUNT = SIDE * SIDE * SIDE;
     static double xyz[COUNT][3];
     static double mass[COUNT];
     static int32_t material[COUNT];
