@@ -36,16 +36,19 @@ static double ripple(void *, const double position[3], double) {
     return 50 + 50 * sin(0.2 * position[0] + 0.1 * position[1] - 0.15 * position[2]);
 }
 
+// This rank's stretch of it.
 static nearcell_cloud jittered(int64_t side) {
-    const int64_t count = side * side * side;
+    const int64_t total = side * side * side;
+    const int64_t first = total * real.rank / real.size;
+    const int64_t count = total * (real.rank + 1) / real.size - first;
     double *xyz = allocate((size_t)count * 3 * sizeof *xyz);
-    rng random = {1};
     for (int64_t k = 0; k < count; k++) {
-        for (int64_t axis = 0, rest = k; axis < 3; axis++, rest /= side) {
+        rng random = {rng_bits(&(rng){(uint64_t)(first + k)})};
+        for (int64_t axis = 0, rest = first + k; axis < 3; axis++, rest /= side) {
             xyz[3 * k + axis] = (double)(rest % side) + 0.25 + 0.5 * rng_unit(&random);
         }
     }
-    return (nearcell_cloud){nearcell_points_double(xyz, count, 3)};
+    return (nearcell_cloud){nearcell_points_double(xyz, count, 3), .first = first, .total = total};
 }
 
 // Returns the seconds of a sweep, or of the whole steady state.
@@ -59,8 +62,8 @@ static double run(nearcell_heat *heat, bool steady) {
         const double sweeps = (double)state->sweeps;
         const double start = seconds_now();
         require(!(steady ? nearcell_heat_steady(heat, nullptr, &error)
-                         : nearcell_heat_advance(heat, state->time + STEPS * state->step, nullptr,
-                                                 &error)),
+                         : nearcell_heat_advance(heat, state->time + STEPS * state->stable_step / 2,
+                                                 nullptr, &error)),
                 error.message);
         seconds[turn] = (seconds_now() - start) / (steady ? 1 : (double)state->sweeps - sweeps);
     }

@@ -102,7 +102,8 @@ static nearcell_status work(job *j) {
 #endif
     const double start = seconds_now();
     nearcell_heat_model *model = &j->heat_case.model;
-    nearcell_status status = nearcell_case_read(j->input, &j->heat_case, &j->error);
+    nearcell_status status =
+        nearcell_case_read_shared(j->input, j->company.team, &j->heat_case, &j->error);
     if (status == NEARCELL_OK && j->heat_case.steady && j->device &&
         !strncmp(j->device, "cuda", 4)) {
         status =
@@ -112,7 +113,6 @@ static nearcell_status work(job *j) {
     }
     if (status == NEARCELL_OK) {
         model->device = j->device;
-        model->team = j->company.team;
         model->options.threads = threads_among(&j->company, j->threads);
         model->options.progress = start_stage(&j->bar, "Linking");
         j->bar.terminal &= j->leads;
@@ -195,7 +195,7 @@ static void print_body(const nearcell_body *body, int64_t particles, double volu
     if (cloud) {
         // A column under a name that was not recognised shows by its absence here.
         start_line("Points", body->label);
-        printf("%lld, with their positions%s%s%s%s from the file\n", (long long)cloud->points.count,
+        printf("%lld, with their positions%s%s%s%s from the file\n", (long long)particles,
                cloud->mass ? ", mass" : "", cloud->smoothing_length ? ", h" : "",
                cloud->material ? ", material" : "", cloud->temperature ? ", temperature" : "");
     } else if (body->shape.kind == NEARCELL_MESH && !body->hole) {

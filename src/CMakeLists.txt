@@ -30,7 +30,7 @@ nearcell_objects(nearcell_common
   # Heat: geometry
   heat/check.c heat/fill.c heat/lattice.c heat/locate.c heat/patches.c heat/repeat.c heat/scene.c
   heat/shape.c heat/solid.c heat/surface.c heat/walls.c
-  heat/coarse_ranks.c heat/components.c heat/seats.c heat/share.c heat/territory.c
+  heat/coarse_ranks.c heat/components.c heat/scatter.c heat/seats.c heat/share.c heat/territory.c
   heat/advice.c heat/bends.c heat/slivers.c heat/tiles.c heat/webs.c
   heat/crossing.c heat/facets.c heat/joints.c heat/seal.c heat/shells.c heat/soup.c heat/trace.c
   # Heat: from particles to links, contacts and probes

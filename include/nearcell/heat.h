@@ -117,6 +117,10 @@ typedef struct nearcell_cloud {
     const double *smoothing_length; // NULL: from the spacing, or without one, from the volume
     const double *temperature;      // NULL: the body's
     const int32_t *material;        // NULL: the body's
+
+    // In a team, each rank may give just some of the points: its k-th is number first + k * step
+    // of `total`. By default it has them all. A step of 0 stands for 1.
+    int64_t first, step, total;
 } nearcell_cloud;
 
 // A shape to fill with particles, or a cloud. Where filled shapes overlap, the later one holds.

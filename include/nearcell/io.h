@@ -107,6 +107,11 @@ typedef struct nearcell_case {
 // Reads a case file, and the point files that it names. A message gives the file and the line.
 NEARCELL_API nearcell_status nearcell_case_read(const char *path, nearcell_case *heat_case,
                                                 nearcell_error *error);
+// The same for a model that a team shares. All ranks call it, and each keeps only its share of the
+// points. `team` may be NULL.
+NEARCELL_API nearcell_status nearcell_case_read_shared(const char *path, const nearcell_team *team,
+                                                       nearcell_case *heat_case,
+                                                       nearcell_error *error);
 NEARCELL_API void nearcell_case_free(nearcell_case *heat_case);
 
 // Takes a new solver, made from the case's model, to the end. It writes the frames, the CSV files

@@ -10,34 +10,40 @@ nearcell_status nearcell_team_agree(const nearcell_team *team, nearcell_status s
     return ncell_agree_at(team, NCELL_IN_PROGRAM, status, error);
 }
 
-static void deliver(const nearcell_team *team, const nearcell_message *messages, int count) {
-    team->begin(team->context, messages, count);
-    team->end(team->context);
+void ncell_swap_counts(const nearcell_team *team, int32_t *told, int32_t *heard,
+                       nearcell_message *room) {
+    int count = 0;
+    for (int rank = 0; rank < team->size; rank++) {
+        heard[rank] = told[rank];
+        if (rank != team->rank) {
+            room[count++] = (nearcell_message){rank, false, &told[rank], sizeof *told};
+            room[count++] = (nearcell_message){rank, true, &heard[rank], sizeof *heard};
+        }
+    }
+    ncell_deliver(team, room, count);
 }
 
 // Each rank first gets two parcels: parcels[rank] from it, and parcels[size + rank] for it.
 static nearcell_status count_parcels(ncell_fringe *fringe, const ncell_ghost *ghosts, int32_t count,
                                      nearcell_error *error) {
     const nearcell_team *team = fringe->team;
-    fringe->parcels = calloc(2 * (size_t)team->size, sizeof *fringe->parcels);
+    fringe->parcels = ncell_allocate(2 * (int64_t)team->size, sizeof *fringe->parcels);
     fringe->messages = ncell_allocate(2 * (int64_t)team->size, sizeof *fringe->messages);
-    NCELL_TRY(fringe->parcels && fringe->messages ? ncell_meet(team, error)
-                                                  : NEARCELL_OUT_OF_MEMORY);
-    for (int32_t k = 0; k < count; k++) {
-        fringe->parcels[ghosts[k].owner].count++;
-    }
-    int messages = 0;
-    for (int k = 0; k < 2 * team->size; k++) {
-        ncell_parcel *p = &fringe->parcels[k];
-        p->rank = k % team->size;
-        p->incoming = k < team->size;
-        if (p->rank != team->rank) {
-            fringe->messages[messages++] =
-                (nearcell_message){p->rank, !p->incoming, &p->count, sizeof p->count};
+    int32_t *counts = calloc(2 * (size_t)team->size, sizeof *counts);
+    const nearcell_status status = fringe->parcels && fringe->messages && counts
+                                       ? ncell_meet(team, error)
+                                       : NEARCELL_OUT_OF_MEMORY;
+    if (status == NEARCELL_OK) {
+        for (int32_t k = 0; k < count; k++) {
+            counts[ghosts[k].owner]++;
+        }
+        ncell_swap_counts(team, counts, counts + team->size, fringe->messages);
+        for (int k = 0; k < 2 * team->size; k++) {
+            fringe->parcels[k] = (ncell_parcel){k % team->size, k < team->size, .count = counts[k]};
         }
     }
-    deliver(team, fringe->messages, messages);
-    return NEARCELL_OK;
+    free(counts);
+    return status;
 }
 
 // Points the messages at their parcels' parts of the buffer.
@@ -81,7 +87,7 @@ nearcell_status ncell_open_fringe(ncell_fringe *fringe, const nearcell_team *tea
         fringe->parcel_count += fringe->parcels[k].count > 0;
     }
     address(fringe, sizeof *keys, true);
-    deliver(team, fringe->messages, fringe->parcel_count);
+    ncell_deliver(team, fringe->messages, fringe->parcel_count);
     for (int64_t k = count; k < total; k++) {
         fringe->indices[k] = find ? find(context, keys[k]) : (int32_t)keys[k];
     }
@@ -163,7 +169,7 @@ static nearcell_status gather(const nearcell_team *team, const void *items, doub
         next += bytes;
     }
     if (count) {
-        deliver(team, messages, count);
+        ncell_deliver(team, messages, count);
     }
     return NEARCELL_OK;
 }

@@ -4,6 +4,17 @@
 
 #include "base/team.h"
 
+// These two do not meet.
+static inline void ncell_deliver(const nearcell_team *team, const nearcell_message *messages,
+                                 int count) {
+    team->begin(team->context, messages, count);
+    team->end(team->context);
+}
+
+// Tells each rank its element of `told`, and gets its own. `room` is for two messages a rank.
+void ncell_swap_counts(const nearcell_team *team, int32_t *told, int32_t *heard,
+                       nearcell_message *room);
+
 // A copy of an element that another rank owns.
 typedef struct ncell_ghost {
     int64_t key; // by which its owner knows it

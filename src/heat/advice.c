@@ -39,16 +39,20 @@ void ncell_advise_spacing(const ncell_scene *scene) {
     nearcell_heat_model model = *scene->model;
     model.team = nullptr; // the other ranks may not know of the fault
     nearcell_status status = NEARCELL_BAD_DATA;
+    bool divided = false;
+    for (int k = 0; k < model.body_count; k++) {
+        divided |= model.bodies[k].cloud && model.bodies[k].cloud->total;
+    }
     double tried = 0;
     for (double finer = scene->finer; finer > 0;) {
         model.spacing = next_spacing(scene, model.spacing, finer);
         tried += volume / pow(model.spacing, model.dim) + MOST_TRIED / 32;
-        if (!(tried <= MOST_TRIED)) {
+        if (!(tried <= MOST_TRIED) || divided) {
             break;
         }
         ncell_scene trial;
         nearcell_error ignored;
-        status = ncell_try_scene(&model, &trial, &ignored);
+        status = ncell_try_scene(&model, 0, &trial, &ignored);
         finer = trial.finer;
         ncell_free_scene(&trial);
     }

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/points.h"
 #include "heat/mesh.h"
+#include "heat/portion.h"
 
 #include <math.h>
 
@@ -113,12 +114,13 @@ static nearcell_status check_shape(const checker *c, const nearcell_shape *shape
 }
 
 static nearcell_status check_column(const checker *c, const char *name, ncell_quantity kind,
-                                    const double *values, int64_t count) {
-    for (int64_t k = 0; values && k < count; k++) {
+                                    const nearcell_cloud *cloud, const double *values) {
+    for (int64_t k = 0; values && k < cloud->points.count; k++) {
         const char *objection = ncell_objection(kind, values[k]);
         if (objection) {
             return NCELL_REFUSE(c->error, c->title, ": the %s of point %lld is %g; it must be %s",
-                                name, (long long)k, values[k], objection);
+                                name, (long long)ncell_point_number(cloud, k), values[k],
+                                objection);
         }
     }
     return NEARCELL_OK;
@@ -135,8 +137,18 @@ static nearcell_status check_cloud(const checker *c, const nearcell_cloud *cloud
     const int64_t count = cloud->points.count;
     nearcell_error cause;
     ncell_bounds bounds;
-    if (count == 0) {
+    if (ncell_cloud_total(cloud) == 0) {
         return NCELL_REFUSE(c->error, c->title, " has no points");
+    }
+    const double last =
+        (double)cloud->first + (double)(count - 1) * (double)(cloud->step ? cloud->step : 1);
+    if (cloud->total &&
+        (cloud->total < 0 || cloud->first < 0 || cloud->step < 0 ||
+         (count && last >= (double)cloud->total) || (!c->model->team && count != cloud->total))) {
+        return NCELL_REFUSE(c->error, c->title,
+                            ": %lld points from number %lld, in steps of %lld, are not %s of %lld",
+                            (long long)count, (long long)cloud->first, (long long)cloud->step,
+                            c->model->team ? "a part" : "the whole", (long long)cloud->total);
     }
     if (ncell_check_points(&cloud->points, &cause) ||
         ncell_find_bounds(&cloud->points, 1, &bounds, &cause)) {
@@ -146,10 +158,10 @@ static nearcell_status check_cloud(const checker *c, const nearcell_cloud *cloud
         return NCELL_REFUSE(c->error, c->title, " has %lld points in %dD, and the model is in %dD",
                             (long long)count, cloud->points.dim, c->model->dim);
     }
-    NCELL_TRY(check_column(c, "mass", NCELL_POSITIVE, cloud->mass, count));
-    NCELL_TRY(check_column(c, "h", NCELL_POSITIVE, cloud->smoothing_length, count));
-    NCELL_TRY(check_column(c, "temperature", ncell_temperature_kind(c->model), cloud->temperature,
-                           count));
+    NCELL_TRY(check_column(c, "mass", NCELL_POSITIVE, cloud, cloud->mass));
+    NCELL_TRY(check_column(c, "h", NCELL_POSITIVE, cloud, cloud->smoothing_length));
+    NCELL_TRY(check_column(c, "temperature", ncell_temperature_kind(c->model), cloud,
+                           cloud->temperature));
     for (int64_t k = 0; cloud->material && k < count; k++) {
         NCELL_TRY(check_material_index(c, cloud->material[k]));
     }

@@ -1,83 +1,117 @@
 // Copies a user's particles into the scene.
 #include "base/points.h"
 #include "heat/scene.h"
+#include "heat/totals.h"
 
 // A lattice that was saved as text or floats gets its exact positions back, and so its fast links.
-static void restore_lattice(ncell_vector *positions, int32_t count, int dim) {
-    for (int32_t k = 0; k < count; k++) {
-        if (ncell_length(ncell_minus(positions[k], ncell_site(dim, positions[k]))) > NCELL_HAIR) {
-            return;
-        }
+static void restore_lattice(const ncell_scene *scene, const ncell_part *part) {
+    ncell_vector *positions = scene->particles.position + part->first;
+    const int dim = scene->lattice.dim;
+    double off = 0;
+    for (int32_t k = 0; k < part->count && off == 0; k++) {
+        off = ncell_length(ncell_minus(positions[k], ncell_site(dim, positions[k]))) > NCELL_HAIR;
     }
-    for (int32_t k = 0; k < count; k++) {
+    ncell_most_over(scene->model->team, &off, 1);
+    for (int32_t k = 0; k < part->count && off == 0; k++) {
         positions[k] = ncell_site(dim, positions[k]);
     }
 }
 
-static void copy_point(ncell_scene *scene, const nearcell_body *body, int32_t point, int32_t i) {
-    const nearcell_cloud *cloud = body->cloud;
-    const ncell_lattice *lattice = &scene->lattice;
-    ncell_particles *p = &scene->particles;
-    double world[3];
-    for (int axis = 0; axis < 3; axis++) {
-        world[axis] = ncell_coordinate(&cloud->points, axis, point);
-    }
-    p->position[i] = ncell_to_lattice(lattice, world);
-    p->volume[i] = ncell_point_volume(scene->model, body, point) / ncell_spacing_power(lattice, 0);
-    if (cloud->material) {
-        p->material[i] = (int16_t)cloud->material[point];
-    }
-}
-
-static nearcell_status set_smoothing(ncell_scene *scene, int body) {
-    const double most = 16;
-    const nearcell_heat_model *model = scene->model;
-    const double *given = model->bodies[body].cloud->smoothing_length;
-    const ncell_particles *p = &scene->particles;
-    ncell_part *part = &scene->parts[body];
-    // With few neighbours, very disordered points leave gaps that no balancing can bridge.
-    const double need = model->options.uncorrected ? 0 : model->dim == 1 ? 4 : model->dim == 2;
-    const double widening = 1 + need * ncell_most(sqrt(part->disorder) - 0.15, 0);
-    const double usual = scene->smoothing == NCELL_DEFAULT_SMOOTHING ? widening * scene->smoothing
-                                                                     : scene->smoothing;
-    double room = 0; // the mean of h^dim
-    for (int32_t point = 0; point < part->count; point++) {
-        const double width = ncell_side(p->volume[part->first + point], model->dim);
-        const double h =
-            given ? given[point] / scene->lattice.spacing
-                  : usual * (model->options.uncorrected && model->spacing > 0 ? 1 : width);
-        if (!(h >= NCELL_LEAST_SMOOTHING * width && h <= most * ncell_most(width, part->size))) {
-            return NCELL_REFUSE(scene->error, ncell_body_title(model, body),
-                                ": the h of point %d is %.5g times the particle's width of %.3g m; "
-                                "it must be %g to %g times that",
-                                point, h / width, width * scene->lattice.spacing,
-                                NCELL_LEAST_SMOOTHING, most);
-        }
-        p->smoothing[part->first + point] = h;
-        room += (ncell_cube(h, model->dim) - room) / (point + 1);
-        scene->reach = ncell_most(scene->reach, 2 * h);
-    }
-    part->smoothing = ncell_most(ncell_side(room, model->dim) / part->size, NCELL_LEAST_SMOOTHING);
-    return NEARCELL_OK;
-}
-
 // Rounding may have put a point just before the start of a range.
-static nearcell_status check_in_range(const ncell_scene *scene, int body, int32_t point) {
+static nearcell_status check_in_range(const ncell_scene *scene, int body, ncell_point *point) {
     const ncell_lattice *lattice = &scene->lattice;
-    double *at = scene->particles.position[scene->parts[body].first + point].at;
+    double *at = point->position.at;
     for (int axis = 0; axis < lattice->dim; axis++) {
         const double period = lattice->period.at[axis];
         if (period > 0 && !(at[axis] >= -NCELL_HAIR && ncell_snap(at[axis]) < period)) {
             const double start = lattice->origin.at[axis];
             return NCELL_REFUSE(
                 scene->error, ncell_body_title(scene->model, body),
-                ": point %d has %c = %.9g, but the periodic range is from %.9g to just "
+                ": point %lld has %c = %.9g, but the periodic range is from %.9g to just "
                 "below %.9g; wrap the points, and leave out repeats",
-                point, "xyz"[axis], start + at[axis] * lattice->spacing, start,
-                start + period * lattice->spacing);
+                (long long)(point->number - scene->parts[body].first_number), "xyz"[axis],
+                start + at[axis] * lattice->spacing, start, start + period * lattice->spacing);
         }
         at[axis] = period > 0 ? ncell_most(at[axis], 0) : at[axis];
     }
+    return NEARCELL_OK;
+}
+
+nearcell_status ncell_take_point(const ncell_scene *scene, int body, int64_t index,
+                                 ncell_point *point) {
+    const nearcell_body *b = &scene->model->bodies[body];
+    const nearcell_cloud *cloud = b->cloud;
+    const ncell_lattice *lattice = &scene->lattice;
+    double world[3];
+    for (int axis = 0; axis < 3; axis++) {
+        world[axis] = ncell_coordinate(&cloud->points, axis, index);
+    }
+    *point = (ncell_point){
+        ncell_to_lattice(lattice, world),
+        scene->parts[body].first_number + ncell_point_number(cloud, index),
+        ncell_point_volume(scene->model, b, index) / ncell_spacing_power(lattice, 0),
+        cloud->smoothing_length ? cloud->smoothing_length[index] / lattice->spacing : 0,
+        cloud->temperature ? cloud->temperature[index] : 0,
+        (int16_t)(cloud->material ? cloud->material[index] : b->material)};
+    return check_in_range(scene, body, point);
+}
+
+void ncell_place_point(const ncell_scene *scene, int32_t particle, const ncell_point *point) {
+    const ncell_particles *p = &scene->particles;
+    p->position[particle] = point->position;
+    p->volume[particle] = point->volume;
+    p->smoothing[particle] = point->smoothing;
+    p->material[particle] = point->material;
+    scene->temperatures[particle] = point->temperature;
+}
+
+// With few neighbours, very disordered points leave gaps that no balancing can bridge.
+static double usual_smoothing(const ncell_scene *scene, double disorder) {
+    const nearcell_heat_model *model = scene->model;
+    const double need = model->options.uncorrected ? 0 : model->dim == 1 ? 4 : model->dim == 2;
+    const double widening = 1 + need * ncell_most(sqrt(disorder) - 0.15, 0);
+    return scene->smoothing == NCELL_DEFAULT_SMOOTHING ? widening * scene->smoothing
+                                                       : scene->smoothing;
+}
+
+double ncell_likely_reach(const ncell_scene *scene, const ncell_point *point) {
+    const double width = ncell_side(1.25 * point->volume, scene->lattice.dim);
+    const double usual = ncell_most(usual_smoothing(scene, 1), NCELL_DEFAULT_SMOOTHING);
+    // An h past its limit is refused later, and must not fetch the whole cloud first.
+    return 2 * ncell_most(ncell_least(point->smoothing, 100 * width), usual * width);
+}
+
+static nearcell_status set_smoothing(ncell_scene *scene, int body) {
+    const double most = 16;
+    const nearcell_heat_model *model = scene->model;
+    const bool given = model->bodies[body].cloud->smoothing_length;
+    const ncell_particles *p = &scene->particles;
+    ncell_part *part = &scene->parts[body];
+    const double usual = usual_smoothing(scene, part->disorder);
+    ncell_mean room = {}; // of h^dim
+    for (int32_t k = part->first; k < part->first + part->count; k++) {
+        const double width = ncell_side(p->volume[k], model->dim);
+        const double h =
+            given ? p->smoothing[k]
+                  : usual * (model->options.uncorrected && model->spacing > 0 ? 1 : width);
+        if (!(h >= NCELL_LEAST_SMOOTHING * width && h <= most * ncell_most(width, part->size))) {
+            return NCELL_REFUSE(
+                scene->error, ncell_body_title(model, body),
+                ": the h of point %lld is %.5g times the particle's width of %.3g m; "
+                "it must be %g to %g times that",
+                ncell_point_name(scene, part, k), h / width, width * scene->lattice.spacing,
+                NCELL_LEAST_SMOOTHING, most);
+        }
+        p->smoothing[k] = h;
+        if (ncell_owns(&scene->territory, p->position[k])) {
+            ncell_count_in(&room, ncell_cube(h, model->dim));
+        }
+        scene->reach = ncell_most(scene->reach, 2 * h);
+    }
+    NCELL_TRY(ncell_meet_and_most(model->team, &scene->reach, 1, scene->error));
+    part->smoothing =
+        ncell_most(ncell_side(ncell_mean_of(model->team, room), model->dim) / part->size,
+                   NCELL_LEAST_SMOOTHING);
     return NEARCELL_OK;
 }
 
@@ -96,14 +130,15 @@ static nearcell_status build_own_solid(ncell_scene *scene, int body, ncell_shape
 nearcell_status ncell_import_cloud(ncell_scene *scene, int body) {
     const ncell_particles *p = &scene->particles;
     ncell_part *part = &scene->parts[body];
-    double volume = 0;
-    for (int32_t point = 0; point < part->count; point++) {
-        copy_point(scene, &scene->model->bodies[body], point, part->first + point);
-        NCELL_TRY(check_in_range(scene, body, point));
-        volume += (p->volume[part->first + point] - volume) / (point + 1);
+    NCELL_TRY(ncell_meet(scene->model->team, scene->error));
+    restore_lattice(scene, part);
+    ncell_mean volume = {};
+    for (int32_t k = part->first; k < part->first + part->count; k++) {
+        if (ncell_owns(&scene->territory, p->position[k])) {
+            ncell_count_in(&volume, p->volume[k]);
+        }
     }
-    restore_lattice(p->position + part->first, part->count, scene->lattice.dim);
-    part->size = ncell_side(volume, scene->lattice.dim);
+    part->size = ncell_side(ncell_mean_of(scene->model->team, volume), scene->lattice.dim);
     ncell_shape shape = {.kind = NEARCELL_NO_SHAPE};
     NCELL_TRY(ncell_outline_cloud(scene, body, &shape));
     NCELL_TRY(set_smoothing(scene, body));
@@ -137,8 +172,8 @@ nearcell_status ncell_check_overlaps(const ncell_scene *scene, int body) {
         const int other = intruder_at(scene, body, scene->particles.position[part->first + point]);
         if (other >= 0) {
             return NCELL_REFUSE(
-                scene->error, ncell_body_title(model, body), ": point %d lies inside %.100s, %s",
-                point,
+                scene->error, ncell_body_title(model, body), ": point %lld lies inside %.100s, %s",
+                ncell_point_name(scene, part, part->first + point),
                 ncell_title_of((nearcell_label){model->bodies[other].label.name, nullptr}, "body",
                                other)
                     .text,

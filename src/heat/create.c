@@ -105,7 +105,7 @@ static nearcell_status set_temperatures(nearcell_heat *heat, const ncell_scene *
     const ncell_particles *p = &scene->particles;
     const nearcell_body *b = &scene->model->bodies[body];
     const ncell_title title = ncell_body_title(scene->model, body);
-    const double *given = b->cloud ? b->cloud->temperature : nullptr;
+    const bool given = b->cloud && b->cloud->temperature;
     ncell_field field =
         ncell_field_of(b->temperature, "the temperature", ncell_temperature_kind(scene->model));
     double temperature = 0;
@@ -119,7 +119,7 @@ static nearcell_status set_temperatures(nearcell_heat *heat, const ncell_scene *
         }
         if (ncell_is_own(scene, slot)) {
             heat->stages[0].as[NCELL_DEGREES][ncell_seat_of(scene, slot)] =
-                given ? given[ncell_number_of(p, k) - part->first_number] : temperature;
+                given ? scene->temperatures[k] : temperature;
         }
     }
     return NEARCELL_OK;
@@ -189,15 +189,17 @@ static nearcell_status assemble(nearcell_heat *heat, ncell_scene *scene, ncell_s
     choose_method(heat, scene);
     NCELL_TRY(ncell_survey_surface(scene, surface));
     NCELL_TRY(connect(heat, scene, surface, lit));
+    NCELL_TRY(ncell_allocate_values(heat, &heat->stages[0]));
+    for (int body = 0; body < model->body_count; body++) {
+        NCELL_TRY(set_temperatures(heat, scene, body));
+    }
+    free(scene->temperatures);
+    scene->temperatures = nullptr;
     if (!scene->has_clouds || model->body_count == 1) { // or links must find what covers a wall
         nearcell_cells_free(&scene->cells);
         NCELL_TRY(heat->team ? ncell_narrow_window(scene) : NEARCELL_OK);
     }
 
-    NCELL_TRY(ncell_allocate_values(heat, &heat->stages[0]));
-    for (int body = 0; body < model->body_count; body++) {
-        NCELL_TRY(set_temperatures(heat, scene, body));
-    }
     NCELL_TRY(ncell_link_particles(scene, &heat->matrix));
     NCELL_TRY(heat->team ? ncell_order_chunks(&heat->matrix) : NEARCELL_OK);
     if (!heat->conducts_alike && (model->material_count > 1 || model->contact_count > 0)) {

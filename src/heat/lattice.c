@@ -2,6 +2,7 @@
 #include "base/points.h"
 #include "heat/mesh.h"
 #include "heat/scene.h"
+#include "heat/totals.h"
 
 // Cell ids must fit 63 bits, and snapped lengths must add without rounding.
 static constexpr double WIDEST = 2e6;
@@ -15,16 +16,15 @@ double ncell_point_volume(const nearcell_heat_model *model, const nearcell_body 
 }
 
 static double mean_width(const nearcell_heat_model *model) {
-    // A running mean stays exact where all are equal.
-    double volume = 0;
-    double count = 0;
+    ncell_mean volume = {};
     for (const nearcell_body *body = model->bodies; body < model->bodies + model->body_count;
          body++) {
-        for (int64_t point = 0; point < body->cloud->points.count; point++) {
-            volume += (ncell_point_volume(model, body, point) - volume) / ++count;
+        const ncell_portion own = ncell_own_portion(model, body->cloud);
+        for (int64_t point = own.first; point < own.end; point++) {
+            ncell_count_in(&volume, ncell_point_volume(model, body, point));
         }
     }
-    return ncell_side(volume, model->dim);
+    return ncell_side(ncell_mean_of(model->team, volume), model->dim);
 }
 
 ncell_shape ncell_body_shape(const ncell_scene *scene, int body) {
@@ -44,7 +44,8 @@ ncell_shape ncell_body_shape(const ncell_scene *scene, int body) {
 }
 
 // In the model's unit. A cloud's takes in the cells about its points.
-static ncell_region region_of(const ncell_lattice *lattice, const nearcell_body *body) {
+static ncell_region region_of(const ncell_scene *scene, const nearcell_body *body) {
+    const ncell_lattice *lattice = &scene->lattice;
     if (body->shape.kind == NEARCELL_MESH) {
         return ncell_soup_bounds(&body->shape.mesh);
     }
@@ -59,6 +60,9 @@ static ncell_region region_of(const ncell_lattice *lattice, const nearcell_body 
     ncell_bounds bounds;
     ncell_find_bounds(&body->cloud->points, 1, &bounds, nullptr);
     for (int axis = 0; axis < lattice->dim; axis++) {
+        bounds.low[axis] = body->cloud->points.count ? bounds.low[axis] : INFINITY;
+        bounds.high[axis] = body->cloud->points.count ? bounds.high[axis] : -INFINITY;
+        ncell_range_over(scene->model->team, &bounds.low[axis], &bounds.high[axis]);
         region.low.at[axis] = bounds.low[axis] - lattice->spacing / 2;
         region.high.at[axis] = bounds.high[axis] + lattice->spacing / 2;
     }
@@ -151,17 +155,18 @@ nearcell_status ncell_choose_lattice(ncell_scene *scene) {
         return NCELL_REFUSE(scene->error, ncell_body_title(model, 0),
                             " is a hole, with nothing before it to cut");
     }
+    NCELL_TRY(ncell_meet(model->team, scene->error));
     const double spacing = model->spacing > 0 ? model->spacing : mean_width(model);
     *lattice = (ncell_lattice){
         .dim = model->dim, .spacing = spacing, .decimals = pow(10, floor(8.1 - log10(spacing)))};
     ncell_region all = ncell_no_region();
     for (int k = 0; k < model->body_count; k++) {
         if (!model->bodies[k].hole) {
-            ncell_enclose_region(&all, region_of(lattice, &model->bodies[k]));
+            ncell_enclose_region(&all, region_of(scene, &model->bodies[k]));
         }
     }
     // Centred, so that a symmetric body gets symmetric particles.
-    const ncell_region region = region_of(lattice, &model->bodies[anchor]);
+    const ncell_region region = region_of(scene, &model->bodies[anchor]);
     for (int axis = 0; axis < model->dim; axis++) {
         const double cells =
             ncell_snap((region.high.at[axis] - region.low.at[axis]) / lattice->spacing);

@@ -17,13 +17,46 @@ static nearcell_status check_method(const nearcell_heat_model *model, nearcell_e
                               " is %g; it must be from 1e-12 to 0.1", model->tolerance);
 }
 
+// So small that any number of them add up exactly.
+static double scrambled(int64_t number) {
+    const uint64_t mixed = (uint64_t)number * UINT64_C(0x9E3779B97F4A7C15);
+    return (double)((mixed ^ mixed >> 32) * UINT64_C(0x9E3779B97F4A7C15) >> 44);
+}
+
+static double columns_of(const nearcell_cloud *c) {
+    return (!!c->mass + 2 * !!c->smoothing_length + 4 * !!c->temperature + 8 * !!c->material +
+            16 * !!c->total) /
+           32.0;
+}
+
+// The ranks' points must be all of a cloud's, once each. Counts and a sum of scrambled numbers
+// tell.
+static nearcell_status check_division(const nearcell_heat_model *m, int body,
+                                      nearcell_error *error) {
+    const nearcell_cloud *cloud = m->bodies[body].cloud;
+    const ncell_portion due = ncell_own_portion(m, &(nearcell_cloud){.points.count = cloud->total});
+    double sums[2] = {(double)cloud->points.count, 0};
+    for (int64_t k = 0; k < cloud->points.count; k++) {
+        sums[1] += scrambled(ncell_point_number(cloud, k));
+    }
+    for (int64_t number = due.first; number < due.end; number++) {
+        sums[1] -= scrambled(number);
+    }
+    NCELL_TRY(ncell_meet_and_sum(m->team, sums, 2, error));
+    return sums[0] == (double)cloud->total && sums[1] == 0
+               ? NEARCELL_OK
+               : NCELL_REFUSE(error, ncell_body_title(m, body),
+                              ": the ranks give %.0f points, which are not each of its %lld once",
+                              sums[0], (long long)cloud->total);
+}
+
 // Ranks with unlike models would wait for each other at different places.
 static nearcell_status check_alike(const nearcell_heat_model *m, nearcell_error *error) {
     double bodies = 0;
     for (int k = 0; k < m->body_count; k++) {
         const nearcell_body *b = &m->bodies[k];
         double sum = b->shape.radius + (double)b->shape.mesh.count + b->hole + b->material +
-                     (b->cloud ? (double)b->cloud->points.count : 0);
+                     (b->cloud ? (double)ncell_cloud_total(b->cloud) + columns_of(b->cloud) : 0);
         for (int axis = 0; axis < m->dim; axis++) {
             sum += (axis + 1) * (b->shape.start[axis] + M_PI * b->shape.end[axis]);
         }
@@ -54,6 +87,10 @@ static nearcell_status check_alike(const nearcell_heat_model *m, nearcell_error 
                               traits[k].name);
         }
     }
+    for (int k = 0; k < m->body_count; k++) {
+        NCELL_TRY(m->bodies[k].cloud && m->bodies[k].cloud->total ? check_division(m, k, error)
+                                                                  : NEARCELL_OK);
+    }
     return NEARCELL_OK;
 }
 
@@ -69,35 +106,56 @@ static ncell_vector point_of(const nearcell_shape *shape, int dim) {
     return point;
 }
 
-// Sets the first temperature of each material, and leaves NaN for one that no particle has.
-static void find_starts(const nearcell_heat_model *model, double *starts) {
-    for (int k = 0; k < model->material_count; k++) {
-        starts[k] = NAN;
+static double start_of(const nearcell_heat_model *model, const nearcell_body *b, int64_t point) {
+    const nearcell_cloud *cloud = b->cloud;
+    ncell_vector at = cloud ? (ncell_vector){} : point_of(&b->shape, model->dim);
+    for (int axis = 0; cloud && axis < model->dim; axis++) {
+        at.at[axis] = ncell_coordinate(&cloud->points, axis, point);
     }
-    for (const nearcell_body *b = model->bodies; b < model->bodies + model->body_count; b++) {
-        const nearcell_cloud *cloud = b->cloud;
-        const int64_t count = b->hole ? 0 : cloud && cloud->material ? cloud->points.count : 1;
-        for (int64_t point = 0; point < count; point++) {
-            double *start =
-                &starts[cloud && cloud->material ? cloud->material[point] : b->material];
-            if (isnan(*start)) {
-                ncell_vector at = cloud ? (ncell_vector){} : point_of(&b->shape, model->dim);
-                for (int axis = 0; cloud && axis < model->dim; axis++) {
-                    at.at[axis] = ncell_coordinate(&cloud->points, axis, point);
-                }
-                *start = cloud && cloud->temperature ? cloud->temperature[point]
+    const double start = cloud && cloud->temperature ? cloud->temperature[point]
                                                      : ncell_evaluate(&b->temperature, at, 0);
-                // If particles have such a temperature too, they are refused later.
-                const double room = 20 + (model->kelvin ? NCELL_ZERO_CELSIUS : 0);
-                *start = ncell_objection(ncell_temperature_kind(model), *start) ? room : *start;
+    // If particles have such a temperature too, they are refused later.
+    const double room = 20 + (model->kelvin ? NCELL_ZERO_CELSIUS : 0);
+    return ncell_objection(ncell_temperature_kind(model), start) ? room : start;
+}
+
+// Sets the temperature of each material's first particle, and NaN for one that no particle has.
+// `starts` has room for three numbers a material.
+static nearcell_status find_starts(const nearcell_heat_model *model, double *starts,
+                                   nearcell_error *error) {
+    const int materials = model->material_count;
+    double *own = starts + materials; // the negated place of this rank's first, and of all ranks'
+    double *first = own + materials;
+    for (int k = 0; k < materials; k++) {
+        own[k] = -INFINITY;
+    }
+    for (int body = 0; body < model->body_count; body++) {
+        const nearcell_body *b = &model->bodies[body];
+        const nearcell_cloud *cloud = b->cloud;
+        const int64_t count = b->hole ? 0 : !cloud ? 1 : cloud->points.count;
+        for (int64_t point = 0; point < count; point++) {
+            const int k = cloud && cloud->material ? cloud->material[point] : b->material;
+            if (isinf(own[k])) {
+                own[k] = -(0x1p40 * body + (double)(cloud ? ncell_point_number(cloud, point) : 0));
+                starts[k] = start_of(model, b, point);
             }
         }
     }
+    memcpy(first, own, (size_t)materials * sizeof *first);
+    NCELL_TRY(ncell_meet_and_most(model->team, first, materials, error));
+    for (int k = 0; k < materials; k++) {
+        starts[k] = !isinf(own[k]) && own[k] == first[k] ? starts[k] : -INFINITY;
+    }
+    ncell_most_over(model->team, starts, materials);
+    for (int k = 0; k < materials; k++) {
+        starts[k] = isinf(starts[k]) ? NAN : starts[k];
+    }
+    return NEARCELL_OK;
 }
 
 static nearcell_status make_laws(const nearcell_heat_model *model, nearcell_heat *heat,
                                  ncell_prepared *prepared, double *starts, nearcell_error *error) {
-    find_starts(model, starts);
+    NCELL_TRY(find_starts(&prepared->model, starts, error));
     heat->conducts_alike = true;
     for (int k = 0; k < model->material_count; k++) {
         nearcell_material *material = &prepared->materials[k];
@@ -163,8 +221,8 @@ nearcell_status ncell_prepare_model(const nearcell_heat_model *model, nearcell_h
     }
     NCELL_TRY(ncell_check_model(&prepared->model, error));
     NCELL_TRY(check_method(model, error));
-    NCELL_TRY(heat->team ? check_alike(model, error) : NEARCELL_OK);
-    double *starts = malloc((size_t)count * sizeof *starts);
+    NCELL_TRY(heat->team ? check_alike(&prepared->model, error) : NEARCELL_OK);
+    double *starts = malloc(3 * (size_t)count * sizeof *starts);
     const nearcell_status status =
         starts ? make_laws(model, heat, prepared, starts, error) : NEARCELL_OUT_OF_MEMORY;
     free(starts);

@@ -18,8 +18,7 @@ nearcell_status ncell_check_room(ncell_scene *scene, double filled, double impor
                          (team ? team->machine_size / ranks : 1);
     // Asking the system takes longer than a small case does.
     const double room = bytes < 1e7 ? INFINITY : (double)nearcell_available_memory();
-    if (bytes > room || (filled + imported) / ranks > NEARCELL_MAX_POINTS ||
-        imported > NEARCELL_MAX_POINTS) {
+    if (bytes > room || (filled + imported) / ranks > NEARCELL_MAX_POINTS) {
         ncell_blame_item(scene->error, ncell_spacing_title(scene->model),
                          " %g gives %.3g particles, which need about %.3g GB%s; %.3g GB is free, "
                          "and the limit is %d particles%s",
@@ -178,16 +177,15 @@ static nearcell_status count_particles(ncell_scene *scene) {
         const nearcell_body *body = &model->bodies[k];
         double filled = (double)ncell_fill_body(scene, k, nullptr);
         NCELL_TRY(ncell_meet_and_sum(model->team, &filled, 1, scene->error));
-        const int64_t count = body->cloud ? body->cloud->points.count : (int64_t)filled;
+        const int64_t count = body->cloud ? ncell_cloud_total(body->cloud) : (int64_t)filled;
         NCELL_TRY(count == 0 && !body->hole ? refuse_empty(scene, k) : NEARCELL_OK);
         totals[body->cloud != nullptr] += count;
         NCELL_TRY(ncell_check_room(scene, (double)totals[0], (double)totals[1]));
         ncell_part *part = &scene->parts[k];
         part->first_number = scene->total;
         scene->total += part->total = count;
-        // A team fills its shapes later, once the clouds have told how far its windows must reach.
         part->first = scene->particles.count;
-        scene->particles.count += part->count = model->team && !body->cloud ? 0 : (int32_t)count;
+        scene->particles.count += part->count = model->team ? 0 : (int32_t)count;
     }
     return NEARCELL_OK;
 }
@@ -206,38 +204,53 @@ nearcell_status ncell_allocate_particles(ncell_particles *p, int32_t held, bool 
                : NEARCELL_OUT_OF_MEMORY;
 }
 
-void ncell_start_particles(const ncell_scene *scene, int body) {
-    const ncell_particles *p = &scene->particles;
-    const ncell_part *part = &scene->parts[body];
-    for (int32_t i = part->first; i < part->first + part->count; i++) {
-        p->volume[i] = 1;
-        p->body[i] = (int16_t)body;
-        p->material[i] = (int16_t)scene->model->bodies[body].material;
-        if (p->smoothing) {
-            p->smoothing[i] = scene->smoothing;
+nearcell_status ncell_start_particles(ncell_scene *scene) {
+    ncell_particles *p = &scene->particles;
+    NCELL_TRY(ncell_allocate_particles(p, p->count, scene->has_clouds));
+    scene->temperatures = ncell_allocate(scene->has_clouds ? p->count : 0, sizeof(double));
+    for (int body = 0; body < scene->model->body_count; body++) {
+        const ncell_part *part = &scene->parts[body];
+        for (int32_t i = part->first; i < part->first + part->count; i++) {
+            p->volume[i] = 1;
+            p->body[i] = (int16_t)body;
+            p->material[i] = (int16_t)scene->model->bodies[body].material;
+            if (p->smoothing) {
+                p->smoothing[i] = scene->smoothing;
+            }
         }
     }
+    return scene->temperatures ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
+}
+
+static nearcell_status take_all(ncell_scene *scene) {
+    NCELL_TRY(ncell_start_particles(scene));
+    for (int body = 0; body < scene->model->body_count; body++) {
+        const ncell_part *part = &scene->parts[body];
+        ncell_fill_body(scene, body, scene->particles.position + part->first);
+        for (int32_t k = 0; !ncell_is_filled(scene, body) && k < part->count; k++) {
+            ncell_point point;
+            NCELL_TRY(ncell_take_point(scene, body, k, &point));
+            ncell_place_point(scene, part->first + k, &point);
+        }
+    }
+    return NEARCELL_OK;
 }
 
 static nearcell_status place_particles(ncell_scene *scene) {
-    ncell_particles *p = &scene->particles;
-    NCELL_TRY(ncell_allocate_particles(p, p->count, scene->has_clouds));
-    for (int k = 0; k < scene->model->body_count; k++) {
-        const ncell_part *part = &scene->parts[k];
-        ncell_start_particles(scene, k);
+    const nearcell_heat_model *model = scene->model;
+    NCELL_TRY(model->team ? ncell_take_share(scene) : take_all(scene));
+    for (int k = 0; k < model->body_count; k++) {
         if (!ncell_is_filled(scene, k)) {
             NCELL_TRY(ncell_import_cloud(scene, k));
-        } else if (!scene->model->bodies[k].hole) {
-            if (part->count) {
-                ncell_fill_body(scene, k, p->position + part->first);
-            }
+        } else if (!model->bodies[k].hole) {
             scene->reach = ncell_most(scene->reach, 2 * scene->smoothing);
         }
     }
-    for (int k = 0; k < scene->model->body_count; k++) {
+    NCELL_TRY(model->team ? ncell_settle_margins(scene) : NEARCELL_OK);
+    for (int k = 0; k < model->body_count; k++) {
         NCELL_TRY(ncell_is_filled(scene, k) ? NEARCELL_OK : ncell_check_overlaps(scene, k));
     }
-    return scene->model->team ? ncell_take_share(scene) : NEARCELL_OK;
+    return NEARCELL_OK;
 }
 
 static nearcell_status sort_particles(ncell_scene *scene) {
@@ -270,14 +283,15 @@ static nearcell_status sort_particles(ncell_scene *scene) {
     return NEARCELL_OK;
 }
 
-nearcell_status ncell_try_scene(const nearcell_heat_model *model, ncell_scene *scene,
-                                nearcell_error *error) {
+nearcell_status ncell_try_scene(const nearcell_heat_model *model, double expected_reach,
+                                ncell_scene *scene, nearcell_error *error) {
     *scene = (ncell_scene){.model = model,
                            .error = error,
                            .kernel = {model->options.kernel, model->dim},
                            .smoothing =
                                model->smoothing > 0 ? model->smoothing : NCELL_DEFAULT_SMOOTHING,
                            .bounds = ncell_no_region(),
+                           .expected_reach = expected_reach,
                            .parts = calloc((size_t)model->body_count, sizeof *scene->parts)};
     NCELL_TRY(scene->parts ? nearcell_search_create(&scene->search, error)
                            : NEARCELL_OUT_OF_MEMORY);
@@ -296,7 +310,12 @@ nearcell_status ncell_try_scene(const nearcell_heat_model *model, ncell_scene *s
 
 nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
                                   nearcell_error *error) {
-    const nearcell_status status = ncell_try_scene(model, scene, error);
+    nearcell_status status = ncell_try_scene(model, 0, scene, error);
+    while (scene->wider > 0) {
+        const double reach = scene->wider;
+        ncell_free_scene(scene);
+        status = ncell_try_scene(model, reach, scene, error);
+    }
     if (scene->finer > 0 && error) {
         ncell_advise_spacing(scene);
     }
@@ -325,6 +344,7 @@ void ncell_free_scene(ncell_scene *scene) {
     ncell_free_solid(&scene->solid);
     ncell_free_particles(&scene->particles);
     nearcell_cells_free(&scene->cells);
+    free(scene->temperatures);
     free(scene->territory.cuts);
     free(scene->seats);
     free(scene->sitters);

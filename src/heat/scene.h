@@ -6,6 +6,7 @@
 #include "heat/check.h"
 #include "heat/openings.h"
 #include "heat/particles.h"
+#include "heat/portion.h"
 #include "heat/walls.h"
 #include "nearcell/grid.h"
 
@@ -48,7 +49,8 @@ typedef struct ncell_scene {
     ncell_solid solid; // the shapes that are filled
     ncell_part *parts;
     ncell_particles particles;
-    nearcell_grid grid; // the lattice's cells
+    double *temperatures; // with clouds, those that their points were given, as users number them
+    nearcell_grid grid;   // the lattice's cells
     nearcell_cells cells;
     ncell_openings openings; // set with the boundaries' contacts
     int64_t total;           // of the particles, over all ranks
@@ -56,6 +58,8 @@ typedef struct ncell_scene {
     // Only in a team, where the particles are a window about the rank's own. The solver has a seat
     // for each of those, and then for the ghosts in their reach.
     ncell_territory territory;
+    double expected_reach; // which the window was made for
+    double wider;          // if that was too little, the one to try next
     int32_t owned;
     int32_t *seats;   // of each slot, or -1
     int32_t *sitters; // the slot of each seat
@@ -72,6 +76,12 @@ static inline int32_t ncell_sitter_of(const ncell_scene *scene, int32_t seat) {
 // Once the particles are seated.
 static inline bool ncell_is_own(const ncell_scene *scene, int32_t slot) {
     return !scene->seats || (uint32_t)scene->seats[slot] < (uint32_t)scene->owned;
+}
+
+// For a message: the place of a particle, as users number them, within its cloud.
+static inline long long ncell_point_name(const ncell_scene *scene, const ncell_part *part,
+                                         int32_t particle) {
+    return ncell_number_of(&scene->particles, particle) - part->first_number;
 }
 
 // The farthest that a patch or a probe looks for its particle.
@@ -95,23 +105,27 @@ static inline double ncell_contact_resistance(const ncell_scene *scene, int body
 // Places and sorts the particles: scene.c. The scene must be freed even if this fails.
 nearcell_status ncell_build_scene(const nearcell_heat_model *model, ncell_scene *scene,
                                   nearcell_error *error);
-// The same, with no search for a better spacing.
-nearcell_status ncell_try_scene(const nearcell_heat_model *model, ncell_scene *scene,
-                                nearcell_error *error);
+// The same, with no search for a better spacing. `expected_reach` may be 0.
+nearcell_status ncell_try_scene(const nearcell_heat_model *model, double expected_reach,
+                                ncell_scene *scene, nearcell_error *error);
 void ncell_free_scene(ncell_scene *scene);
 nearcell_status ncell_allocate_particles(ncell_particles *particles, int32_t held, bool smoothing);
 void ncell_free_particles(ncell_particles *particles);
 
-// Gives a body's particles all but their positions, as they are unless a cloud says otherwise.
-void ncell_start_particles(const ncell_scene *scene, int body);
+// Allocates the scene's particles, and sets them as for filled bodies, but for their positions.
+nearcell_status ncell_start_particles(ncell_scene *scene);
 
 // Refuses so many particles if memory is short.
 nearcell_status ncell_check_room(ncell_scene *scene, double filled, double imported);
 
 // A rank's part: share.c, seats.c and components.c. Those that refresh or join meet.
 
-// Replaces the scene's particles, which are those of the clouds, by the rank's window.
+// Divides the model, and gives the scene the rank's window as its particles.
 nearcell_status ncell_take_share(ncell_scene *scene);
+
+// Once the reach is known. If the window is too narrow, this sets `wider`
+// and fails on all ranks.
+nearcell_status ncell_settle_margins(ncell_scene *scene);
 
 // The particle with this number, in the order that users see, or -1.
 int32_t ncell_find_number(const ncell_particles *particles, int64_t number);
@@ -204,6 +218,23 @@ nearcell_status ncell_check_slivers(const ncell_scene *scene);
 
 // Clouds: cloud.c and outline.c
 
+// A cloud's point, on the lattice.
+typedef struct ncell_point {
+    ncell_vector position;
+    int64_t number;                        // among all the particles
+    double volume, smoothing, temperature; // the last two are 0 unless they were given
+    int16_t material;
+} ncell_point;
+
+nearcell_status ncell_take_point(const ncell_scene *scene, int body, int64_t index,
+                                 ncell_point *point);
+void ncell_place_point(const ncell_scene *scene, int32_t particle, const ncell_point *point);
+
+// How far its links will reach, unless the survey finds its volume far too small. A window for that
+// is wide enough for any survey.
+double ncell_likely_reach(const ncell_scene *scene, const ncell_point *point);
+
+// Once its points are placed. It meets.
 nearcell_status ncell_import_cloud(ncell_scene *scene, int body);
 
 // Once all are imported.

@@ -22,8 +22,8 @@ static void note_cell(void *context, ncell_vector position) {
     c->failed |= !cell;
 }
 
-// Each rank looks at every so many lines of the shapes, and points of the clouds.
-static nearcell_status divide(ncell_scene *scene) {
+// Each rank looks at every so many lines of the shapes, and at its points of the clouds.
+static nearcell_status divide(ncell_scene *scene, const ncell_pile *points) {
     const nearcell_team *team = scene->model->team;
     census c = {};
     for (int k = 0; k < scene->solid.count; k++) {
@@ -31,8 +31,8 @@ static nearcell_status divide(ncell_scene *scene) {
             ncell_fill_line(scene, k, line, note_cell, &c);
         }
     }
-    for (int64_t k = team->rank; k < scene->particles.count; k += team->size) {
-        note_cell(&c, scene->particles.position[k]);
+    for (int32_t k = 0; k < points->count; k++) {
+        note_cell(&c, ((const ncell_point *)points->items)[k].position);
     }
     scene->territory = (ncell_territory){team, .period = scene->lattice.period};
     const nearcell_status status =
@@ -42,19 +42,33 @@ static nearcell_status divide(ncell_scene *scene) {
     return status;
 }
 
+// ---- The margins ----
+
 // A patch feeds particles down to the reach below the nearest one, and each of those lookups must
 // see every rival. On a convex shape the nearest is never far. Otherwise the window also takes in
 // how far webs.c looks.
-static double choose_margins(ncell_scene *scene) {
-    const double nearest =
-        scene->solid.convex && !scene->has_clouds ? 2 : ncell_lookup_radius(scene);
-    const double patches = nearest + 1.7 * ncell_most(scene->reach, 2.4);
+static double nearest_for(const ncell_scene *scene, double reach) {
+    return scene->solid.convex && !scene->has_clouds ? 2 : 2 * ncell_most(reach, 2);
+}
+
+static double patch_margin(const ncell_scene *scene, double reach) {
+    return nearest_for(scene, reach) + 1.7 * ncell_most(reach, 2.4);
+}
+
+static double window_for(const ncell_scene *scene, double reach) {
+    const double nearest = nearest_for(scene, reach);
+    return patch_margin(scene, reach) + nearest + (nearest > 2 ? 0.5 : 0);
+}
+
+nearcell_status ncell_settle_margins(ncell_scene *scene) {
     for (int k = -1; k < scene->model->body_count; k++) {
         ncell_solid *solid = k < 0 ? &scene->solid : &scene->parts[k].own_solid;
         solid->territory = &scene->territory;
-        solid->margin = patches;
+        solid->margin = patch_margin(scene, scene->reach);
     }
-    return patches + nearest + (nearest > 2 ? 0.5 : 0);
+    // All ranks find this alike, and start again.
+    scene->wider = scene->reach > scene->expected_reach ? 1.01 * scene->reach : 0;
+    return scene->wider > 0 ? NEARCELL_CANCELLED : NEARCELL_OK;
 }
 
 // ---- The window ----
@@ -62,8 +76,8 @@ static double choose_margins(ncell_scene *scene) {
 typedef struct window {
     ncell_scene *scene;
     double margin;
-    ncell_particles clouds; // whole
-    int64_t next;           // the number of the next particle, in the window or not
+    ncell_gathered points; // of the clouds, in order
+    int64_t next;          // the number of the next particle, in the window or not
     ncell_pile positions, numbers;
     bool failed;
 } window;
@@ -108,74 +122,84 @@ static nearcell_status offer_piece(window *w, int piece) {
     return NEARCELL_OK;
 }
 
-static nearcell_status offer_bodies(window *w, ncell_part *windowed) {
+static nearcell_status offer_bodies(window *w) {
     const ncell_scene *scene = w->scene;
+    const ncell_point *points = w->points.items;
+    int64_t taken = 0;
     for (int body = 0; body < scene->model->body_count; body++) {
-        const ncell_part *part = &scene->parts[body];
-        windowed[body].first = w->numbers.count;
-        for (int k = 0; ncell_is_filled(scene, body) && k < part->pieces; k++) {
+        ncell_part *part = &scene->parts[body];
+        part->first = w->numbers.count;
+        w->next = part->first_number;
+        for (int k = 0; k < part->pieces; k++) {
             NCELL_TRY(offer_piece(w, part->first_piece + k));
         }
-        for (int32_t k = 0; k < part->count; k++) {
-            offer(w, w->clouds.position[part->first + k]);
+        for (; taken < w->points.count && points[taken].number < part->first_number + part->total;
+             taken++) {
+            w->next = points[taken].number;
+            offer(w, points[taken].position);
         }
-        windowed[body].count = w->numbers.count - windowed[body].first;
+        part->count = w->numbers.count - part->first;
     }
     return w->failed ? NEARCELL_OUT_OF_MEMORY : NEARCELL_OK;
 }
 
-static void copy_cloud(const window *w, ncell_part *part, int32_t first_of_whole) {
-    const ncell_particles *p = &w->scene->particles;
-    for (int32_t k = part->first; k < part->first + part->count; k++) {
-        const int64_t point = first_of_whole + p->number[k] - part->first_number;
-        p->volume[k] = w->clouds.volume[point];
-        p->smoothing[k] = w->clouds.smoothing[point];
-        p->material[k] = w->clouds.material[point];
-    }
-    int32_t kept = 0;
-    for (int32_t k = 0; k < part->exposed_count; k++) {
-        ncell_exposed exposed = part->exposed[k];
-        exposed.particle =
-            ncell_find_number(p, part->first_number + exposed.particle - first_of_whole);
-        part->exposed[kept] = exposed;
-        kept += exposed.particle >= 0;
-    }
-    part->exposed_count = kept;
+static int by_number(const void *a, const void *b) {
+    const int64_t first = ((const ncell_point *)a)->number;
+    const int64_t second = ((const ncell_point *)b)->number;
+    return (first > second) - (first < second);
 }
 
-static nearcell_status fill_window(window *w, ncell_part *windowed) {
+static nearcell_status fill_window(window *w) {
     ncell_scene *scene = w->scene;
     ncell_particles *p = &scene->particles;
-    NCELL_TRY(offer_bodies(w, windowed));
+    const ncell_point *point = w->points.items;
+    qsort(w->points.items, (size_t)w->points.count, sizeof *point, by_number);
+    NCELL_TRY(offer_bodies(w));
     p->count = w->numbers.count;
     p->number = w->numbers.items ? w->numbers.items : ncell_allocate(0, 1);
     w->numbers.items = nullptr;
-    NCELL_TRY(p->number ? ncell_allocate_particles(p, p->count, scene->has_clouds)
-                        : NEARCELL_OUT_OF_MEMORY);
+    NCELL_TRY(p->number ? ncell_start_particles(scene) : NEARCELL_OUT_OF_MEMORY);
     if (w->positions.items) {
         memcpy(p->position, w->positions.items, (size_t)p->count * sizeof *p->position);
     }
-    for (int body = 0; body < scene->model->body_count; body++) {
-        ncell_part *part = &scene->parts[body];
-        const int32_t first_of_whole = part->first;
-        part->first = windowed[body].first;
-        part->count = windowed[body].count;
-        ncell_start_particles(scene, body);
-        if (!ncell_is_filled(scene, body)) {
-            copy_cloud(w, part, first_of_whole);
+    for (int32_t k = 0; k < p->count; k++) {
+        p->slot[k] = k; // until they are sorted
+        if (!ncell_is_filled(scene, p->body[k])) {
+            ncell_place_point(scene, k, point++);
         }
     }
     return NEARCELL_OK;
 }
 
+// Also guesses the reach, which is known only once the clouds have been surveyed.
+static nearcell_status take_points(ncell_scene *scene, ncell_pile *points) {
+    const nearcell_heat_model *model = scene->model;
+    double reach = 2 * scene->smoothing;
+    for (int body = 0; body < model->body_count; body++) {
+        const ncell_portion own = ncell_own_portion(model, model->bodies[body].cloud);
+        for (int64_t k = own.first; k < own.end; k++) {
+            ncell_point *point = ncell_push(points, sizeof *point);
+            NCELL_TRY(point ? ncell_take_point(scene, body, k, point) : NEARCELL_OUT_OF_MEMORY);
+            reach = ncell_most(reach, ncell_likely_reach(scene, point));
+        }
+    }
+    NCELL_TRY(ncell_meet_and_most(model->team, &reach, 1, scene->error));
+    scene->expected_reach = ncell_most(reach, scene->expected_reach);
+    return divide(scene, points);
+}
+
 nearcell_status ncell_take_share(ncell_scene *scene) {
-    NCELL_TRY(divide(scene));
-    window w = {scene, choose_margins(scene), scene->particles};
-    scene->particles = (ncell_particles){};
-    ncell_part *windowed = calloc((size_t)scene->model->body_count, sizeof *windowed);
-    const nearcell_status status = windowed ? fill_window(&w, windowed) : NEARCELL_OUT_OF_MEMORY;
-    free(windowed);
-    ncell_free_particles(&w.clouds);
+    ncell_pile points = {};
+    window w = {scene};
+    nearcell_status status = take_points(scene, &points);
+    if (status == NEARCELL_OK) {
+        w.margin = window_for(scene, scene->expected_reach);
+        status = ncell_scatter(&scene->territory, points.items, points.count, sizeof(ncell_point),
+                               w.margin, &w.points, scene->error);
+    }
+    free(points.items);
+    status = status == NEARCELL_OK ? fill_window(&w) : status;
+    free(w.points.items);
     free(w.positions.items);
     free(w.numbers.items);
     return status;

@@ -7,14 +7,7 @@
 #include "heat/bridges.h"
 #include "heat/engine.h"
 #include "heat/probe.h"
-
-// A sum, and its own rounding error.
-static inline void ncell_add(double sum[2], double term) {
-    const double total = sum[0] + term;
-    const double taken = total - sum[0];
-    sum[1] += (sum[0] - (total - taken)) + (term - taken);
-    sum[0] = total;
-}
+#include "heat/totals.h"
 
 // Of one chunk of particles.
 typedef struct ncell_tally {

@@ -37,6 +37,9 @@ static double clearance_of(const ncell_survey *s, int32_t point, const nearcell_
 // Links that would balance inside a body add up, at its surface, to the area that is open.
 static bool survey_point(void *context, int32_t point, const nearcell_row *row, int) {
     const ncell_survey *s = context;
+    if (!ncell_surveys(s, point)) {
+        return true;
+    }
     const ncell_kernel kernel = {NEARCELL_CUBIC_SPLINE, s->dim};
     const double side = ncell_surveyed_width(s, point);
     const ncell_width width = ncell_width_of(kernel, NCELL_DEFAULT_SMOOTHING * side, 1);
@@ -86,15 +89,19 @@ static nearcell_status refuse_scale(const ncell_scene *scene, int body, double s
                                                                : "the spacing gives them");
 }
 
-static nearcell_status visit_rows(const ncell_scene *scene, ncell_survey *s,
-                                  nearcell_visitor *visitor) {
+double ncell_widest(const ncell_survey *s) {
     double largest = 0;
     for (int32_t point = 0; point < s->count; point++) {
         largest = ncell_most(largest, s->volume[point]);
     }
+    ncell_most_over(s->territory->team, &largest, 1);
+    return ncell_side(largest, s->dim);
+}
+
+static nearcell_status visit_rows(const ncell_scene *scene, ncell_survey *s,
+                                  nearcell_visitor *visitor) {
     const nearcell_points points = ncell_view(s->position, s->count, s->dim);
-    nearcell_options options =
-        NEARCELL_OPTIONS(2 * NCELL_DEFAULT_SMOOTHING * ncell_side(largest, s->dim));
+    nearcell_options options = NEARCELL_OPTIONS(2 * NCELL_DEFAULT_SMOOTHING * ncell_widest(s));
     options.threads = scene->model->options.threads;
     ncell_search_images(&options, s->box);
     return nearcell_search_visit(scene->search, &points, &options, visitor, s, scene->error);
@@ -105,18 +112,28 @@ typedef struct tally {
     double count, fullness, square, chance;
 } tally;
 
-// The volumes over the room that the points have, or 1 if that may be within `slack`.
-static double excess_of(ncell_survey *s, double slack) {
-    tally tallies[3] = {};
-    for (const ncell_finding *f = s->findings; f < s->findings + s->count; f++) {
-        for (tally *t = tallies + 1; t <= tallies + f->layers; t++) {
-            const double fullness = f->fullness;
-            *t = (tally){t->count + 1, t->fullness + fullness, t->square + fullness * fullness,
-                         t->chance + f->chance};
+static tally tally_of(const ncell_survey *s, int layers) {
+    double sums[4][2] = {};
+    for (int32_t point = 0; point < s->count; point++) {
+        const ncell_finding *f = &s->findings[point];
+        const double terms[4] = {1, f->fullness, (double)f->fullness * f->fullness, f->chance};
+        const bool counts = f->layers >= layers && ncell_surveys(s, point);
+        for (int k = 0; counts && k < 4; k++) {
+            ncell_add(sums[k], terms[k]);
         }
     }
-    const bool thin = tallies[2].count < 3;
-    const tally t = tallies[thin ? 1 : 2];
+    double totals[4];
+    for (int k = 0; k < 4; k++) {
+        totals[k] = ncell_total(s->territory->team, sums[k]);
+    }
+    return (tally){totals[0], totals[1], totals[2], totals[3]};
+}
+
+// The volumes over the room that the points have, or 1 if that may be within `slack`.
+static double excess_of(ncell_survey *s, double slack) {
+    const tally deep = tally_of(s, 2);
+    const bool thin = deep.count < 3;
+    const tally t = thin ? tally_of(s, 1) : deep;
     if (t.count < 3) {
         return 1;
     }
@@ -134,19 +151,22 @@ static nearcell_status look_once(const ncell_scene *scene, int body, ncell_surve
                                  double given_size) {
     const nearcell_status status = visit_rows(scene, s, survey_point);
     NCELL_TRY(status == NEARCELL_CANCELLED ? refuse_scale(scene, body, given_size, true) : status);
-    double all = 0;
-    int32_t repeats = 0;
-    for (const ncell_finding *f = s->findings; f < s->findings + s->count; f++) {
-        all += f->fullness;
-        repeats += f->repeated;
+    double sums[2] = {}; // of the fullness, and the repeats
+    for (int32_t point = 0; point < s->count; point++) {
+        if (ncell_surveys(s, point)) {
+            sums[0] += s->findings[point].fullness;
+            sums[1] += s->findings[point].repeated;
+        }
     }
-    if (repeats > 4 + s->count / 20) {
+    NCELL_TRY(ncell_meet_and_sum(s->territory->team, sums, 2, scene->error));
+    ncell_refresh(&s->fringe, s->findings, sizeof *s->findings);
+    if (sums[1] > 4 + floor(s->total / 20)) {
         return NCELL_REFUSE(scene->error, ncell_body_title(scene->model, body),
-                            ": %d of its points share their positions with others; "
+                            ": %.0f of its points share their positions with others; "
                             "does the file hold several frames, or ghost particles?",
-                            repeats);
+                            sums[1]);
     }
-    return all < SPARSEST / 2 * s->count && s->count > 8
+    return sums[0] < SPARSEST / 2 * s->total && s->total > 8
                ? refuse_scale(scene, body, given_size, false)
                : NEARCELL_OK;
 }
@@ -222,7 +242,8 @@ static void find_heir(const ncell_survey *s, int32_t point, const nearcell_row *
         const ncell_finding *other = &s->findings[row->indices[k]];
         if (other->exposed && !other->two_sided) {
             const double distance = ncell_length(offset_to(s, point, row, k));
-            if (distance < nearest) {
+            // The order of a row depends on the window, so it must not settle a tie.
+            if (distance < nearest || (distance == nearest && row->indices[k] < f->heir)) {
                 nearest = distance;
                 f->heir = row->indices[k];
             }
@@ -256,5 +277,7 @@ nearcell_status ncell_gather_openings(const ncell_scene *scene, ncell_survey *su
         const double gain = 0.3 * ncell_surveyed_width(survey, point) * f->curvature;
         f->opening = ncell_times(1 / (1 - ncell_most(ncell_least(gain, 0.25), -0.4)), f->opening);
     }
+    NCELL_TRY(ncell_meet(survey->territory->team, scene->error));
+    ncell_refresh(&survey->fringe, survey->findings, sizeof *survey->findings);
     return NEARCELL_OK;
 }

@@ -3,6 +3,7 @@
 #define NCELL_HEAT_SURVEY_H
 
 #include "heat/scene.h"
+#include "heat/totals.h"
 
 // Volumes that are this near to the room that the points have stay as given.
 #define NCELL_VOLUME_SLACK 0.03
@@ -23,6 +24,7 @@ typedef struct ncell_finding {
     bool repeated;        // another point is at the same place
 } ncell_finding;
 
+// In a team, the points are those of the window, and every sum is over all the ranks' own.
 typedef struct ncell_survey {
     int dim;
     int32_t count;
@@ -32,7 +34,17 @@ typedef struct ncell_survey {
     const nearcell_box *box;
     double disorder; // 0 for a lattice, and 1 for random points
     bool rescaled;
+    double total; // of the points
+    const ncell_territory *territory;
+    ncell_fringe fringe; // for the findings
 } ncell_survey;
+
+static inline bool ncell_surveys(const ncell_survey *survey, int32_t point) {
+    return ncell_owns(survey->territory, survey->position[point]);
+}
+
+// Of the widest point. It does not meet.
+double ncell_widest(const ncell_survey *survey);
 
 static inline double ncell_surveyed_width(const ncell_survey *survey, int32_t point) {
     return ncell_side(survey->volume[point], survey->dim);

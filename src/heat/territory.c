@@ -15,7 +15,7 @@ typedef struct ranks {
     int first, end;
 } ranks;
 
-static int middle_of(ranks r) { return r.first + (r.end - r.first) / 2; }
+static int middle_of(ranks r) { return ncell_middle_rank(r.first, r.end); }
 
 static ranks descend(const ncell_frontier *cuts, ranks r, ncell_vector position, int generations) {
     for (; generations > 0 && r.end - r.first > 1; generations--) {
@@ -127,16 +127,13 @@ static void cut_generation(const division *d, ruler *rulers) {
 }
 
 static void find_own_box(ncell_territory *t) {
-    t->own = (ncell_region){{{-INFINITY, -INFINITY, -INFINITY}}, {{INFINITY, INFINITY, INFINITY}}};
+    t->own = ncell_all_space();
     for (ranks r = {0, t->team->size}; r.end - r.first > 1;) {
-        const ncell_frontier cut = t->cuts[middle_of(r)];
-        if (t->team->rank < middle_of(r)) {
-            t->own.high.at[cut.axis] = ncell_least(t->own.high.at[cut.axis], cut.at);
-            r.end = middle_of(r);
-        } else {
-            t->own.low.at[cut.axis] = ncell_most(t->own.low.at[cut.axis], cut.at);
-            r.first = middle_of(r);
-        }
+        const int middle = middle_of(r);
+        const bool before = t->team->rank < middle;
+        ncell_region other = t->own;
+        ncell_split_box(t->cuts[middle], before ? &t->own : &other, before ? &other : &t->own);
+        r = before ? (ranks){r.first, middle} : (ranks){middle, r.end};
     }
 }
 

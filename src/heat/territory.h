@@ -3,7 +3,7 @@
 #ifndef NCELL_HEAT_TERRITORY_H
 #define NCELL_HEAT_TERRITORY_H
 
-#include "base/team.h"
+#include "base/fringe.h"
 #include "heat/periodic.h"
 #include "heat/shape.h"
 
@@ -12,6 +12,18 @@ typedef struct ncell_frontier {
     int axis;
     double at; // a whole number
 } ncell_frontier;
+
+static inline int ncell_middle_rank(int first, int end) { return first + (end - first) / 2; }
+
+static inline ncell_region ncell_all_space() {
+    return (ncell_region){{{-INFINITY, -INFINITY, -INFINITY}}, {{INFINITY, INFINITY, INFINITY}}};
+}
+
+// Two copies of a box become its parts.
+static inline void ncell_split_box(ncell_frontier cut, ncell_region *before, ncell_region *after) {
+    before->high.at[cut.axis] = ncell_least(before->high.at[cut.axis], cut.at);
+    after->low.at[cut.axis] = ncell_most(after->low.at[cut.axis], cut.at);
+}
 
 // All zeros is one rank's, which owns everything.
 typedef struct ncell_territory {
@@ -29,6 +41,12 @@ typedef struct ncell_cell_index {
 // even if this fails.
 nearcell_status ncell_divide(ncell_territory *territory, const ncell_cell_index *cells,
                              int32_t count, nearcell_error *error);
+
+// Meets. Each item begins with its position, and goes to every rank whose box is within `margin`:
+// scatter.c
+nearcell_status ncell_scatter(const ncell_territory *territory, const void *items, int32_t count,
+                              size_t size, double margin, ncell_gathered *arrived,
+                              nearcell_error *error);
 
 int ncell_owner_at(const ncell_territory *territory, ncell_vector position);
 

@@ -114,7 +114,7 @@ nearcell_status ncell_set_attribute(ncell_reader *reader, int which, int64_t poi
                                     int64_t line) {
     const ncell_attribute kind = reader->found[which - reader->dim];
     const char *objection = objection_to(reader, kind, value);
-    (*ncell_values_of(reader, kind))[point] = value;
+    (*ncell_values_of(reader, kind))[ncell_kept(reader, point)] = value;
     return objection ? NCELL_MALFORMED(reader, line, "the %s of point %lld is %g; it must be %s",
                                        ncell_column_name(reader, which), (long long)point, value,
                                        objection)

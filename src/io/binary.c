@@ -63,8 +63,11 @@ nearcell_status ncell_add_binary_points(ncell_reader *reader, const ncell_binary
     }
     reader->precision = narrow ? NEARCELL_FLOAT : NEARCELL_DOUBLE;
     NCELL_TRY(ncell_reserve_points(reader, reader->count + count));
-    int64_t place = reader->count * reader->dim;
     for (int64_t k = 0; k < count; k++) {
+        int64_t place = ncell_kept(reader, reader->count + k) * reader->dim;
+        if ((reader->count + k) % 65536 == 0) {
+            ncell_forget_pages(reader);
+        }
         for (int axis = 0; axis < reader->dim; axis++, place++) {
             const ncell_binary_column *column = &columns[axis];
             const double x = ncell_load_number(column->first + k * column->stride, column->type);

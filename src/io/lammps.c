@@ -228,7 +228,7 @@ static nearcell_status set_box(ncell_reader *reader, const frame *f) {
 static void unscale(const ncell_reader *reader, const frame *f) {
     const int *axes = f->declared.axes;
     const int dim = reader->dim;
-    for (int64_t atom = 0; atom < reader->count; atom++) {
+    for (int64_t atom = 0; atom < ncell_kept(reader, reader->count); atom++) {
         double *point = (double *)reader->xyz + atom * dim;
         double fractions[3] = {};
         memcpy(fractions, point, (size_t)dim * sizeof *point);

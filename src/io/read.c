@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,9 +64,45 @@ int ncell_load_file(const char *path, size_t most, char **bytes, size_t *size) {
     return failure;
 }
 
+// So that no rank of a team holds the whole file. Returns 0, or an errno.
+static int map_file(ncell_reader *reader, char **bytes) {
+    const int descriptor = open(reader->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat status = {};
+    void *pages =
+        descriptor < 0 || fstat(descriptor, &status)
+            ? MAP_FAILED
+            : mmap(nullptr, (size_t)status.st_size + 1, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    const int failure = pages == MAP_FAILED ? errno : 0;
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    *bytes = failure ? nullptr : pages;
+    reader->mapped = (size_t)status.st_size;
+    return failure;
+}
+
+void ncell_forget_pages(const ncell_reader *reader) {
+    if (reader->mapped) {
+        madvise((void *)reader->contents.begin, reader->mapped, MADV_DONTNEED);
+    }
+}
+
+static bool has_nul(const ncell_reader *reader, ncell_text text) {
+    bool found = false;
+    for (ptrdiff_t size = 0; !found && text.begin < text.end; text.begin += size) {
+        size = ncell_min(text.end - text.begin, 1 << 22);
+        found = memchr(text.begin, 0, (size_t)size);
+        ncell_forget_pages(reader);
+    }
+    return found;
+}
+
 nearcell_status ncell_open_reader(ncell_reader *reader, char **bytes) {
     size_t size = 0;
-    const int failure = ncell_load_file(reader->path, SIZE_MAX, bytes, &size);
+    const int failure = ncell_readers(reader)
+                            ? map_file(reader, bytes)
+                            : ncell_load_file(reader->path, SIZE_MAX, bytes, &size);
+    size += reader->mapped;
     if (failure || !*bytes) {
         ncell_blame(reader, 0, "cannot read: %s", strerror(failure));
         return failure == ENOMEM ? NEARCELL_OUT_OF_MEMORY : NEARCELL_FILE_ERROR;
@@ -125,7 +162,7 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
         return NCELL_MALFORMED(reader, 0, "cannot read %s files; %s", strrchr(reader->path, '.'),
                                advice);
     }
-    if (memchr(text.begin, 0, ncell_text_length(text))) {
+    if (has_nul(reader, text)) {
         return NCELL_MALFORMED(
             reader, 0, "the file has NUL bytes, so it is UTF-16 or binary; save text as UTF-8");
     }
@@ -146,9 +183,13 @@ static nearcell_status read_file(ncell_reader *reader, char **bytes, nearcell_po
                                (long long)reader->options.frame, found->name);
     }
     NCELL_TRY(found->read(reader));
+    const int64_t kept = ncell_kept(reader, reader->count);
+    if (reader->attributes) {
+        reader->attributes->total = reader->count;
+    }
     file->points = reader->precision == NEARCELL_FLOAT
-                       ? nearcell_points_float(reader->xyz, reader->count, reader->dim)
-                       : nearcell_points_double(reader->xyz, reader->count, reader->dim);
+                       ? nearcell_points_float(reader->xyz, kept, reader->dim)
+                       : nearcell_points_double(reader->xyz, kept, reader->dim);
     file->format = found->name;
     for (int axis = 0; axis < reader->dim; axis++) {
         file->columns[axis] = reader->columns[axis] + 1;
@@ -184,7 +225,11 @@ nearcell_status ncell_read_particles(const char *path, const nearcell_read_optio
     free(reader.fields);
     free(reader.xyz);
     free(reader.radii);
-    free(bytes);
+    if (!ncell_readers(&reader)) {
+        free(bytes);
+    } else if (bytes) {
+        munmap(bytes, reader.mapped + 1);
+    }
     return status;
 }
 

@@ -30,6 +30,7 @@ bool ncell_has_extension(const char *path, const char *list) {
 }
 
 nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count) {
+    count = ncell_kept(reader, count) + (ncell_readers(reader) != nullptr);
     if (count > NEARCELL_MAX_POINTS) {
         return NCELL_MALFORMED(reader, 0, "more points than the limit of %d", NEARCELL_MAX_POINTS);
     }
@@ -56,6 +57,7 @@ nearcell_status ncell_reserve_points(ncell_reader *reader, int64_t count) {
 }
 
 static nearcell_status report_progress(const ncell_reader *reader) {
+    ncell_forget_pages(reader);
     const double done = (double)(reader->cursor.at - reader->contents.begin);
     const double fraction = done / (double)ncell_text_length(reader->contents);
     return ncell_explain(ncell_report(&reader->options.progress, fraction), reader->count,
@@ -86,10 +88,16 @@ nearcell_status ncell_take_number(ncell_reader *reader, const ncell_text *row, i
 
 nearcell_status ncell_add_point(ncell_reader *reader, const ncell_text *row, int64_t line) {
     NCELL_TRY(ncell_reserve_points(reader, reader->count + 1));
-    double *point = (double *)reader->xyz + reader->count * reader->dim;
+    double *point = (double *)reader->xyz + ncell_kept(reader, reader->count) * reader->dim;
     for (int which = 0; which < ncell_columns_read(reader); which++) {
         NCELL_TRY(which < reader->dim ? ncell_take_number(reader, row, line, which, &point[which])
                                       : ncell_parse_attribute(reader, row, line, which));
+    }
+    for (int axis = 0; axis < reader->dim; axis++) {
+        reader->fractional[axis] = reader->fractional[axis] || point[axis] != floor(point[axis]);
+    }
+    if (reader->count < NCELL_OPENING_POINTS) {
+        reader->opening[reader->count] = point[0];
     }
     return ++reader->count % REPORT_EVERY ? NEARCELL_OK : report_progress(reader);
 }

@@ -2,7 +2,7 @@
 #ifndef NCELL_IO_READER_H
 #define NCELL_IO_READER_H
 
-#include "base/status.h"
+#include "base/team.h"
 #include "io/text.h"
 #include "nearcell/io.h"
 
@@ -18,10 +18,12 @@ typedef enum ncell_attribute {
 
 typedef struct ncell_attributes {
     const nearcell_heat_model *model; // for its materials and its unit of temperature
-    bool scaled;                      // lengths may be in any unit
+    int64_t total; // the points in the file. In the model's team, each rank keeps them in its turn
+    bool scaled;   // lengths may be in any unit
     double *values[NCELL_ATTRIBUTES]; // the caller frees them; NULL where there is no column
 } ncell_attributes;
 
+constexpr int NCELL_OPENING_POINTS = 10;
 constexpr int NCELL_MOST_READ = 3 + NCELL_ATTRIBUTES;
 
 // nearcell_read_points, with attributes if they are not NULL.
@@ -47,7 +49,12 @@ typedef struct ncell_reader {
     ncell_attribute found[NCELL_ATTRIBUTES];
     nearcell_precision precision;
     void *xyz;
-    int64_t count, capacity;
+    int64_t count;    // that have been read
+    int64_t capacity; // for those that are kept
+    size_t mapped;    // the size of the contents, if they are the file itself
+    // Of the points in text, kept or not: whether each axis has a fraction, and the first few x.
+    bool fractional[3];
+    double opening[NCELL_OPENING_POINTS];
     double *radii;
     int64_t frame;
     bool more_frames, has_box;
@@ -60,6 +67,20 @@ typedef struct ncell_reader {
 static inline int ncell_columns_read(const ncell_reader *reader) {
     return reader->dim + reader->found_count;
 }
+
+static inline const nearcell_team *ncell_readers(const ncell_reader *reader) {
+    return reader->attributes ? reader->attributes->model->team : nullptr;
+}
+
+// How many of the first `count` points are kept. A point that is not is read into the next one's
+// place.
+static inline int64_t ncell_kept(const ncell_reader *reader, int64_t count) {
+    const nearcell_team *team = ncell_readers(reader);
+    return team ? (count + team->size - 1 - team->rank) / team->size : count;
+}
+
+// Lets the system have back the pages of a mapped file that have been read.
+void ncell_forget_pages(const ncell_reader *reader);
 
 static inline double **ncell_values_of(ncell_reader *reader, ncell_attribute kind) {
     return kind == NCELL_RADIUS ? &reader->radii : &reader->attributes->values[kind];

@@ -179,27 +179,16 @@ static nearcell_status read_rows(ncell_reader *reader, const table *t) {
     return ncell_check_spelling(reader, t->layout.separator == ';');
 }
 
-static bool any_fraction(const ncell_reader *reader, int axis) {
-    const double *xyz = reader->xyz;
-    for (int64_t point = 0; point < reader->count; point++) {
-        if (xyz[point * reader->dim + axis] != floor(xyz[point * reader->dim + axis])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // Ids count up, or at least do not repeat.
 static bool runs_like_ids(const ncell_reader *reader) {
-    constexpr int ENOUGH = 10;
-    const double *xyz = reader->xyz;
-    const int64_t count = reader->count < ENOUGH ? reader->count : ENOUGH;
+    const double *x = reader->opening;
+    const int64_t count = ncell_min(reader->count, NCELL_OPENING_POINTS);
     bool counting = count > 2;
-    bool distinct = count == ENOUGH;
+    bool distinct = count == NCELL_OPENING_POINTS;
     for (int64_t point = 1; point < count; point++) {
-        counting = counting && xyz[point * reader->dim] == xyz[0] + (double)point;
+        counting = counting && x[point] == x[0] + (double)point;
         for (int64_t earlier = 0; earlier < point; earlier++) {
-            distinct = distinct && xyz[point * reader->dim] != xyz[earlier * reader->dim];
+            distinct = distinct && x[point] != x[earlier];
         }
     }
     return counting || distinct;
@@ -208,8 +197,8 @@ static bool runs_like_ids(const ncell_reader *reader) {
 // In a table with no names, a first column of ids would pass for x.
 static nearcell_status check_for_ids(const ncell_reader *reader, const table *t, int numbers) {
     const int dim = reader->dim;
-    if (reader->options.columns || dim < 2 || any_fraction(reader, 0) ||
-        !(any_fraction(reader, 1) || any_fraction(reader, dim - 1))) {
+    if (reader->options.columns || dim < 2 || reader->fractional[0] ||
+        !(reader->fractional[1] || reader->fractional[dim - 1])) {
         return NEARCELL_OK;
     }
     // A coordinate that happens to be whole is usually still written with a decimal mark.

@@ -89,6 +89,24 @@ def test_a_steady_part_from_a_mesh_beside_points():
     assert_alike(run(4, case, "shared"), run(0, case, "alone"), 1e-6)
 
 
+@pytest.mark.parametrize("name", ["points.csv", "points.npy"])
+def test_a_cloud_with_columns_is_read_in_turns_and_resumes(name):
+    random = np.random.default_rng(2)
+    points = lattice(9, 8, 40)[random.permutation(2880)] + random.uniform(-0.25, 0.25, (2880, 3))
+    columns = {
+        "mass": random.uniform(0.9, 1.1, 2880),
+        "h": random.uniform(1.1, 1.4, 2880),
+        "temperature": 100 * random.random(2880),
+    }
+    save_points(Path("points.csv"), points, **columns)
+    np.save("points.npy", np.genfromtxt("points.csv", delimiter=",", names=True))
+    case = unit_case(1, [{"points": name}], 0.5, probes={"middle": [4, 4, 20]})
+    del case["spacing"], case["bodies"][0]["temperature"]
+    run(3, case, "shared")
+    case["time"]["end"] = 1
+    assert_alike(run(2, case, "shared", "--resume"), run(0, case, "alone"))
+
+
 def test_ranks_with_no_particles_write_frames_that_open():
     case = unit_case(1, [box([0], [2], temperature="x")], 0.1)
     assert_alike(run(5, case, "shared"), run(0, case, "alone"))

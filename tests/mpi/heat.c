@@ -65,6 +65,8 @@ static nearcell_heat_model model_numbered(int number) {
                                 : number == LOOSE_DISC   ? model_of(2, loose_ball(2), 1)
                                 : number == SHORT_PERIOD ? model_of(3, &peg, 1)
                                                          : trial_of(number).model;
+    // The survey finds these volumes too small, so the first windows are too narrow.
+    model.spacing = number == LOOSE_BALL ? 0.8 : 1;
     if (number == SHORT_PERIOD) {
         model.periodic = (nearcell_periodic){{false, false, true}, {0}, {0, 0, 2}};
     }
@@ -141,12 +143,30 @@ static void compare_particles(const team *t, const nearcell_heat_model *m,
     free(numbers);
 }
 
+// This rank's stretch of a cloud that has no columns.
+static nearcell_cloud stretch_of(const team *t, const nearcell_cloud *whole) {
+    const int64_t first = whole->points.count * t->rank / t->size;
+    nearcell_cloud own = {whole->points, .first = first, .total = whole->points.count};
+    own.points.count = own.total * (t->rank + 1) / t->size - first;
+    for (int axis = 0; axis < own.points.dim; axis++) {
+        own.points.axis[axis] = (const char *)own.points.axis[axis] + first * own.points.stride;
+    }
+    return own;
+}
+
 static void test_model(const team *t, int number) {
     nearcell_heat_model model = model_numbered(number);
     model.method = (number + t->size) % 2 ? NEARCELL_EULER : NEARCELL_RKL2;
     now_testing("heat model %d on %d ranks", number, t->size);
     nearcell_heat *solvers[2];
+    nearcell_body body = *model.bodies;
+    const nearcell_cloud stretch =
+        number == LOOSE_BALL ? stretch_of(t, body.cloud) : (nearcell_cloud){};
     for (int k = 0; k < 2; k++) {
+        if (k && number == LOOSE_BALL) {
+            body.cloud = &stretch;
+            model.bodies = &body;
+        }
         model.team = k ? nearcell_mpi_team(t->mpi) : nullptr;
         EXPECT_OK(nearcell_heat_create(&model, &solvers[k], &last_error));
         EXPECT_OK(nearcell_heat_advance(solvers[k], 0.1, nullptr, &last_error));
@@ -210,6 +230,14 @@ static void test_faults_of_one_rank(const team *t) {
         model.smoothing = last ? 1.3 : 0;
         expect_everywhere(t, create_and_run(&model, nullptr), NEARCELL_BAD_ARGUMENT,
                           "differ in its smoothing");
+    }
+    if (t->size > 1) {
+        nearcell_cloud stretch = stretch_of(t, loose_ball(2)->cloud);
+        stretch.first -= last;
+        nearcell_heat_model overlapping = model_of(2, &(nearcell_body){.cloud = &stretch}, 1);
+        overlapping.team = model.team;
+        expect_everywhere(t, create_and_run(&overlapping, nullptr), NEARCELL_BAD_DATA,
+                          "not each of its");
     }
     // One that fails by itself tells the others, wherever they are.
     model.smoothing = 0;

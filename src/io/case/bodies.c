@@ -128,6 +128,12 @@ static nearcell_status make_cloud(ncell_document *document, imported *i, double 
         (nearcell_cloud){nearcell_points_double(xyz, points.count, points.dim), values[NCELL_MASS],
                          values[NCELL_SMOOTHING_LENGTH], values[NCELL_TEMPERATURE],
                          values[NCELL_MATERIAL] ? materials : nullptr};
+    const nearcell_team *team = i->attributes.model->team;
+    if (team) {
+        i->cloud.first = team->rank;
+        i->cloud.step = team->size;
+        i->cloud.total = i->attributes.total;
+    }
     nearcell_point_file_free(&i->file);
     return NEARCELL_OK;
 }
@@ -148,12 +154,14 @@ static nearcell_status load_points(ncell_node node, const char *path, imported *
 }
 
 // Programs write 2D points with a z of 0.
-static bool is_flat(const nearcell_points *points) {
+static bool is_flat(const nearcell_team *team, const nearcell_points *points) {
     int64_t point = 0;
     while (point < points->count && ncell_coordinate(points, points->dim - 1, point) == 0) {
         point++;
     }
-    return point == points->count;
+    double deep = point < points->count;
+    ncell_most_over(team, &deep, 1);
+    return deep == 0;
 }
 
 static nearcell_status read_points(nearcell_heat_model *model, ncell_node node,
@@ -167,10 +175,11 @@ static nearcell_status read_points(nearcell_heat_model *model, ncell_node node,
     i->attributes = (ncell_attributes){.model = model, .scaled = ncell_child(node, "scale").yaml};
     NCELL_TRY(load_points(node, file.path, i));
     nearcell_points *points = &i->file.points;
-    if (!points->count) {
+    NCELL_TRY(ncell_meet(model->team, node.document->error));
+    if (!i->attributes.total) {
         return NCELL_WRONG(node, "%.300s has no points", file.name);
     }
-    while (points->dim > (model->dim ? model->dim : 1) && is_flat(points)) {
+    while (points->dim > (model->dim ? model->dim : 1) && is_flat(model->team, points)) {
         points->dim--;
     }
     model->dim = model->dim ? model->dim : points->dim;

@@ -1,5 +1,6 @@
 // The top level of a case file.
 #include "io/case/case.h"
+#include "base/team.h"
 
 #include <strings.h>
 
@@ -227,13 +228,20 @@ static nearcell_status read_case(const char *path, nearcell_case *c, nearcell_er
 
 nearcell_status nearcell_case_read(const char *path, nearcell_case *heat_case,
                                    nearcell_error *error) {
+    return nearcell_case_read_shared(path, nullptr, heat_case, error);
+}
+
+nearcell_status nearcell_case_read_shared(const char *path, const nearcell_team *team,
+                                          nearcell_case *heat_case, nearcell_error *error) {
     if (!path || !heat_case) {
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "path or heat_case is NULL");
     }
-    *heat_case = (nearcell_case){.memory = calloc(1, sizeof(ncell_document))};
-    const nearcell_status status = heat_case->memory
-                                       ? read_case(path, heat_case, error)
-                                       : NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY, "out of memory");
+    *heat_case = (nearcell_case){.model.team = team && team->size > 1 ? team : nullptr,
+                                 .memory = calloc(1, sizeof(ncell_document))};
+    nearcell_status status = heat_case->memory
+                                 ? read_case(path, heat_case, error)
+                                 : NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY, "out of memory");
+    status = ncell_agree_at(heat_case->model.team, NCELL_IN_RUN, status, error);
     if (status != NEARCELL_OK) {
         nearcell_case_free(heat_case);
     }

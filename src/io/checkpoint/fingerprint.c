@@ -1,6 +1,6 @@
 // Digests of a model as its user gave it. They are part of the file's format: the numbers that go
 // in, and their order, cannot change without a new version.
-#include "base/util.h"
+#include "heat/portion.h"
 #include "io/checkpoint/checkpoint.h"
 
 #include <math.h>
@@ -98,14 +98,28 @@ static void add_materials(press *p) {
     }
 }
 
+static uint64_t sum_over_ranks(const press *p, uint64_t sum) {
+    double halves[2] = {(uint32_t)sum, (uint32_t)(sum >> 32)};
+    ncell_sum_over(nearcell_heat_now(p->heat)->team, halves, 2);
+    return (uint64_t)halves[0] + ((uint64_t)halves[1] << 32);
+}
+
+// Every number has its own place in a digest, so the ranks' sums add up.
+static void add_column(press *p, const nearcell_cloud *cloud, const double *values, double scale) {
+    ncell_digest own = {};
+    for (int64_t k = 0; values && k < cloud->points.count; k++) {
+        own.count = p->digest.count + (uint64_t)ncell_point_number(cloud, k);
+        ncell_digest_number(&own, scale * values[k]);
+    }
+    p->digest.sum += cloud->total ? sum_over_ranks(p, own.sum) : own.sum;
+    p->digest.count += values ? (uint64_t)ncell_cloud_total(cloud) : 0;
+}
+
 // Its positions and materials are among the particles'.
 static void add_cloud(press *p, const nearcell_cloud *cloud) {
-    const int64_t count = cloud->points.count;
-    for (int64_t k = 0; cloud->mass && k < count; k++) {
-        ncell_digest_number(&p->digest, 1e21 * cloud->mass[k]); // a grain's is far below 1e-9 kg
-    }
-    add_numbers(p, cloud->smoothing_length, count);
-    add_numbers(p, cloud->temperature, count);
+    add_column(p, cloud, cloud->mass, 1e21); // a grain's is far below 1e-9 kg
+    add_column(p, cloud, cloud->smoothing_length, 1);
+    add_column(p, cloud, cloud->temperature, 1);
 }
 
 static void add_bodies(press *p) {
@@ -167,7 +181,6 @@ static void add_sources(press *p) {
     }
 }
 
-// Each particle's four numbers have their own places in the digest, so the ranks' sums add up.
 static void add_particles(press *p) {
     const nearcell_heat_state *state = nearcell_heat_now(p->heat);
     for (int64_t first = 0; first < state->own_count; first += BATCH) {
@@ -184,9 +197,7 @@ static void add_particles(press *p) {
             ncell_digest_number(&p->digest, materials[k]);
         }
     }
-    double halves[2] = {(uint32_t)p->digest.sum, (uint32_t)(p->digest.sum >> 32)};
-    ncell_sum_over(state->team, halves, 2);
-    p->digest.sum = (uint64_t)halves[0] + ((uint64_t)halves[1] << 32);
+    p->digest.sum = sum_over_ranks(p, p->digest.sum);
 }
 
 // Three doubles of the particle with this number, if it is this rank's.
