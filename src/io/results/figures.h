@@ -13,9 +13,8 @@ void ncell_put_text(ncell_output *output, const char *text);
 
 // picture.c
 
-// An <img>, with its colours running from `low` to `high`, and this size in the page.
-void ncell_put_picture(ncell_output *output, const ncell_picture *picture, double low, double high,
-                       const double size[2]);
+// An <img> of this size in the page.
+void ncell_put_picture(ncell_output *output, const ncell_picture *picture, const double size[2]);
 void ncell_put_colour_bar(ncell_output *output, double low, double high, const char *unit);
 
 // gallery.c

@@ -10,7 +10,7 @@ static void put_profile(ncell_output *output, const ncell_recording *recording,
     for (int k = 0; k < picture->size[0]; k++) {
         points[k][0] =
             state->low[0] + (k + 0.5) * (state->high[0] - state->low[0]) / picture->size[0];
-        points[k][1] = picture->pixels[k].temperature;
+        points[k][1] = ncell_temperature_at(picture, k);
     }
     ncell_chart chart = {"x, m", ncell_degrees(&recording->heat_case->model), points[0],
                          picture->size[0], .stride = 2};
@@ -18,12 +18,11 @@ static void put_profile(ncell_output *output, const ncell_recording *recording,
     ncell_put_chart(output, &chart);
 }
 
-static void put_view(ncell_output *output, const ncell_view *view, const double range[2]) {
+static void put_view(ncell_output *output, const ncell_view *view) {
     const int *size = view->picture.size;
     const double scale = fmin(fmin(560.0 / size[0], 440.0 / size[1]), 1.6);
     NCELL_HTML(output, "<figure>");
-    ncell_put_picture(output, &view->picture, range[0], range[1],
-                      (double[]){scale * size[0], scale * size[1]});
+    ncell_put_picture(output, &view->picture, (double[]){scale * size[0], scale * size[1]});
     NCELL_HTML(
         output,
         "<figcaption>The surface, from the corner of x%s, y%s and zmax</figcaption></figure>\n",
@@ -35,8 +34,8 @@ static double tidy(double coordinate, double longest) {
     return fabs(coordinate) < 1e-6 * longest ? 0 : coordinate;
 }
 
-static void put_slice(ncell_output *output, const ncell_recording *recording, const ncell_slice *s,
-                      const double range[2]) {
+static void put_slice(ncell_output *output, const ncell_recording *recording,
+                      const ncell_slice *s) {
     const double *low = recording->state->low;
     const double *high = recording->state->high;
     const int dim = recording->heat_case->model.dim;
@@ -50,7 +49,7 @@ static void put_slice(ncell_output *output, const ncell_recording *recording, co
         size[k] = fmax(scale * (high[s->axes[k]] - low[s->axes[k]]), 24);
     }
     NCELL_HTML(output, "<figure class=cut>");
-    ncell_put_picture(output, &s->picture, range[0], range[1], size);
+    ncell_put_picture(output, &s->picture, size);
     NCELL_HTML(output, "<figcaption>");
     for (int k = 0; k < 2 && k < dim; k++) {
         NCELL_HTML(output, "%s %c %.4g to %.4g m", k ? ", &uarr;" : "&rarr;", "xyz"[s->axes[k]],
@@ -64,8 +63,8 @@ static void put_slice(ncell_output *output, const ncell_recording *recording, co
 }
 
 static void put_scale(ncell_output *output, const nearcell_heat_model *model,
-                      const ncell_snapshot *snapshot, const double range[2]) {
-    ncell_put_colour_bar(output, range[0], range[1], ncell_degrees(model));
+                      const ncell_snapshot *snapshot) {
+    ncell_put_colour_bar(output, snapshot->coldest, snapshot->hottest, ncell_degrees(model));
     if (snapshot->molten > 0) {
         NCELL_HTML(output,
                    "<p class=note>%.4g m&sup3;%s is molten. The cyan line is at half liquid.</p>\n",
@@ -76,9 +75,6 @@ static void put_scale(ncell_output *output, const nearcell_heat_model *model,
 void ncell_put_snapshot(ncell_output *output, const ncell_recording *recording,
                         const ncell_snapshot *snapshot) {
     const nearcell_heat_model *model = &recording->heat_case->model;
-    // A body that is all but uniform gets one colour.
-    const double least = 1e-4 * fmax(fabs(snapshot->hottest), 1e-90);
-    const double range[2] = {snapshot->coldest, fmax(snapshot->hottest, snapshot->coldest + least)};
     NCELL_HTML(output, "<div class=snapshot>");
     if (!recording->heat_case->steady) {
         NCELL_HTML(output, "<h3>At %.6g s</h3>\n", snapshot->time);
@@ -86,17 +82,17 @@ void ncell_put_snapshot(ncell_output *output, const ncell_recording *recording,
     // In 3D the scale goes under the view, with the slices beside them.
     if (model->dim == 3) {
         NCELL_HTML(output, "<div class=row><div>");
-        put_view(output, &snapshot->view, range);
-        put_scale(output, model, snapshot, range);
+        put_view(output, &snapshot->view);
+        put_scale(output, model, snapshot);
         NCELL_HTML(output, "</div><div class='row cuts'>");
     }
     for (int k = 0; k < snapshot->count; k++) {
-        put_slice(output, recording, &snapshot->slices[k], range);
+        put_slice(output, recording, &snapshot->slices[k]);
     }
     if (model->dim == 3) {
         NCELL_HTML(output, "</div></div>");
     } else {
-        put_scale(output, model, snapshot, range);
+        put_scale(output, model, snapshot);
     }
     if (model->dim == 1) {
         put_profile(output, recording, &snapshot->slices[0].picture);

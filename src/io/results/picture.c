@@ -1,29 +1,28 @@
 // Pictures as embedded PNG images, and their colour bar.
+#include "base/util.h"
 #include "io/results/figures.h"
 
-#include <errno.h>
 #include <math.h>
 #include <png.h>
 #include <stdlib.h>
 
 // From cold to hot. They grow steadily lighter, so they can be read in grey too.
 constexpr int STOPS = 7;
-constexpr int SHADES = 255;
+constexpr int SHADES = 256;
 static const unsigned char stops[STOPS][3] = {{16, 14, 70},   {72, 24, 130},  {140, 38, 130},
                                               {204, 62, 96},  {242, 116, 50}, {250, 184, 44},
                                               {250, 246, 150}};
 
 static const unsigned char outline[4] = {0, 224, 255, 255};
 
-static void colour_in(const ncell_pixel *pixel, double low, double high, unsigned char colour[4]) {
-    const double shade = floor((pixel->temperature - low) / (high - low) * SHADES);
-    const double at = (fmax(fmin(shade, SHADES - 1), 0) + 0.5) / SHADES * (STOPS - 1);
+static void colour_in(double part, double light, unsigned char colour[4]) {
+    const double at = (round(part * (SHADES - 1)) + 0.5) / SHADES * (STOPS - 1);
     const int stop = (int)at;
     // Some of the light comes back white, or the darkest colours would show no shape.
-    const double sheen = 150 * fmax(pixel->light - 1, 0);
+    const double sheen = 150 * fmax(light - 1, 0);
     for (int k = 0; k < 3; k++) {
         const double plain = stops[stop][k] + (at - stop) * (stops[stop + 1][k] - stops[stop][k]);
-        colour[k] = (unsigned char)(plain * fmin(pixel->light, 1) + sheen * (1 - plain / 255));
+        colour[k] = (unsigned char)(plain * fmin(light, 1) + sheen * (1 - plain / 255));
     }
     colour[3] = 255;
 }
@@ -36,8 +35,8 @@ static bool is_on_rim(const ncell_picture *picture, int x, int y) {
                                    y > 0 ? pixel - width : pixel,
                                    y + 1 < picture->size[1] ? pixel + width : pixel};
     bool rim = false;
-    for (int k = 0; k < 4 && pixel->liquid >= 0.5; k++) {
-        rim |= !isnan(around[k]->temperature) && around[k]->liquid < 0.5;
+    for (int k = 0; k < 4 && pixel->molten; k++) {
+        rim |= !isinf(around[k]->distance) && !around[k]->molten;
     }
     return rim;
 }
@@ -56,8 +55,8 @@ static void put_base64(ncell_output *output, const unsigned char *bytes, size_t 
     }
 }
 
-void ncell_put_picture(ncell_output *output, const ncell_picture *picture, double low, double high,
-                       const double size[2]) {
+nearcell_status ncell_develop_picture(ncell_picture *picture, double low, double high,
+                                      nearcell_error *error) {
     const int width = picture->size[0];
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)width,
@@ -65,28 +64,32 @@ void ncell_put_picture(ncell_output *output, const ncell_picture *picture, doubl
                        .format = PNG_FORMAT_RGBA,
                        .flags = PNG_IMAGE_FLAG_FAST};
     const int count = width * picture->size[1];
-    png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
-    unsigned char (*colours)[4] = calloc((size_t)count * sizeof *colours + bytes, 1);
+    picture->png_size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    picture->png = malloc(picture->png_size);
+    unsigned char (*colours)[4] = calloc((size_t)count, sizeof *colours);
     for (int k = 0; colours && k < count; k++) {
         if (is_on_rim(picture, k % width, k / width)) {
             memcpy(colours[k], outline, sizeof outline);
-        } else if (!isnan(picture->pixels[k].temperature)) {
-            colour_in(&picture->pixels[k], low, high, colours[k]);
+        } else if (!isinf(picture->pixels[k].distance)) {
+            colour_in((ncell_temperature_at(picture, k) - low) / (high - low),
+                      picture->pixels[k].light / 100.0, colours[k]);
         }
     }
     // A negative stride puts the first row at the bottom.
-    if (colours && png_image_write_to_memory(&image, colours + count, &bytes, 0, colours,
-                                             -4 * width, nullptr)) {
-        NCELL_HTML(output,
-                   "<img alt='Temperature' style='width:%.0fpx;aspect-ratio:%.0f/%.0f' "
-                   "src='data:image/png;base64,",
-                   size[0], size[0], size[1]);
-        put_base64(output, colours[count], bytes);
-        NCELL_HTML(output, "'>");
-    } else {
-        output->failure = ENOMEM;
-    }
+    const bool done = colours && picture->png &&
+                      png_image_write_to_memory(&image, picture->png, &picture->png_size, 0,
+                                                colours, -4 * width, nullptr);
     free(colours);
+    return done ? NEARCELL_OK : NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY, "out of memory");
+}
+
+void ncell_put_picture(ncell_output *output, const ncell_picture *picture, const double size[2]) {
+    NCELL_HTML(output,
+               "<img alt='Temperature' style='width:%.0fpx;aspect-ratio:%.0f/%.0f' "
+               "src='data:image/png;base64,",
+               size[0], size[0], size[1]);
+    put_base64(output, picture->png, picture->png_size);
+    NCELL_HTML(output, "'>");
 }
 
 void ncell_put_colour_bar(ncell_output *output, double low, double high, const char *unit) {

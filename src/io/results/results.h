@@ -7,6 +7,8 @@
 #include "io/vtp.h"
 #include "nearcell/grid.h"
 
+#include <math.h>
+
 typedef struct ncell_recording {
     const nearcell_case *heat_case;
     const nearcell_heat *heat;
@@ -79,28 +81,43 @@ nearcell_status ncell_replay_tables(ncell_tables *tables);
 nearcell_status ncell_add_row(ncell_tables *tables);
 void ncell_finish_tables(ncell_tables *tables);
 
-// Pictures of the temperature: slice.c and view.c
+// Pictures of the temperature: slice.c, view.c and picture.c
 
 constexpr int NCELL_MOST_PIXELS = 600; // on a side
 
+// Pixels are small, as every rank draws the whole picture however few particles it has.
 typedef struct ncell_pixel {
-    double temperature; // NaN where there is no particle
-    double distance; // of the particle that it shows: squared in a slice, and the depth in a view
-    float liquid;    // its fraction
-    float light;     // 1 leaves the colour as it is
+    float distance; // to its particle, or infinite: squared in a slice, and the depth in a view
+    uint16_t level; // of temperature, from the model's coldest to its hottest
+    uint8_t light;  // in percent
+    bool molten;    // at least half
 } ncell_pixel;
 
 typedef struct ncell_picture {
     int size[2];
-    ncell_pixel *pixels; // from the bottom row up
+    double coldest, span; // of the levels
+    ncell_pixel *pixels;  // from the bottom row up
+    unsigned char *png;
+    size_t png_size;
 } ncell_picture;
 
 // Gives a picture of this size its pixels, all clear.
-nearcell_status ncell_blank_picture(ncell_picture *picture, nearcell_error *error);
+nearcell_status ncell_blank_picture(const ncell_recording *recording, ncell_picture *picture);
+
+// NaN where there is no particle.
+static inline double ncell_temperature_at(const ncell_picture *picture, int pixel) {
+    const ncell_pixel p = picture->pixels[pixel];
+    return isinf(p.distance) ? NAN
+                             : picture->coldest + p.level / (double)UINT16_MAX * picture->span;
+}
 
 // Meets, and gives each pixel the nearest particle of all ranks'.
 nearcell_status ncell_merge_pictures(const ncell_recording *recording,
                                      const ncell_picture *picture);
+
+// Makes its PNG, with the colours running from `low` to `high`.
+nearcell_status ncell_develop_picture(ncell_picture *picture, double low, double high,
+                                      nearcell_error *error);
 
 typedef struct ncell_slice {
     int axes[2];  // to the right, and upward
@@ -112,6 +129,10 @@ typedef struct ncell_particle {
     double position[3], temperature, liquid;
     double width; // of the room that it stands for
 } ncell_particle;
+
+// Shows the particle in that pixel, unless a nearer one is there.
+void ncell_show(const ncell_picture *picture, ncell_pixel *pixel, const ncell_particle *particle,
+                float distance);
 
 typedef void ncell_painter(void *context, const ncell_particle *particle);
 void ncell_for_particles(const ncell_recording *recording, ncell_painter *paint, void *context);
@@ -126,13 +147,14 @@ nearcell_status ncell_draw_view(const ncell_recording *recording, const double f
                                 ncell_view *view);
 
 typedef struct ncell_snapshot {
-    double time, coldest, hottest; // in the pictures
+    double time, coldest, hottest; // the ends of the colour scale
     double molten;
     int count;
     ncell_slice slices[3];
     ncell_view view; // only in 3D
 } ncell_snapshot;
 
+// Only the first rank keeps it, as PNGs; a 1D slice keeps its pixels too.
 nearcell_status ncell_take_snapshot(const ncell_recording *recording, ncell_snapshot *snapshot);
 void ncell_free_snapshot(ncell_snapshot *snapshot);
 

@@ -38,36 +38,32 @@ void ncell_for_particles(const ncell_recording *recording, ncell_painter *paint,
     }
 }
 
-nearcell_status ncell_blank_picture(ncell_picture *picture, nearcell_error *error) {
+nearcell_status ncell_blank_picture(const ncell_recording *recording, ncell_picture *picture) {
     const size_t count = (size_t)picture->size[0] * (size_t)picture->size[1];
+    picture->coldest = recording->state->coldest;
+    picture->span = recording->state->hottest - picture->coldest;
     picture->pixels = malloc(count * sizeof *picture->pixels);
     if (!picture->pixels) {
-        return NCELL_FAIL(error, NEARCELL_OUT_OF_MEMORY, "out of memory");
+        return NCELL_FAIL(recording->error, NEARCELL_OUT_OF_MEMORY, "out of memory");
     }
     for (size_t k = 0; k < count; k++) {
-        picture->pixels[k] = (ncell_pixel){NAN, INFINITY, .light = 1};
+        picture->pixels[k] = (ncell_pixel){.distance = INFINITY};
     }
     return NEARCELL_OK;
 }
 
-// Keeps the `width` values of the rank whose key is least, and on a tie of the lowest rank. `room`
-// is for twice `count` numbers.
-static void keep_least(const nearcell_team *team, double *keys, double *values, int count,
-                       int width, double *room) {
-    double *ranks = room + count;
-    for (int k = 0; k < count; k++) {
-        room[k] = -keys[k];
+// Of two particles at one distance the warmer shows, so a picture does not depend on their order.
+static int warmth(ncell_pixel pixel) { return 2 * pixel.level + pixel.molten; }
+
+void ncell_show(const ncell_picture *picture, ncell_pixel *pixel, const ncell_particle *particle,
+                float distance) {
+    if (distance <= pixel->distance) {
+        const double part = (particle->temperature - picture->coldest) / picture->span;
+        const double level = part > 0 ? (part < 1 ? part : 1) * UINT16_MAX + 0.5 : 0;
+        const ncell_pixel shown = {distance, (uint16_t)level, .light = 100,
+                                   particle->liquid >= 0.5};
+        *pixel = distance < pixel->distance || warmth(shown) > warmth(*pixel) ? shown : *pixel;
     }
-    ncell_most_over(team, room, count);
-    for (int k = 0; k < count; k++) {
-        ranks[k] = keys[k] == -room[k] ? -(double)ncell_rank(team) : -HUGE_VAL;
-        keys[k] = -room[k];
-    }
-    ncell_most_over(team, ranks, count);
-    for (int k = 0; k < count * width; k++) {
-        values[k] = ranks[k / width] == -ncell_rank(team) ? values[k] : 0;
-    }
-    ncell_sum_over(team, values, count * width);
 }
 
 nearcell_status ncell_merge_pictures(const ncell_recording *recording,
@@ -79,15 +75,19 @@ nearcell_status ncell_merge_pictures(const ncell_recording *recording,
     for (int first = 0; first < total; first += PIXELS) {
         const int count = (int)ncell_min(total - first, PIXELS);
         ncell_pixel *pixels = picture->pixels + first;
-        double keys[PIXELS], values[PIXELS][2], room[2 * PIXELS];
+        double nearness[PIXELS], warmths[PIXELS];
         for (int k = 0; k < count; k++) {
-            keys[k] = pixels[k].distance;
-            values[k][0] = pixels[k].temperature;
-            values[k][1] = pixels[k].liquid;
+            nearness[k] = -pixels[k].distance;
         }
-        keep_least(team, keys, (double *)values, count, 2, room);
+        ncell_most_over(team, nearness, count);
         for (int k = 0; k < count; k++) {
-            pixels[k] = (ncell_pixel){values[k][0], keys[k], (float)values[k][1], 1};
+            warmths[k] = pixels[k].distance == -nearness[k] ? warmth(pixels[k]) : 0;
+        }
+        ncell_most_over(team, warmths, count);
+        for (int k = 0; k < count; k++) {
+            const int most = (int)warmths[k];
+            pixels[k] =
+                (ncell_pixel){(float)-nearness[k], (uint16_t)(most / 2), .light = 100, most % 2};
         }
     }
     return NEARCELL_OK;
@@ -115,6 +115,19 @@ static void seek_focus(void *context, const ncell_particle *particle) {
         f->square = square;
         memcpy(f->position, particle->position, sizeof f->position);
     }
+}
+
+// Takes the focus of the rank whose own is nearest, or on a tie of the lowest rank.
+static void agree_on_focus(const nearcell_team *team, focus *f) {
+    double nearness = -f->square;
+    ncell_most_over(team, &nearness, 1);
+    const double claim = -ncell_rank(team);
+    double winner = f->square == -nearness ? claim : -HUGE_VAL;
+    ncell_most_over(team, &winner, 1);
+    for (int axis = 0; axis < 3; axis++) {
+        f->position[axis] = winner == claim ? f->position[axis] : 0;
+    }
+    ncell_sum_over(team, f->position, 3);
 }
 
 typedef struct canvas {
@@ -147,11 +160,9 @@ static void paint(void *context, const ncell_particle *particle) {
         for (int64_t x = low[0]; x <= high[0]; x++) {
             const double dx = ((double)x - at[0]) * c->pixel[0];
             const double dy = ((double)y - at[1]) * c->pixel[1];
-            const double square = dx * dx + dy * dy + off * off;
-            ncell_pixel *pixel = &slice->picture.pixels[y * size[0] + x];
-            if (square < pixel->distance) {
-                *pixel = (ncell_pixel){particle->temperature, square, (float)particle->liquid, 1};
-            }
+            const float square =
+                (float)((dx * dx + dy * dy + off * off) / (c->pixel[0] * c->pixel[1]));
+            ncell_show(&slice->picture, &slice->picture.pixels[y * size[0] + x], particle, square);
         }
     }
 }
@@ -170,17 +181,34 @@ static nearcell_status draw(const ncell_recording *recording, ncell_slice *slice
         slice->picture.size[k] = (int)fmax(fmin(pixels, NCELL_MOST_PIXELS), 1);
         c.pixel[k] = extent / slice->picture.size[k];
     }
-    NCELL_TRY(ncell_blank_picture(&slice->picture, recording->error));
+    NCELL_TRY(ncell_blank_picture(recording, &slice->picture));
     ncell_for_particles(recording, paint, &c);
     return ncell_merge_pictures(recording, &slice->picture);
 }
 
 static void widen_range(ncell_snapshot *snapshot, const ncell_picture *picture) {
     for (int k = 0; k < picture->size[0] * picture->size[1]; k++) {
-        const double temperature = picture->pixels[k].temperature;
+        const double temperature = ncell_temperature_at(picture, k);
         snapshot->coldest = temperature < snapshot->coldest ? temperature : snapshot->coldest;
         snapshot->hottest = temperature > snapshot->hottest ? temperature : snapshot->hottest;
     }
+}
+
+static nearcell_status develop(const ncell_recording *recording, ncell_snapshot *snapshot) {
+    // A body that is all but uniform gets one colour.
+    const double least = 1e-4 * fmax(fabs(snapshot->hottest), 1e-90);
+    snapshot->hottest = fmax(snapshot->hottest, snapshot->coldest + least);
+    const int dim = recording->heat_case->model.dim;
+    for (int k = 0; k < snapshot->count + (dim == 3); k++) {
+        ncell_picture *picture = k < 3 ? &snapshot->slices[k].picture : &snapshot->view.picture;
+        NCELL_TRY(
+            ncell_develop_picture(picture, snapshot->coldest, snapshot->hottest, recording->error));
+        if (dim > 1) {
+            free(picture->pixels);
+            picture->pixels = nullptr;
+        }
+    }
+    return NEARCELL_OK;
 }
 
 nearcell_status ncell_take_snapshot(const ncell_recording *recording, ncell_snapshot *snapshot) {
@@ -189,7 +217,7 @@ nearcell_status ncell_take_snapshot(const ncell_recording *recording, ncell_snap
     focus f = {recording->state, .square = INFINITY};
     ncell_for_particles(recording, seek_focus, &f);
     NCELL_TRY(ncell_meet(recording->state->team, recording->error));
-    keep_least(recording->state->team, &f.square, f.position, 1, 3, (double[2]){});
+    agree_on_focus(recording->state->team, &f);
     *snapshot = (ncell_snapshot){recording->state->time, INFINITY, -INFINITY,
                                  recording->state->molten, .count = solid ? 3 : 1};
     for (int k = 0; k < snapshot->count; k++) {
@@ -200,17 +228,20 @@ nearcell_status ncell_take_snapshot(const ncell_recording *recording, ncell_snap
     }
     NCELL_TRY(solid ? ncell_draw_view(recording, f.position, &snapshot->view) : NEARCELL_OK);
     widen_range(snapshot, &snapshot->view.picture);
-    if (!ncell_leads(recording)) {
-        ncell_free_snapshot(snapshot);
-        snapshot->time = recording->state->time;
+    if (ncell_leads(recording)) {
+        return develop(recording, snapshot);
     }
+    ncell_free_snapshot(snapshot);
+    snapshot->time = recording->state->time;
     return NEARCELL_OK;
 }
 
 void ncell_free_snapshot(ncell_snapshot *snapshot) {
     for (int k = 0; k < snapshot->count; k++) {
         free(snapshot->slices[k].picture.pixels);
+        free(snapshot->slices[k].picture.png);
     }
+    free(snapshot->view.picture.png);
     free(snapshot->view.picture.pixels);
     *snapshot = (ncell_snapshot){};
 }

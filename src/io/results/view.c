@@ -131,10 +131,7 @@ static void paint(void *context, const ncell_particle *particle) {
             ncell_pixel *pixel = &c->picture->pixels[y * size[0] + x];
             if (depth - 0.87 * width < pixel->distance) {
                 const double distance = depth + entry(c, x - at[0], y - at[1], width / 2);
-                if (distance < pixel->distance) {
-                    *pixel =
-                        (ncell_pixel){particle->temperature, distance, (float)particle->liquid, 1};
-                }
+                ncell_show(c->picture, pixel, particle, (float)distance);
             }
         }
     }
@@ -162,7 +159,7 @@ static void light_up(const ncell_picture *picture, double step) {
     for (int y = 0; y < picture->size[1]; y++) {
         for (int x = 0; x < picture->size[0]; x++) {
             ncell_pixel *pixel = &picture->pixels[y * picture->size[0] + x];
-            if (isnan(pixel->temperature)) {
+            if (isinf(pixel->distance)) {
                 continue;
             }
             const double normal[3] = {slope_at(picture, x, y, 1, 0), slope_at(picture, x, y, 0, 1),
@@ -174,7 +171,7 @@ static void light_up(const ncell_picture *picture, double step) {
                 hidden |= depth_at(picture, x + side * (k < 2), y + side * (k >= 2)) <
                           pixel->distance - step;
             }
-            pixel->light = (float)((0.74 + 0.48 * (facing > 0 ? facing : 0)) * (hidden ? 0.7 : 1));
+            pixel->light = (uint8_t)((74 + 48 * (facing > 0 ? facing : 0)) * (hidden ? 0.7 : 1));
         }
     }
 }
@@ -200,7 +197,7 @@ nearcell_status ncell_draw_view(const ncell_recording *recording, const double f
     for (int k = 0; k < 2; k++) {
         view->picture.size[k] = (int)(spans[k] / c.pixel) + 3;
     }
-    NCELL_TRY(ncell_blank_picture(&view->picture, recording->error));
+    NCELL_TRY(ncell_blank_picture(recording, &view->picture));
     c.cells = find_occupancy(recording, view->sides);
     ncell_for_particles(recording, paint, &c);
     free(c.cells.filled);
