@@ -65,21 +65,21 @@ bool ncell_route_reserve(ncell_route *route, size_t size) {
            ncell_reserve(&route->packed, route->sent, size);
 }
 
-// With `incoming`, receives into it. Otherwise sends from `outgoing`.
-static void post(ncell_route *route, const int64_t *counts, size_t size, const char *outgoing,
-                 char *incoming) {
+typedef enum direction { RECEIVE, SEND } direction;
+
+// The buffer is written only when receiving.
+static void post(ncell_route *route, direction way, const int64_t *counts, size_t size,
+                 char *buffer) {
     MPI_Request *requests = route->requests.data;
     int64_t offset = 0;
     for (int rank = 0; rank < route->group.size; rank++) {
         for (const int64_t end = offset + counts[rank] * (int64_t)size; offset < end;) {
             const int bytes = (int)ncell_min(end - offset, PIECE_BYTES);
             MPI_Request *request = &requests[route->under_way++];
-            if (incoming) {
-                MPI_Irecv(incoming + offset, bytes, MPI_BYTE, rank, TAG, route->group.comm,
-                          request);
-            } else if (outgoing) {
-                MPI_Isend(outgoing + offset, bytes, MPI_BYTE, rank, TAG, route->group.comm,
-                          request);
+            if (way == RECEIVE) {
+                MPI_Irecv(buffer + offset, bytes, MPI_BYTE, rank, TAG, route->group.comm, request);
+            } else {
+                MPI_Isend(buffer + offset, bytes, MPI_BYTE, rank, TAG, route->group.comm, request);
             }
             offset += bytes;
         }
@@ -91,8 +91,8 @@ void ncell_route_begin(ncell_route *route, const void *source, void *destination
         ncell_pick(route->indices, route->sent, size, source, route->packed.data);
         source = route->packed.data;
     }
-    post(route, route->receive_counts, size, nullptr, destination);
-    post(route, route->send_counts, size, source, nullptr);
+    post(route, RECEIVE, route->receive_counts, size, destination);
+    post(route, SEND, route->send_counts, size, (char *)source);
 }
 
 void ncell_route_end(ncell_route *route) {
@@ -103,8 +103,8 @@ void ncell_route_end(ncell_route *route) {
 }
 
 const void *ncell_route_reply(ncell_route *route, const void *replies, size_t size) {
-    post(route, route->send_counts, size, nullptr, route->packed.data);
-    post(route, route->receive_counts, size, replies, nullptr);
+    post(route, RECEIVE, route->send_counts, size, route->packed.data);
+    post(route, SEND, route->receive_counts, size, (char *)replies);
     ncell_route_end(route);
     return route->packed.data;
 }
