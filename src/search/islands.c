@@ -71,6 +71,7 @@ nearcell_status ncell_find_islands(ncell_islands *islands, const nearcell_points
     }
     ncell_release(&scratch);
     free(landmarks.keys);
+    landmarks.keys = nullptr;
     if (status == NEARCELL_OK) {
         islands->origin = ncell_allocate(landmarks.count, sizeof *islands->origin);
         islands->first_quantum = ncell_allocate(landmarks.count, sizeof *islands->first_quantum);
