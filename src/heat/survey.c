@@ -34,6 +34,10 @@ static double clearance_of(const ncell_survey *s, int32_t point, const nearcell_
     return nearest / width;
 }
 
+// An opening is summed in whole multiples of this part of a cell's face. On a lattice, its last bit
+// can decide a test, so that must not depend on the order of a row, which a rank's window changes.
+static constexpr double GRAIN = 0x1p-48;
+
 // Links that would balance inside a body add up, at its surface, to the area that is open.
 static bool survey_point(void *context, int32_t point, const nearcell_row *row, int) {
     const ncell_survey *s = context;
@@ -45,6 +49,7 @@ static bool survey_point(void *context, int32_t point, const nearcell_row *row, 
     const ncell_width width = ncell_width_of(kernel, NCELL_DEFAULT_SMOOTHING * side, 1);
     ncell_finding f = {.heir = -1, .layers = 2};
     ncell_region spread = {};
+    ncell_vector grains = {};
     double fullness = 0;
     double chance = 0;
     const double per_axis = 1.0 / s->dim;
@@ -53,13 +58,16 @@ static bool survey_point(void *context, int32_t point, const nearcell_row *row, 
         const ncell_vector offset = offset_to(s, point, row, k);
         const double square = ncell_dot(offset, offset);
         const double weight = s->volume[other] * ncell_slope(kernel, width, sqrt(square));
-        f.opening = ncell_along(f.opening, -2 * s->volume[point] * weight, offset);
+        for (int axis = 0; axis < 3; axis++) {
+            grains.at[axis] += rint(-2 / GRAIN * side * weight * offset.at[axis]);
+        }
         f.repeated |= square < 1e-8 * side * side;
         const double share = weight * square * per_axis;
         fullness += share;
         chance += share * share;
         ncell_enclose(&spread, weight > 0 ? offset : (ncell_vector){});
     }
+    f.opening = ncell_times(GRAIN * s->volume[point] / side, grains);
     const double area = ncell_length(f.opening);
     if (area * side > LEAST_OPENING * s->volume[point]) {
         f.clearance = (float)clearance_of(s, point, row, ncell_times(1 / area, f.opening));
