@@ -263,6 +263,9 @@ static int run_job(int argc, char **argv, job *j) {
     }
     if (j->help) {
         fputs(j->leads ? help : "", stdout);
+        nearcell_team_agree(j->company.team,
+                            fail(&j->error, NEARCELL_BAD_ARGUMENT, "only some ranks ask for help"),
+                            &j->error);
         return 0;
     }
     const nearcell_status status = work(j);

@@ -11,6 +11,9 @@
 // Starting MPI takes longer than a small case does, so a plain run goes without. These are the
 // variables of Open MPI, of MPICH and its kin, and of srun.
 static bool has_company() {
+    if (getenv("NEARCELL_ALONE")) {
+        return false;
+    }
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++) {
         const char *size = getenv(sizes[k]);

@@ -50,18 +50,59 @@ static nearcell_status check_division(const nearcell_heat_model *m, int body,
                               sums[0], (long long)cloud->total);
 }
 
-// Ranks with unlike models would wait for each other at different places.
-static nearcell_status check_alike(const nearcell_heat_model *m, nearcell_error *error) {
-    double bodies = 0;
+// Folds numbers into one that depends on their order.
+static double mix(double sum, const double *numbers, int64_t count) {
+    for (int64_t k = 0; k < count; k++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &numbers[k], sizeof bits);
+        bits = (bits + (uint64_t)sum) * UINT64_C(0x9E3779B97F4A7C15);
+        sum = (double)((bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15) >> 11);
+    }
+    return sum;
+}
+
+#define MIX(sum, ...)                                                                              \
+    ((sum) = mix((sum), (const double[]){__VA_ARGS__},                                             \
+                 sizeof((const double[]){__VA_ARGS__}) / sizeof(double)))
+
+typedef struct constants {
+    double materials, bodies, contacts, boundaries, sources;
+} constants;
+
+static constants constants_of(const nearcell_heat_model *m) {
+    constants c = {m->material_count, m->body_count, m->contact_count, m->boundary_count,
+                   m->source_count};
+    for (int k = 0; k < m->material_count; k++) {
+        const nearcell_material *s = &m->materials[k];
+        MIX(c.materials, s->density, s->specific_heat, s->conductivity, s->latent_heat, s->solidus,
+            s->liquidus);
+    }
     for (int k = 0; k < m->body_count; k++) {
         const nearcell_body *b = &m->bodies[k];
-        double sum = b->shape.radius + (double)b->shape.mesh.count + b->hole + b->material +
-                     (b->cloud ? (double)ncell_cloud_total(b->cloud) + columns_of(b->cloud) : 0);
-        for (int axis = 0; axis < m->dim; axis++) {
-            sum += (axis + 1) * (b->shape.start[axis] + M_PI * b->shape.end[axis]);
-        }
-        bodies += (k + 1) * sum;
+        const nearcell_shape *s = &b->shape;
+        MIX(c.bodies, s->kind, s->radius, b->hole, b->material, b->temperature.constant,
+            b->cloud ? (double)ncell_cloud_total(b->cloud) + columns_of(b->cloud) : 0);
+        c.bodies = mix(mix(c.bodies, s->start, m->dim), s->end, m->dim);
+        c.bodies = mix(c.bodies, s->mesh.corners, s->kind == NEARCELL_MESH ? 9 * s->mesh.count : 0);
     }
+    for (int k = 0; k < m->contact_count; k++) {
+        MIX(c.contacts, m->contacts[k].resistance);
+    }
+    for (int k = 0; k < m->boundary_count; k++) {
+        const nearcell_boundary *b = &m->boundaries[k];
+        MIX(c.boundaries, b->faces, b->fixed, b->temperature.constant, b->flux.constant,
+            b->coefficient.constant, b->ambient.constant, b->emissivity.constant,
+            b->surroundings.constant);
+    }
+    for (int k = 0; k < m->source_count; k++) {
+        MIX(c.sources, m->sources[k].power.constant, m->sources[k].total, !m->sources[k].beam);
+    }
+    return c;
+}
+
+// Ranks with unlike models would wait for each other at different places, or solve a blend.
+static nearcell_status check_alike(const nearcell_heat_model *m, nearcell_error *error) {
+    const constants c = constants_of(m);
     const struct {
         const char *name;
         double value;
@@ -71,12 +112,11 @@ static nearcell_status check_alike(const nearcell_heat_model *m, nearcell_error 
                   {"method", m->method},
                   {"step", m->step},
                   {"tolerance", m->tolerance},
-                  {"materials", m->material_count},
-                  {"bodies", m->body_count},
-                  {"bodies", bodies},
-                  {"contacts", m->contact_count},
-                  {"boundaries", m->boundary_count},
-                  {"sources", m->source_count},
+                  {"materials", c.materials},
+                  {"bodies", c.bodies},
+                  {"contacts", c.contacts},
+                  {"boundaries", c.boundaries},
+                  {"sources", c.sources},
                   {"probes", m->probe_count}};
     for (size_t k = 0; k < sizeof traits / sizeof *traits; k++) {
         double range[2] = {traits[k].value, -traits[k].value};

@@ -51,8 +51,9 @@ def run(ranks, case, folder, *options):
 
 
 def in_order(frame):
-    order = np.lexsort(frame["position"].T)
-    return {name: values[order] for name, values in frame.items()}
+    numbers = frame.pop("number", np.arange(len(frame["position"])))
+    assert np.array_equal(np.sort(numbers), np.arange(len(numbers)))
+    return {name: values[np.argsort(numbers)] for name, values in frame.items()}
 
 
 def assert_alike(found, expected, tolerance=1e-10):
@@ -107,6 +108,27 @@ def test_a_cloud_with_columns_is_read_in_turns_and_resumes(name):
     assert_alike(run(2, case, "shared", "--resume"), run(0, case, "alone"))
 
 
+def test_a_fine_lattice_beside_a_coarse_one():
+    # Its surface has exact ties, which the order of a sum must not settle.
+    points = np.vstack([lattice(40, 32) / 4, lattice(10, 40) + [0, 8]]) * 0.001
+    mass = np.repeat([0.00025**2, 0.001**2], [1280, 400])
+    save_points(Path("points.csv"), points, mass=mass)
+    air = {"convection": {"coefficient": 500, "ambient": "2000*y"}}
+    case = unit_case(1, [{"points": "points.csv"}], 1e-6, boundaries=[air])
+    del case["spacing"]
+    expected = run(0, case, "alone")
+    for ranks in 2, 7:
+        assert_alike(run(ranks, case, "shared"), expected)
+
+
+def test_ranks_can_each_run_their_own_case(monkeypatch):
+    monkeypatch.setenv("NEARCELL_ALONE", "1")
+    Path("case.yaml").write_text(CASE)
+    start = [PROGRAM, "heat", "case.yaml", "-o"]
+    assert launch(1, *start, "a", ":", "-n", "1", *start, "b").returncode == 0
+    assert Path("a/frame_0002.vtp").read_bytes() == Path("b/frame_0002.vtp").read_bytes()
+
+
 def test_ranks_with_no_particles_write_frames_that_open():
     case = unit_case(1, [box([0], [2], temperature="x")], 0.1)
     assert_alike(run(5, case, "shared"), run(0, case, "alone"))
@@ -119,7 +141,9 @@ def test_a_checkpoint_resumes_on_any_number_of_ranks():
         found = run(ranks, case.replace("END", f"{leg / 20}"), "shared", "--resume")
     assert_alike(found, run(0, case.replace("END", "0.2"), "alone"))
     run(2, CASE, "shared")
-    frames = {f"frame_000{k}{end}" for k in range(3) for end in (".pvtp", "_0.vtp", "_1.vtp")}
+    frames = {
+        f"frame_000{k}{end}" for k in range(3) for end in (".pvtp", "_rank0.vtp", "_rank1.vtp")
+    }
     assert {path.name for path in Path("shared").glob("frame_*")} == frames
 
 
@@ -165,6 +189,9 @@ def test_a_fault_gets_one_message(change, cause):
     [
         (["missing.yaml"], "missing.yaml"),
         (["other.yaml"], "differ in its spacing"),
+        (["denser.yaml"], "differ in its materials"),
+        (["hotter.yaml"], "differ in its boundaries"),
+        (["--help"], "ask for help"),
         (["case.yaml", "--resume"], "the same case"),
         (["case.yaml", "--nonsense"], "bad arguments"),
         (["case.yaml", "-o", "elsewhere"], "cannot write"),
@@ -173,6 +200,8 @@ def test_a_fault_gets_one_message(change, cause):
 def test_a_fault_of_one_rank_stops_all(other, cause):
     Path("case.yaml").write_text(CASE)
     Path("other.yaml").write_text(CASE.replace("spacing: 0.1", "spacing: 0.05"))
+    Path("denser.yaml").write_text(CASE.replace("density: 1", "density: 2"))
+    Path("hotter.yaml").write_text(CASE.replace("90 + t", "91 + t"))
     start = [PROGRAM, "heat", "-o", "out"]
     result = launch(2, *start, "case.yaml", ":", "-n", "1", *start, *other)
     assert result.returncode in (1, 2)

@@ -126,7 +126,10 @@ def test_a_rerun_replaces_its_own_files_and_no_others(heat, bar, here):
     ]
     for path in theirs:
         path.write_text("mine")
+    copy = here / "out/frame_0001_2026.vtp"
+    copy.write_bytes((here / "out/frame_0001.vtp").read_bytes())
     assert heat(bar.replace("every: 1", "every: 16")).returncode == 0
+    assert copy.exists()
     assert [path.read_text() for path in theirs] == ["mine"] * 3
     assert len(list((here / "out").glob("frame_00??.vtp"))) == 3
     before = {path: path.read_bytes() for path in (here / "out").iterdir()}

@@ -16,7 +16,7 @@
 #define NCELL_FRAME_NAME "frame_%04lld.vtp"
 // A team's frame is a list of pieces, one from each rank.
 #define NCELL_LIST_NAME "frame_%04lld.pvtp"
-#define NCELL_PIECE_NAME "frame_%04lld_%lld.vtp"
+#define NCELL_PIECE_NAME "frame_%04lld_rank%lld.vtp"
 
 typedef struct ncell_path {
     char text[PATH_MAX + 1]; // one that was cut short is too long to open

@@ -33,6 +33,10 @@ static void fill_liquid_fractions(const void *context, int64_t first, int count,
     read_field(context, NEARCELL_LIQUID_FRACTION, first, count, values);
 }
 
+static void fill_numbers(const void *context, int64_t first, int count, void *values) {
+    read_field(context, NEARCELL_NUMBER, first, count, values);
+}
+
 static void fill_cell_ids(const void *context, int64_t first, int count, void *values) {
     double positions[NCELL_VTP_BATCH][3];
     fill_positions(context, first, count, positions);
@@ -62,6 +66,9 @@ nearcell_status ncell_plan_frames(const ncell_recording *recording, ncell_frames
                                {"cell_id", "Int", 8, 1, fill_cell_ids, true}},
                               .context = frames};
     ncell_vtp_array *more = frames->vtp.arrays + 3;
+    if (state->team) {
+        *more++ = (ncell_vtp_array){"number", "Int", 8, 1, fill_numbers, true};
+    }
     if (recording->heat_case->heat_flux) {
         *more++ = (ncell_vtp_array){"heat_flux", "Float", 8, 3, fill_fluxes, false};
     }

@@ -187,7 +187,32 @@ static nearcell_status resume(ncell_run *run, const ncell_checkpoint *checkpoint
     return ncell_restore(run->heat, &checkpoint->moments[0], path, error);
 }
 
+// Each rank holds its case against the first rank's, as it would against a checkpoint.
+static nearcell_status check_one_case(const ncell_run *run) {
+    const nearcell_case *c = run->recording.heat_case;
+    const nearcell_team *team = run->recording.state->team;
+    NCELL_TRY(ncell_meet(team, run->recording.error));
+    ncell_checkpoint first = {run->recording.state->particle_count,
+                              ncell_take_fingerprint(run->heat, &c->model, c->steady ? 0 : c->end),
+                              .bookmark = describe(c)};
+    unsigned char *bytes = (unsigned char *)&first;
+    double shared[offsetof(ncell_checkpoint, moment_count)];
+    constexpr int SIZE = sizeof shared / sizeof *shared;
+    for (int k = 0; k < SIZE; k++) {
+        shared[k] = ncell_leads(&run->recording) ? bytes[k] : 0;
+    }
+    ncell_most_over(team, shared, SIZE);
+    for (int k = 0; k < SIZE; k++) {
+        bytes[k] = (unsigned char)shared[k];
+    }
+    const char *part = find_difference(run, &first);
+    return part ? NCELL_FAIL(run->recording.error, NEARCELL_BAD_ARGUMENT,
+                             "the ranks must all have the same case, but differ in its %s", part)
+                : NEARCELL_OK;
+}
+
 nearcell_status ncell_take_over(ncell_run *run) {
+    NCELL_TRY(run->recording.state->team ? check_one_case(run) : NEARCELL_OK);
     const nearcell_start start = run->recording.heat_case->start;
     nearcell_error *error = run->recording.error;
     const ncell_path path = checkpoint_path(run);
