@@ -195,16 +195,18 @@ static nearcell_status check_one_case(const ncell_run *run) {
     ncell_checkpoint first = {run->recording.state->particle_count,
                               ncell_take_fingerprint(run->heat, &c->model, c->steady ? 0 : c->end),
                               .bookmark = describe(c)};
-    unsigned char *bytes = (unsigned char *)&first;
-    double shared[offsetof(ncell_checkpoint, moment_count)];
-    constexpr int SIZE = sizeof shared / sizeof *shared;
-    for (int k = 0; k < SIZE; k++) {
-        shared[k] = ncell_leads(&run->recording) ? bytes[k] : 0;
+    constexpr int WORDS = offsetof(ncell_checkpoint, moment_count) / sizeof(uint32_t);
+    uint32_t words[WORDS];
+    double shared[WORDS];
+    memcpy(words, &first, sizeof words);
+    for (int k = 0; k < WORDS; k++) {
+        shared[k] = ncell_leads(&run->recording) ? words[k] : 0;
     }
-    ncell_most_over(team, shared, SIZE);
-    for (int k = 0; k < SIZE; k++) {
-        bytes[k] = (unsigned char)shared[k];
+    ncell_most_over(team, shared, WORDS);
+    for (int k = 0; k < WORDS; k++) {
+        words[k] = (uint32_t)shared[k];
     }
+    memcpy(&first, words, sizeof words);
     const char *part = find_difference(run, &first);
     return part ? NCELL_FAIL(run->recording.error, NEARCELL_BAD_ARGUMENT,
                              "the ranks must all have the same case, but differ in its %s", part)
