@@ -34,4 +34,10 @@ static inline int ncell_bit_width(uint64_t value) {
     return value ? 64 - __builtin_clzll(value) : 0;
 }
 
+// Its high bits depend on all of those given. Checkpoints store sums of it, so it cannot change.
+static inline uint64_t ncell_scramble(uint64_t bits) {
+    bits *= UINT64_C(0x9E3779B97F4A7C15);
+    return (bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15);
+}
+
 #endif

@@ -18,10 +18,7 @@ static nearcell_status check_method(const nearcell_heat_model *model, nearcell_e
 }
 
 // So small that any number of them add up exactly.
-static double scrambled(int64_t number) {
-    const uint64_t mixed = (uint64_t)number * UINT64_C(0x9E3779B97F4A7C15);
-    return (double)((mixed ^ mixed >> 32) * UINT64_C(0x9E3779B97F4A7C15) >> 44);
-}
+static double scrambled(int64_t number) { return (double)(ncell_scramble((uint64_t)number) >> 44); }
 
 static double columns_of(const nearcell_cloud *c) {
     return (!!c->mass + 2 * !!c->smoothing_length + 4 * !!c->temperature + 8 * !!c->material +
@@ -55,8 +52,7 @@ static double mix(double sum, const double *numbers, int64_t count) {
     for (int64_t k = 0; k < count; k++) {
         uint64_t bits = 0;
         memcpy(&bits, &numbers[k], sizeof bits);
-        bits = (bits + (uint64_t)sum) * UINT64_C(0x9E3779B97F4A7C15);
-        sum = (double)((bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15) >> 11);
+        sum = (double)(ncell_scramble(bits + (uint64_t)sum) >> 11);
     }
     return sum;
 }

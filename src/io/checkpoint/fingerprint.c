@@ -16,9 +16,7 @@ static void add_scaled(ncell_digest *digest, double x) {
     uint64_t bits = 0;
     memcpy(&bits, &magnitude, sizeof bits);
     bits -= UINT64_C(0x3FF) << 52;
-    uint64_t mixed = ++digest->count * UINT64_C(0x9E3779B97F4A7C15);
-    mixed = (mixed ^ mixed >> 32) * UINT64_C(0x9E3779B97F4A7C15);
-    const uint64_t weight = (mixed >> 48 | 1) - 32768;
+    const uint64_t weight = (ncell_scramble(++digest->count) >> 48 | 1) - 32768;
     digest->sum += weight * (x < 0 ? -bits : bits);
 }
 
