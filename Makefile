@@ -77,16 +77,14 @@ format: $(VENV)/ready
 	clang-format-22 -i $(C_FILES)
 	$(VENV)/bin/ruff format .
 
-# PEER is a command that times another library; TABLES picks tables. See docs/performance.md.
-SCRIPT_TABLES := heat heat_parts python geometry padded recall mpi
+# TABLES picks tables, and MATRIX holds arguments for the first. See docs/performance.md.
+TABLES ?= matrix memory skin padded recall heat heat_parts mpi
 bench: $(VENV)/ready
 	$(NEED) $(BUILD_PACKAGES) $(MPI_PACKAGES) libnanoflann-dev time
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	@$(call compile,default,build,-DNEARCELL_BENCH=ON -DNEARCELL_MPI=ON $(WITH_PYTHON))
-	$(foreach table,$(filter $(SCRIPT_TABLES),$(or $(TABLES),$(SCRIPT_TABLES))),\
-	    PYTHONPATH=build/python $(VENV)/bin/python bench/$(table).py &&) true
-	$(if $(filter-out $(SCRIPT_TABLES),$(or $(TABLES),all)),\
-	    build/nearcell_bench $(if $(PEER),--peer "$$PEER") $(filter-out $(SCRIPT_TABLES),$(TABLES)))
+	$(foreach table,$(TABLES),PYTHONPATH=build/python:bench $(VENV)/bin/python -m $(table) \
+	    $(if $(filter matrix,$(table)),$(MATRIX)) &&) true
 
 validate: build $(VENV)/ready
 	$(VENV)/bin/python -m validation docs/convergence.svg

@@ -1,8 +1,8 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp REQUIRED)
 
-add_executable(nearcell_bench main.c clouds.c contest.c peer_command.c peer_nanoflann.cpp support.c)
-target_include_directories(nearcell_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+add_executable(nearcell_bench matrix/timer.c matrix/nanoflann.cpp support.c)
+target_include_directories(nearcell_bench PRIVATE .)
 target_include_directories(nearcell_bench SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
 target_link_libraries(nearcell_bench PRIVATE nearcell::nearcell_static OpenMP::OpenMP_CXX)
 

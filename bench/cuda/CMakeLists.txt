@@ -9,6 +9,6 @@ function(nearcell_cuda_bench name)
   endif()
 endfunction()
 
-nearcell_cuda_bench(nearcell_bench_cuda search.c ../clouds.c)
+nearcell_cuda_bench(nearcell_bench_cuda search.c clouds.c)
 nearcell_cuda_bench(nearcell_bench_cuda_heat heat.c)
 target_include_directories(nearcell_bench_cuda_heat PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -2,6 +2,7 @@
 //
 // Usage: nearcell_bench_cuda [ROW [RUNS]]. A row is picked by its number, for a profiler.
 #include "bench.h"
+#include "clouds.h"
 #include "cuda/mirror.h"
 #include "random.h"
 
