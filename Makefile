@@ -7,7 +7,7 @@ PYTHON ?= python3
 VENV := build/venv
 WITH_PYTHON := -DNEARCELL_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 NEED := @scripts/install-packages
-BUILD_PACKAGES := libc6-dev pkg-config libmuparser-dev libpng-dev libyaml-dev zlib1g-dev
+BUILD_PACKAGES := binutils libc6-dev pkg-config libmuparser-dev libpng-dev libyaml-dev zlib1g-dev
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
 TEST_PACKAGES := $(BUILD_PACKAGES) $(MPI_PACKAGES) libcmocka-dev libsimde-dev git
 # The tests run more threads than there are cores, where waiting by spinning is slow.
