@@ -45,6 +45,13 @@ test-native: $(VENV)/ready
 	$(CTEST) --test-dir build
 	$(PYTEST)
 
+# Not part of `test`, as it takes 20 GB.
+.PHONY: test-large
+test-large:
+	$(NEED) $(TEST_PACKAGES)
+	@$(call compile,default,build --target test_large,-DNEARCELL_TESTS=ON)
+	build/test_large
+
 test-neon:
 	$(NEED) clang-22 libomp-22-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	@$(call compile,neon,build/neon)
