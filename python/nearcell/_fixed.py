@@ -1,21 +1,14 @@
-"""The fixed-capacity layer, written once for all arrays. It checks shapes; C does the rest."""
+"""Bins and cells of fixed capacities, for NumPy and JAX. This checks shapes; C does the rest."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ._checks import MOST, integer, positive
-from ._question import Arrays, Question, Rule, Sort, settings
+from ._layer import Array, Layer, Shape, padded_shapes
 
-Array = TypeVar("Array")
-Shape = tuple[tuple[int, ...], type]
 Dims = Sequence[int]
-
-
-def _padded(rows: int, width: int) -> list[Shape]:
-    return [((rows, width), np.int32), ((rows, width), np.bool_), ((), np.bool_)]
 
 
 def _bins_per_dim(bins: int) -> int:
@@ -36,23 +29,8 @@ def _dims(dims: Dims, dim: int) -> list[int]:
     return counts + [1] * (3 - len(counts))
 
 
-class Layer(Arrays, Generic[Array]):
-    """An unused slot holds the sentinel, N, and is false in the mask."""
-
-    @abstractmethod
-    def _run(
-        self,
-        name: str,
-        inputs: Sequence[Any],
-        outputs: list[Shape],
-        settings: Sequence[int],
-        index: Any = None,
-    ) -> tuple[Array, ...]:
-        """Runs one of the extension's operations."""
-
-    def _serving(self, points: Any) -> "Layer[Any]":
-        """The layer for these points, where they may be on a GPU."""
-        return self
+class FixedLayer(Layer[Array]):
+    """A layer that also has the functions of `grid.h`, which a GPU lacks."""
 
     def _numbers(self, points: Any, place: tuple[str, Any] | None, **lengths: Any) -> Any:
         """A place and some lengths, as one array in the points' precision."""
@@ -86,9 +64,8 @@ class Layer(Arrays, Generic[Array]):
         dims: Dims | None,
     ) -> tuple[Any, list[int]]:
         numbers = self._numbers(points, ("origin", origin), cell_size=cell_size, cutoff=cutoff)
-        if self._is_known([cell_size, cutoff]) and points.dtype.type(cell_size) < points.dtype.type(
-            cutoff
-        ):
+        rounded = points.dtype.type
+        if self._is_known([cell_size, cutoff]) and rounded(cell_size) < rounded(cutoff):
             raise ValueError(f"cell_size is {cell_size}; it must be at least the cutoff, {cutoff}")
         grid = [0, 0, 0] if dims is None else _dims(dims, points.shape[1])
         return numbers, [*grid, 0 if Bcap is None else integer(Bcap, "Bcap", 1)]
@@ -139,9 +116,8 @@ class Layer(Arrays, Generic[Array]):
         numbers = self._numbers(points, ("origin", origin), cell_size=cell_size)
         grid = _dims(dims, points.shape[1])
         integer(grid[0] * grid[1] * grid[2], "the number of cells", 1)
-        return self._run("assign_to_cells", [points, numbers], [((len(points),), np.int32)], grid)[
-            0
-        ]
+        outputs: list[Shape] = [((len(points),), np.int32)]
+        return self._run("assign_to_cells", [points, numbers], outputs, grid)[0]
 
     def fill_bins_exact(
         self, particle_ids: Any, bin_of: Any, Nbins: int, Bcap: int, sentinel_N: int | None = None
@@ -153,7 +129,7 @@ class Layer(Arrays, Generic[Array]):
                 f"particle_ids and bin_of have shapes {ids.shape} and {bins.shape}, not both (N,)"
             )
         sentinel = len(ids) if sentinel_N is None else integer(sentinel_N, "sentinel_N", -MOST)
-        outputs = _padded(integer(Nbins, "Nbins", 1), integer(Bcap, "Bcap", 1))
+        outputs = padded_shapes(integer(Nbins, "Nbins", 1), integer(Bcap, "Bcap", 1))
         members, mask, overflow = self._run("fill_bins", [ids, bins], outputs, [sentinel])
         return members, mask, overflow
 
@@ -178,10 +154,8 @@ class Layer(Arrays, Generic[Array]):
         fallback: Sequence[int] = (0, 0, 0, 0),
     ) -> tuple[Array, Array]:
         points, bins = self._points(pos, "pos"), self._integers(bin_of, "bin_of")
-        members, mask = (
-            self._integers(bin_members, "bin_members"),
-            self._array(bin_mask, "bin_mask") != 0,
-        )
+        members = self._integers(bin_members, "bin_members")
+        mask = self._array(bin_mask, "bin_mask") != 0
         side = _bins_per_dim(Nbins_per_dim)
         if bins.ndim != 1 or len(points) != len(bins) + 1:
             raise ValueError(
@@ -193,7 +167,7 @@ class Layer(Arrays, Generic[Array]):
                 f"bin_members and bin_mask have shapes {members.shape} and {mask.shape}; "
                 f"both must be ({side**3}, Bcap)"
             )
-        outputs = _padded(len(bins), max(stencil[2], fallback[3]))[:2]
+        outputs = padded_shapes(len(bins), max(stencil[2], fallback[3]))[:2]
         ids, used = self._run(
             "gather_candidates", [points, members, mask, bins], outputs, [side, *stencil, *fallback]
         )
@@ -254,10 +228,8 @@ class Layer(Arrays, Generic[Array]):
         K_bin_dense: int = 2,
     ) -> tuple[Array, Array]:
         """`gather_candidates_two_stencil`, or its first stage alone. It is a heuristic."""
-        coarse, dense = (
-            integer(K_bin_coarse, "K_bin_coarse", 1),
-            integer(K_bin_dense, "K_bin_dense", 1),
-        )
+        coarse = integer(K_bin_coarse, "K_bin_coarse", 1)
+        dense = integer(K_bin_dense, "K_bin_dense", 1)
         wider = [2 * integer(K_target, "K_target", 1), 5, dense, min(125 * dense, 512)]
         return self._candidates(
             pos,
@@ -318,109 +290,7 @@ class Layer(Arrays, Generic[Array]):
         ids, mask, overflow = self._run(
             "gather_pairs",
             [points, numbers],
-            _padded(len(points), integer(k_max, "k_max", 1)),
+            padded_shapes(len(points), integer(k_max, "k_max", 1)),
             grid,
         )
         return ids, mask, overflow
-
-    def _question(
-        self,
-        points: Any,
-        r: Any,
-        rule: Rule,
-        queries: Any = None,
-        box: Any = None,
-        periodic: Any = None,
-        point_r: Any = None,
-        types: Any = None,
-        query_types: Any = None,
-        batch: Any = None,
-        query_batch: Any = None,
-        **unknown: Any,
-    ) -> Question:
-        if unknown:
-            raise TypeError(f"{next(iter(unknown))} is not an argument of this call")
-        question = Question(self, points, queries)
-        question.place(box, periodic, batch, query_batch)
-        self._reach(question, r, rule, point_r, types, query_types)
-        self._lay_out(question)
-        return question
-
-    def _reach(self, question: Question, r: Any, rule: Rule, *labels: Any) -> None:
-        question.reach(r, rule, *labels)
-
-    def _lay_out(self, question: Question) -> None:
-        """Gives its arrays the form that a GPU needs."""
-
-    def padded_radius(
-        self,
-        points: Any,
-        r: Any,
-        k_max: int,
-        *,
-        shifts: bool = False,
-        rule: Rule = "query",
-        half: bool = False,
-        sort: Sort = "distance",
-        exclude_coincident: bool = False,
-        strict: bool = False,
-        **geometry: Any,
-    ) -> tuple[Array, ...]:
-        """`nearcell.radius` as ids and a mask, both [N, k_max], and a flag for overflow.
-
-        It takes the same geometry, such as `box`. With `shifts`, those follow: [N, k_max, dim].
-        A row that does not fit keeps its first, by "distance" or "index"; None allows any order.
-        On a GPU it never waits, so bad data there raise the flag and leave every row empty.
-        """
-        layer = self._serving(points)
-        question = layer._question(points, r, rule, **geometry)
-        (rows, dim), width = question.rows.shape, integer(k_max, "k_max", 1)
-        outputs = _padded(rows, width) + [((rows, width, dim), np.int32)] * bool(shifts)
-        chosen = settings(half, exclude_coincident, strict, sort, rule=rule)
-        inputs, chosen, _ = question.request(chosen)
-        return layer._run("search_padded", inputs, outputs, chosen)
-
-    def knn(
-        self,
-        points: Any,
-        k: int,
-        queries: Any = None,
-        box: Any = None,
-        periodic: Any = None,
-        max_radius: Any = None,
-        *,
-        batch: Any = None,
-        query_batch: Any = None,
-        shifts: bool = False,
-        threads: int | None = None,
-    ) -> tuple[Array, ...]:
-        """The indices and distances, [N, k], of exactly the nearest points. Ties go by index.
-
-        A point is not its own neighbour, but its periodic images are. Where fewer than `k` exist,
-        or lie within `max_radius`, the rest are `len(points)` and infinity. With `shifts`, those
-        follow: [N, k, dim]. The other arguments are as for `nearcell.radius`.
-        """
-        question = Question(self, points, queries)
-        question.place(box, periodic, batch, query_batch)
-        return self._nearest(question, k, max_radius, shifts, threads)
-
-    def _nearest(
-        self,
-        question: Question,
-        k: int,
-        max_radius: Any,
-        shifts: bool,
-        threads: int | None,
-        index: Any = None,
-    ) -> tuple[Array, ...]:
-        if max_radius is None or (
-            isinstance(max_radius, float | np.floating) and max_radius == np.inf
-        ):
-            question.radius = np.array([np.inf])
-        else:
-            question.limit(max_radius, "max_radius")
-        (rows, dim), k = question.rows.shape, integer(k, "k", 1)
-        inputs, chosen, _ = question.request(settings(threads=threads, k=k), index)
-        outputs: list[Shape] = [((rows, k), np.int32), ((rows, k), question.rows.dtype.type)]
-        outputs += [((rows, k, dim), np.int32)] * bool(shifts)
-        return self._run("nearest", inputs, outputs, chosen, index)

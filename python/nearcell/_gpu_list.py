@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._gpu import Gpu
+from ._gpu_layer import Gpu
 from ._list import NeighborList
 from ._question import Question
 

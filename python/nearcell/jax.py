@@ -12,8 +12,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from . import _checks, _core, _fixed
+from . import _checks, _core
+from ._fixed import FixedLayer
 from ._gpu import gpu_of
+from ._layer import Shape
 from ._question import Question
 
 _handler = _core.xla_handler()
@@ -66,7 +68,7 @@ def _derivative(values: Any, tangents: Any) -> tuple[Any, Any]:
     return lengths, (units * change).sum(axis=-1)
 
 
-class _Jax(_fixed.Layer[jax.Array]):
+class _Jax(FixedLayer[jax.Array]):
     xp = jnp
 
     def _array(self, values: Any, name: str) -> Any:
@@ -124,7 +126,7 @@ class _Jax(_fixed.Layer[jax.Array]):
         self,
         name: str,
         inputs: Sequence[Any],
-        outputs: list[_fixed.Shape],
+        outputs: list[Shape],
         settings: Sequence[int],
         index: Any = None,
     ) -> tuple[jax.Array, ...]:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks, _core, _fixed
+from . import _checks, _core
+from ._fixed import FixedLayer
 from ._gpu import gpu_of
+from ._layer import Layer, Shape
 
 
 def _laid_out(array: NDArray[Any]) -> NDArray[Any]:
@@ -19,7 +21,7 @@ def _laid_out(array: NDArray[Any]) -> NDArray[Any]:
     return np.require(array, requirements=["C", "A"])
 
 
-class _NumPy(_fixed.Layer[NDArray[Any]]):
+class _NumPy(FixedLayer[NDArray[Any]]):
     xp = np
 
     def _array(self, values: Any, name: str) -> Any:
@@ -27,7 +29,7 @@ class _NumPy(_fixed.Layer[NDArray[Any]]):
 
     _points = staticmethod(_checks.as_points)
 
-    def _serving(self, points: Any) -> _fixed.Layer[Any]:
+    def _serving(self, points: Any) -> Layer[Any]:
         return self if type(points) is np.ndarray else gpu_of(points) or self
 
     def _is_known(self, value: Any) -> bool:
@@ -40,7 +42,7 @@ class _NumPy(_fixed.Layer[NDArray[Any]]):
         self,
         name: str,
         inputs: Sequence[Any],
-        outputs: list[_fixed.Shape],
+        outputs: list[Shape],
         settings: Sequence[int],
         index: Any = None,
     ) -> tuple[NDArray[Any], ...]:
