@@ -166,10 +166,10 @@ class _Jax(Gpu):
     """JAX shows no stream, and its arrays may not be written, so all goes through XLA's handler."""
 
     def __init__(self, library: Any, device: int):
-        from .jax import _layer
+        from .jax import _has_x64, _layer
 
         super().__init__(library.numpy, device)
-        self._jax, self._layer = library, _layer
+        self._jax, self._layer, self._has_x64 = library, _layer, _has_x64
 
     @staticmethod
     def device_of(library: Any, values: Any) -> int | None:
@@ -182,9 +182,6 @@ class _Jax(Gpu):
         if others:
             raise ValueError(f"an array is spread over {len(others) + 1} GPUs; put it on one")
         return int(device.id)
-
-    def _has_x64(self) -> bool:
-        return bool(self._jax.dtypes.canonicalize_dtype(np.int64) == np.int64)
 
     def _cast(self, array: Any, dtype: Any) -> Any:
         return array if array.dtype == dtype else array.astype(dtype)

@@ -35,6 +35,9 @@ Kernel = Literal["cubic_spline", "wendland_c2"]
 Method = Literal["euler", "rkl2"]
 Reals = NDArray[np.float64]
 
+# Of nearcell_heat_field.
+_POSITION, _TEMPERATURE, _VOLUME, _HEAT_FLUX, _MATERIAL, _LIQUID_FRACTION = range(6)
+
 
 def _options(kernel: Kernel, corrections: bool, threads: int | None) -> tuple[int, bool, int]:
     return (
@@ -209,27 +212,27 @@ class Solver:
     @property
     def positions(self) -> Reals:
         """[N, dim]"""
-        return self._read(0, 3)[:, : self._dim]
+        return self._read(_POSITION, 3)[:, : self._dim]
 
     @property
     def temperatures(self) -> Reals:
         """[N], as a new array."""
-        return self._read(1)
+        return self._read(_TEMPERATURE)
 
     @property
     def volumes(self) -> Reals:
         """[N]"""
-        return self._read(2)
+        return self._read(_VOLUME)
 
     @property
     def liquid_fraction(self) -> Reals:
         """[N], from 0 to 1."""
-        return self._read(5)
+        return self._read(_LIQUID_FRACTION)
 
     @property
     def heat_flux(self) -> Reals:
         """[N, dim], in W/m^2."""
-        return self._read(3, 3)[:, : self._dim]
+        return self._read(_HEAT_FLUX, 3)[:, : self._dim]
 
 
 def conduct(
@@ -274,17 +277,15 @@ def conduct(
     return history.reshape(*times.shape, len(array))
 
 
-def _box(points: NDArray[Any], box: ArrayLike | None, periodic: ArrayLike | None) -> Packed:
+def _box(dim: int, box: ArrayLike | None, periodic: ArrayLike | None) -> Packed:
     """The flags of the three axes, and then their vectors."""
-    question = Question(_layer, points)
+    question = Question(_layer, np.empty((0, dim)))
     question.place(box, periodic, None, None)
-    dim = points.shape[1]
     flags, vectors = np.zeros(3, bool), np.zeros((3, 3))
     if question.boxes is not None:
+        question.spell_out_boxes()
         flags[:dim] = True if question.periodic is None else question.periodic[0]
-        given = question.boxes[0]
-        matrix = given.size == dim * dim
-        vectors[:dim, :dim] = given.reshape(dim, dim) if matrix else np.diag(np.resize(given, dim))
+        vectors[:dim, :dim] = question.boxes.reshape(dim, dim)
     return tuple(flags.tolist()), *map(tuple, vectors.tolist())
 
 
@@ -326,7 +327,7 @@ def rates(
         array.astype(precision, copy=False),
         properties,
         _options(kernel, corrections, threads),
-        _box(array, box, periodic),
+        _box(array.shape[1], box, periodic),
         result,
     )
     return result

@@ -32,16 +32,11 @@ def _has_x64() -> bool:
 def _cell_vectors(question: Question) -> jax.Array:
     """A matrix for each row, or one for all. The vector of an open axis may be anything."""
     dim = question.rows.shape[1]
-    boxes = question.boxes
-    if boxes.shape[1] == dim * dim:
-        cells = boxes.reshape(-1, dim, dim)
-    else:
-        cells = jnp.where(jnp.eye(dim, dtype=bool), boxes[:, None], 0)
+    question.spell_out_boxes()
+    cells: jax.Array = question.boxes.reshape(-1, dim, dim)
     if question.periodic is not None:
         cells = jnp.where(question.periodic[:, :, None], cells, 0)
-    return jnp.asarray(
-        cells[question.labels[0]] if question.box_each else cells, question.rows.dtype
-    )
+    return cells[question.labels[0]] if question.box_each else cells
 
 
 @jax.custom_jvp
