@@ -106,11 +106,12 @@ class Index:
         *,
         batch: Maybe = None,
         shifts: bool = False,
+        strict: bool = False,
         threads: int | None = None,
     ) -> tuple[NDArray[Any], ...]:
         """The indices and distances of the `k` points nearest to each query."""
         question, handle = self._ask(queries, batch, None)
-        return _layer._nearest(question, k, max_radius, shifts, threads, handle)
+        return _layer._nearest(question, k, max_radius, shifts, strict, threads, handle)
 
     def _build(self, own: Question, threads: int | None) -> tuple[Question, "_core.IndexHandle"]:
         return own, _core.create_index(own.request(settings(threads=threads)))

@@ -77,6 +77,7 @@ class Layer(Arrays, Generic[Array]):
         sort: Sort = "distance",
         exclude_coincident: bool = False,
         strict: bool = False,
+        threads: int | None = None,
         **geometry: Any,
     ) -> tuple[Array, ...]:
         """`nearcell.radius` as ids and a mask, both [N, k_max], and a flag for overflow.
@@ -89,7 +90,7 @@ class Layer(Arrays, Generic[Array]):
         question = layer._question(points, r, rule, **geometry)
         (rows, dim), width = question.rows.shape, integer(k_max, "k_max", 1)
         outputs = padded_shapes(rows, width) + [((rows, width, dim), np.int32)] * bool(shifts)
-        chosen = settings(half, exclude_coincident, strict, sort, rule=rule)
+        chosen = settings(half, exclude_coincident, strict, sort, threads, rule)
         inputs, chosen, _ = question.request(chosen)
         return layer._run("search_padded", inputs, outputs, chosen)
 
@@ -105,17 +106,19 @@ class Layer(Arrays, Generic[Array]):
         batch: Any = None,
         query_batch: Any = None,
         shifts: bool = False,
+        strict: bool = False,
         threads: int | None = None,
     ) -> tuple[Array, ...]:
         """The indices and distances, [N, k], of exactly the nearest points. Ties go by index.
 
         A point is not its own neighbour, but its periodic images are. Where fewer than `k` exist,
         or lie within `max_radius`, the rest are `len(points)` and infinity. With `shifts`, those
-        follow: [N, k, dim]. The other arguments are as for `nearcell.radius`.
+        follow: [N, k, dim]. `strict` leaves out points at exactly `max_radius`. The other
+        arguments are as for `nearcell.radius`.
         """
         question = Question(self, points, queries)
         question.place(box, periodic, batch, query_batch)
-        return self._nearest(question, k, max_radius, shifts, threads)
+        return self._nearest(question, k, max_radius, shifts, strict, threads)
 
     def _nearest(
         self,
@@ -123,6 +126,7 @@ class Layer(Arrays, Generic[Array]):
         k: int,
         max_radius: Any,
         shifts: bool,
+        strict: bool,
         threads: int | None,
         index: Any = None,
     ) -> tuple[Array, ...]:
@@ -133,7 +137,7 @@ class Layer(Arrays, Generic[Array]):
         else:
             question.limit(max_radius, "max_radius")
         (rows, dim), k = question.rows.shape, integer(k, "k", 1)
-        inputs, chosen, _ = question.request(settings(threads=threads, k=k), index)
+        inputs, chosen, _ = question.request(settings(strict=strict, threads=threads, k=k), index)
         outputs: list[Shape] = [((rows, k), np.int32), ((rows, k), question.rows.dtype.type)]
         outputs += [((rows, k, dim), np.int32)] * bool(shifts)
         return self._run("nearest", inputs, outputs, chosen, index)

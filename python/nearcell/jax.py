@@ -105,12 +105,13 @@ class _Jax(FixedLayer[jax.Array]):
         k: int,
         max_radius: Any,
         shifts: bool,
+        strict: bool,
         threads: int | None,
         index: Any = None,
     ) -> tuple[jax.Array, ...]:
         boxed = question.boxes is not None
         ids, distances, *images = super()._nearest(
-            question, k, max_radius, shifts or boxed, threads
+            question, k, max_radius, shifts or boxed, strict, threads
         )
         if len(question.points):
             moves = (_cell_vectors(question), images[0]) if boxed else None

@@ -132,3 +132,12 @@ def test_constants_of_jax_may_be_closed_over():
 def test_integers_that_float32_would_round_are_refused():
     with jax.enable_x64(False), pytest.raises(ValueError, match="too large for float32"):
         nj.padded_radius(np.array([2**24, 2**24 + 1]), 0.5, 1)
+
+
+@pytest.mark.parametrize("layer", [spatial, nj])
+def test_the_padded_searches_take_strict_and_threads(layer):
+    line = [0.0, 1.0, 3.0]
+    assert layer.knn(line, 1, max_radius=2)[0].tolist() == [[1], [0], [1]]
+    assert layer.knn(line, 1, max_radius=2, strict=True)[0].tolist() == [[1], [0], [3]]
+    assert layer.knn(line, 1, strict=True)[0].tolist() == [[1], [0], [1]]
+    assert layer.padded_radius(line, 2, 1, strict=True, threads=1)[0].tolist() == [[1], [0], [3]]
