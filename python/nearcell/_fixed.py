@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ._base_layer import Array, Layer, Shape, padded_shapes
 from ._checks import MOST, integer, positive
-from ._layer import Array, Layer, Shape, padded_shapes
 
 Dims = Sequence[int]
 

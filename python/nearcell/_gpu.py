@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from . import _checks, _core
+from ._base_layer import Shape
 from ._gpu_layer import Gpu, Rows
-from ._layer import Shape
 from ._question import Question
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _checks
-from ._layer import Layer
+from ._base_layer import Layer
 from ._question import Question, Rule
 
 # Of a list: the offsets, the indices and, with a box, the shifts.

@@ -13,9 +13,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from . import _checks, _core
+from ._base_layer import Shape
 from ._fixed import FixedLayer
 from ._gpu import gpu_of
-from ._layer import Shape
 from ._question import Question
 
 _handler = _core.xla_handler()

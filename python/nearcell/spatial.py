@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _checks, _core
+from ._base_layer import Layer, Shape
 from ._fixed import FixedLayer
 from ._gpu import gpu_of
-from ._layer import Layer, Shape
 
 
 def _laid_out(array: NDArray[Any]) -> NDArray[Any]:
