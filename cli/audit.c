@@ -205,7 +205,7 @@ static void print_report(const job *j) {
                  {"Bcap_needed", "Smallest Bcap", r->needs.cell_capacity}};
     if (j->json) {
         printf("{\"recall\": %s, \"overflow\": %s", exactly(r->recall).text,
-               r->needs.overflow ? "true" : "false");
+               boolean(r->needs.overflow));
     } else {
         printf("%-20s %.10g\n%-20s %s\n", "Recall", r->recall, "Overflow",
                r->needs.overflow ? "yes" : "no");

@@ -9,10 +9,38 @@ constexpr int EXIT_BAD_INPUT = 1;
 constexpr int EXIT_USAGE = 2;
 constexpr int EXIT_NO_MEMORY = 3;
 
+// The subcommands, which return an exit code.
+int run_search(int argc, char **argv, bool knn);
+int run_audit(int argc, char **argv);
+int run_heat(int argc, char **argv);
+
+// ---- text.c ----
+
 // Prints "nearcell: message" as one line on standard error, and returns `code`.
 [[gnu::format(printf, 2, 3)]] int complain(int code, const char *format, ...);
 
+// From here on, complain() prints nothing, since the first rank says the same.
+void hush();
+
+// Sets the message, and returns `status`.
+[[gnu::format(printf, 3, 4)]] nearcell_status fail(nearcell_error *error, nearcell_status status,
+                                                   const char *format, ...);
+
 int exit_code(nearcell_status status);
+
+typedef struct number_text {
+    char text[32];
+} number_text;
+
+// With the fewest digits that read back as the same number.
+number_text exactly(double value);
+
+const char *boolean(bool value);
+
+// Prints a name from a file so that it cannot drive a terminal, or as a JSON string.
+void print_name(const char *name, bool json);
+
+// ---- options.c ----
 
 // For getopt_long's results. Each returns 0, or an exit code after complaining.
 int parse_integer(const char *name, int most, int *value);
@@ -22,12 +50,7 @@ int refuse_option(int option, const char *argument, const char *command);
 // Options that have no letter are numbered from here.
 constexpr int FIRST_LONG_OPTION = 256;
 
-typedef struct number_text {
-    char text[32];
-} number_text;
-
-// With the fewest digits that read back as the same number.
-number_text exactly(double value);
+// ---- search*.c: `neighbors` and `knn` ----
 
 // An element of an array of floats or doubles.
 static inline double real_at(const void *reals, int64_t k, nearcell_precision precision) {
@@ -48,7 +71,6 @@ typedef struct box_request {
     bool periodic[3], has_periodic, open;
 } box_request;
 
-// Of `neighbors` or `knn`.
 typedef struct search_request {
     bool knn;
     const char *input, *queries, *output;
@@ -59,6 +81,10 @@ typedef struct search_request {
     nearcell_options search;
     bool has_rule, json, help;
 } search_request;
+
+static inline bool writes_pairs(const search_request *request) {
+    return request->kind == PAIRS_CSV || request->kind == PAIRS_NPY;
+}
 
 extern const char *const rule_names[3];
 
@@ -76,10 +102,6 @@ nearcell_status choose_box(const search_request *request, const nearcell_point_f
 static inline bool is_periodic(const nearcell_box *box) {
     return box->periodic[0] || box->periodic[1] || box->periodic[2];
 }
-
-// Sets the message, and returns `status`.
-[[gnu::format(printf, 3, 4)]] nearcell_status fail(nearcell_error *error, nearcell_status status,
-                                                   const char *format, ...);
 
 // A file, in the precision of the search.
 typedef struct point_set {
@@ -99,20 +121,28 @@ nearcell_status read_inputs(const search_request *request, const nearcell_progre
                             inputs *in, nearcell_error *error);
 void free_inputs(inputs *in);
 
-int run_search(int argc, char **argv, bool knn);
-int run_audit(int argc, char **argv);
-int run_heat(int argc, char **argv);
-
-typedef struct summary {
+typedef struct search_summary {
     const search_request *request;
     const inputs *in;
     const int32_t *counts;  // of each row: every neighbour, also for a half list
     const double *farthest; // for knn, the distance to each row's last neighbour
     int64_t pairs;
     double seconds; // of the search
-} summary;
+} search_summary;
 
-void print_summary(const summary *s);
+void print_search_summary(const search_summary *s);
+
+// ---- heat_summary.c ----
+
+typedef struct heat_summary {
+    const nearcell_case *heat_case;
+    const char *output;
+    double setup_seconds, run_seconds;
+} heat_summary;
+
+void print_heat_summary(const heat_summary *run, const nearcell_heat_state *state, bool json);
+
+// ---- progress.c ----
 
 double seconds_now();
 
@@ -129,7 +159,14 @@ typedef struct progress_bar {
 nearcell_progress start_stage(progress_bar *bar, const char *label);
 void clear_bar(progress_bar *bar);
 
-// The other ranks, under mpirun: ranks.c
+// From here on, a signal that asks the program to end cancels the stage, so that it can clean up.
+void defer_signals();
+// Ends the program as the signal would have, if there was one.
+void obey_signals();
+
+// ---- ranks.c ----
+
+// The other ranks, under mpirun.
 typedef struct company {
     const nearcell_team *team; // NULL if there are none
     struct nearcell_mpi *mpi;
@@ -141,13 +178,5 @@ void leave_ranks(company *c);
 
 // The threads for a rank that was given `asked`: by default, its share of the machine.
 int threads_among(const company *c, int asked);
-
-// From here on, complain() prints nothing, since the first rank says the same.
-void hush();
-
-// From here on, a signal that asks the program to end cancels the stage, so that it can clean up.
-void defer_signals();
-// Ends the program as the signal would have, if there was one.
-void obey_signals();
 
 #endif

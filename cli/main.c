@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -19,40 +18,6 @@ static const char help[] =
     "Options:\n"
     "  -h, --help      show this help; 'nearcell COMMAND --help' shows a command's\n"
     "      --version   show the version\n";
-
-static bool hushed;
-
-void hush() { hushed = true; }
-
-int complain(int code, const char *format, ...) {
-    char message[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    // It may quote a file or an argument, and must stay one line that cannot drive a terminal.
-    for (char *c = message; *c; c++) {
-        *c = (char)((unsigned char)*c < ' ' || *c == 0x7F ? '?' : *c);
-    }
-    if (!hushed) {
-        fprintf(stderr, "nearcell: %s\n", message);
-    }
-    return code;
-}
-
-nearcell_status fail(nearcell_error *error, nearcell_status status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
-int exit_code(nearcell_status status) {
-    return status == NEARCELL_BAD_ARGUMENT    ? EXIT_USAGE
-           : status == NEARCELL_OUT_OF_MEMORY ? EXIT_NO_MEMORY
-                                              : EXIT_BAD_INPUT;
-}
 
 static int run(int argc, char **argv) {
     if (argc < 2) {

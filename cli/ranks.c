@@ -55,7 +55,7 @@ nearcell_status join_ranks(company *, nearcell_error *error) {
                : NEARCELL_OK;
 }
 
-void leave_ranks(company *c) { (void)c; }
+void leave_ranks(company *) {}
 
 #endif
 

@@ -201,7 +201,6 @@ static int check_output(const search_request *request) {
 static const char *conflict_in(const search_request *r) {
     const nearcell_options *search = &r->search;
     const bool radii = r->reading.radius_column;
-    const bool pairs = r->kind == PAIRS_CSV || r->kind == PAIRS_NPY;
     const struct {
         bool found;
         const char *message;
@@ -220,7 +219,7 @@ static const char *conflict_in(const search_request *r) {
         {r->queries && !strcmp(r->input, "-") && !strcmp(r->queries, "-"),
          "FILE and --queries cannot both be standard input"},
         {r->knn && r->kind == POINTS_VTP, "knn writes pairs; --output must end in .csv or .npy"},
-        {!pairs && (search->distances || search->vectors || search->sort),
+        {!writes_pairs(r) && (search->distances || search->vectors || search->sort),
          "--distances, --vectors and --sort need an --output of pairs (.csv or .npy)"}};
     for (size_t k = 0; k < sizeof conflicts / sizeof *conflicts; k++) {
         if (conflicts[k].found) {

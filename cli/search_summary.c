@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 constexpr int MOST_BINS = 12;
 constexpr int BAR_WIDTH = 40;
@@ -38,24 +37,13 @@ static histogram histogram_of(const int32_t *counts, int64_t count) {
     return h;
 }
 
-number_text exactly(double value) {
-    number_text n;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(n.text, sizeof n.text, "%.*g", digits, value);
-        if (strtod(n.text, nullptr) == value) {
-            break;
-        }
-    }
-    return n;
-}
-
 // The distance to the k-th neighbour, over the rows that have one.
 typedef struct reach {
     int64_t rows;
     double least, mean, most;
 } reach;
 
-static reach reach_of(const summary *s) {
+static reach reach_of(const search_summary *s) {
     reach r = {.least = INFINITY};
     for (int64_t point = 0; point < s->in->rows->points.count; point++) {
         if (s->counts[point] == s->request->search.nearest) {
@@ -77,8 +65,6 @@ static void print_columns(const nearcell_point_file *file) {
         printf("%s%d", axis ? ", " : "", file->columns[axis]);
     }
 }
-
-static const char *boolean(bool value) { return value ? "true" : "false"; }
 
 // JSON has no infinity.
 static number_text or_null(double value, bool known) {
@@ -104,7 +90,7 @@ static void print_json_file(const point_set *set) {
            boolean(set->file.more_frames));
 }
 
-static void print_json_inputs(const summary *s) {
+static void print_json_inputs(const search_summary *s) {
     const inputs *in = s->in;
     const int dim = in->data.points.dim;
     print_json_file(&in->data);
@@ -126,7 +112,7 @@ static void print_json_inputs(const summary *s) {
     printf("]}");
 }
 
-static void print_json_question(const summary *s) {
+static void print_json_question(const search_summary *s) {
     const nearcell_options *search = &s->request->search;
     if (s->request->knn) {
         const reach r = reach_of(s);
@@ -144,7 +130,7 @@ static void print_json_question(const summary *s) {
            boolean(search->exclude_coincident));
 }
 
-static void print_json(const summary *s, const histogram *h) {
+static void print_json(const search_summary *s, const histogram *h) {
     printf("{");
     print_json_inputs(s);
     print_json_question(s);
@@ -184,7 +170,7 @@ static void print_text_box(const nearcell_box *box, int dim) {
            box->periodic[2] ? "z" : "");
 }
 
-static void print_text_nearest(const summary *s) {
+static void print_text_nearest(const search_summary *s) {
     const nearcell_options *search = &s->request->search;
     const reach r = reach_of(s);
     printf("Pairs       %lld (the %d nearest", (long long)s->pairs, search->nearest);
@@ -202,7 +188,7 @@ static void print_text_nearest(const summary *s) {
     }
 }
 
-static void print_text_pairs(const summary *s) {
+static void print_text_pairs(const search_summary *s) {
     static const char *const limits[] = {[NEARCELL_RULE_QUERY] = "r[i]",
                                          [NEARCELL_RULE_MAX] = "max(r[i], r[j])",
                                          [NEARCELL_RULE_SUM] = "r[i] + r[j]"};
@@ -217,7 +203,7 @@ static void print_text_pairs(const summary *s) {
                           : "; each counted from both ends");
 }
 
-static void print_text(const summary *s, const histogram *h) {
+static void print_text(const search_summary *s, const histogram *h) {
     print_text_file("Points", &s->in->data);
     if (s->request->queries) {
         print_text_file("Queries", &s->in->queries);
@@ -246,7 +232,7 @@ static void print_text(const summary *s, const histogram *h) {
     }
 }
 
-void print_summary(const summary *s) {
+void print_search_summary(const search_summary *s) {
     const histogram h = histogram_of(s->counts, s->in->rows->points.count);
     if (s->request->json) {
         print_json(s, &h);

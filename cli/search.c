@@ -11,7 +11,7 @@ typedef struct job {
     nearcell_list list;
     int32_t *counts;
     double *farthest;
-    summary summary;
+    search_summary summary;
     nearcell_error error;
 } job;
 
@@ -101,12 +101,12 @@ static nearcell_status work(job *j) {
     if (!j->counts || !j->farthest) {
         return fail(&j->error, NEARCELL_OUT_OF_MEMORY, "out of memory for the counts");
     }
-    j->summary = (summary){
+    j->summary = (search_summary){
         .request = &j->request, .in = &j->in, .counts = j->counts, .farthest = j->farthest};
     const double start = seconds_now();
     // The list is built only if it is to be written.
-    const bool listed = j->request.kind == PAIRS_CSV || j->request.kind == PAIRS_NPY;
-    status = listed ? list_pairs(j, options_for(j)) : count_pairs(j, options_for(j));
+    status =
+        writes_pairs(&j->request) ? list_pairs(j, options_for(j)) : count_pairs(j, options_for(j));
     j->summary.seconds = seconds_now() - start;
     return status == NEARCELL_OK && j->request.output ? write_output(j) : status;
 }
@@ -125,7 +125,7 @@ int run_search(int argc, char **argv, bool knn) {
     clear_bar(&j.bar);
     obey_signals();
     if (status == NEARCELL_OK) {
-        print_summary(&j.summary);
+        print_search_summary(&j.summary);
     }
     nearcell_search_destroy(j.search);
     free_inputs(&j.in);
