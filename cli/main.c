@@ -25,7 +25,7 @@ static int run(int argc, char **argv) {
         return EXIT_USAGE;
     }
     const char *command = argv[1];
-    if (!strcmp(command, "neighbors") || !strcmp(command, "neighbours")) {
+    if (!strcmp(command, "neighbors")) {
         return run_search(argc - 1, argv + 1, false);
     }
     if (!strcmp(command, "knn")) {
@@ -37,7 +37,7 @@ static int run(int argc, char **argv) {
     if (!strcmp(command, "heat")) {
         return run_heat(argc - 1, argv + 1);
     }
-    if (!strcmp(command, "--help") || !strcmp(command, "-h") || !strcmp(command, "help")) {
+    if (!strcmp(command, "--help") || !strcmp(command, "-h")) {
         fputs(help, stdout);
         return 0;
     }

@@ -67,7 +67,8 @@ static const char *command_name(bool knn) { return knn ? "knn" : "neighbors"; }
 static int check_command(int option, bool knn) {
     const bool of_knn = option == 'k' || option == MAX_RADIUS;
     const bool of_neighbors = option == 'r' || option == RADIUS_COLUMN || option == RULE ||
-                              option == EXCLUDE_COINCIDENT || option == HALF || option == SORT;
+                              option == EXCLUDE_COINCIDENT || option == HALF || option == SORT ||
+                              option == DISTANCES;
     for (const struct option *o = long_options; o->name && (knn ? of_neighbors : of_knn); o++) {
         if (o->val == option) {
             return complain(EXIT_USAGE,

@@ -122,6 +122,7 @@ def test_frames_and_boxes_of_queries(nearcell):
         ("neighbors -r 1 --periodic x", 2, "a.csv has no box"),
         ("neighbors -k 1", 2, "an option of 'nearcell knn'"),
         ("knn -k 1 --half", 2, "an option of 'nearcell neighbors'"),
+        ("knn -k 1 --distances", 2, "an option of 'nearcell neighbors'"),
         ("knn", 2, "-k is missing"),
         ("knn -k 1 -o out.vtp", 2, ".csv or .npy"),
     ],
