@@ -39,6 +39,17 @@ NCELL_SPECIALISE void ncell_displace(nearcell_precision precision, const double 
     }
 }
 
+// With no shift. A difference of floats that is taken in double and then rounded is the float one.
+NCELL_SPECIALISE void ncell_subtract(nearcell_precision precision, const double from[3],
+                                     const double to[3], void *vector) {
+    const double v[3] = {to[0] - from[0], to[1] - from[1], to[2] - from[2]};
+    if (precision == NEARCELL_FLOAT) {
+        *(ncell_vector_float *)vector = ncell_narrow_float(v);
+    } else {
+        *(ncell_vector_double *)vector = ncell_narrow_double(v);
+    }
+}
+
 static inline bool ncell_is_within(nearcell_precision precision, const void *vector, double radius,
                                    bool strict, bool exclude_coincident) {
     return precision == NEARCELL_FLOAT

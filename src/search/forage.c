@@ -4,7 +4,8 @@
 // then narrows down.
 //
 // The nearest k are a row of a guessed radius, cut short. A row with too few or far too many goes
-// back on the stack with a better guess.
+// back on the stack with a better guess. A family is staged with room for that, and breaks up if a
+// guess outgrows it.
 #include "base/status.h"
 #include "search/walk.h"
 
@@ -18,6 +19,9 @@ enum {
     FAMILY = 400, // the most queries
     CROWD = 1536, // points in reach of a group, above which it may pay to split it
 };
+
+// A family's radius over the guess at the nearest. Queries on an edge of a cloud need about this.
+constexpr double LEEWAY = 1.45;
 
 void ncell_forage_start(ncell_forage *f, int64_t begin, int64_t end) {
     f->next = begin;
@@ -47,15 +51,18 @@ static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     ncell_forage *f = &walk->forage;
     const ncell_question *q = f->question;
     const int64_t end = ncell_min(node->first + node->count, f->end);
-    if (q->nearest || q->cutoffs || node->count > FAMILY || end - f->next < node->count / 2) {
+    if (q->cutoffs || node->count > FAMILY || end - f->next < node->count / 2) {
         return NEARCELL_OK;
     }
     enter_system(f, node->system);
-    f->radius = q->queries->radii ? node->radius : q->radius;
+    f->radius = q->nearest          ? fmin(LEEWAY * f->guess, q->radius)
+                : q->queries->radii ? node->radius
+                                    : q->radius;
     for (int axis = 0; axis < 3; axis++) {
         set_frame(f, axis, node->bounds.low[axis], node->bounds.high[axis]);
     }
-    if (!(f->half[0] + f->half[1] + f->half[2] < 256 * f->radius) || is_vast(f, f->radius)) {
+    const double widest = (q->nearest ? 32 : 256) * f->radius;
+    if (!(f->half[0] + f->half[1] + f->half[2] < widest) || is_vast(f, f->radius)) {
         return NEARCELL_OK;
     }
     const int64_t most = CROWD + 12 * (int64_t)node->count;
@@ -78,12 +85,13 @@ static nearcell_status take_group(ncell_walk *walk, ncell_group *group) {
     for (; !ncell_is_leaf(tree, f->node) ||
            tree->nodes[f->node].first + tree->nodes[f->node].count <= f->next;
          f->node++) {
+        f->guess = tree->nodes[f->node + 1].system == before ? f->guess : -1;
         if (f->next >= f->family_end && !ncell_is_leaf(tree, f->node)) {
             NCELL_TRY(try_family(walk, &tree->nodes[f->node]));
         }
     }
     const ncell_node *leaf = &tree->nodes[f->node];
-    f->guess = leaf->system == before ? f->guess : -1;
+    f->guess = f->next < f->family_end ? fmin(f->guess, f->radius) : f->guess;
     const int32_t first = (int32_t)f->next;
     f->next = ncell_min(ncell_min(leaf->first + leaf->count, f->end), f->next + NCELL_BLOCK);
     *group = (ncell_group){.count = (int)(f->next - first),
@@ -239,6 +247,24 @@ static nearcell_status find_leaves(ncell_walk *walk, ncell_group *group) {
     }
 }
 
+static void vector_to(const ncell_forage *f, const ncell_candidates *c,
+                      nearcell_precision precision, int32_t query, int32_t place, void *vector) {
+    const ncell_tree *queries = f->question->queries;
+    const ncell_tree *targets = f->question->targets;
+    const int32_t slot = c->tree_slots[place];
+    int32_t shift[3];
+    double from[3];
+    double to[3];
+    for (int axis = 0; axis < 3; axis++) {
+        shift[axis] = f->images[c->images[place]].shift[axis] +
+                      (targets->shifts ? targets->shifts[slot][axis] : 0) -
+                      (queries->shifts ? queries->shifts[query][axis] : 0);
+        from[axis] = queries->given[axis][query];
+        to[axis] = targets->given[axis][slot];
+    }
+    ncell_displace(precision, from, to, shift, f->system->box.given, vector);
+}
+
 static bool confirm(const ncell_walk *walk, const ncell_group *group, int32_t query,
                     int32_t place) {
     const ncell_forage *f = &walk->forage;
@@ -252,9 +278,8 @@ static bool confirm(const ncell_walk *walk, const ncell_group *group, int32_t qu
         radius = q->reach == NCELL_SUM_REACH ? ncell_rounded(radius + theirs, precision)
                                              : fmax(radius, theirs);
     }
-    int32_t shift[3];
     double vector[3];
-    ncell_forage_pair(f, &walk->candidates, precision, query, place, shift, vector);
+    vector_to(f, &walk->candidates, precision, query, place, vector);
     return ncell_is_within(precision, vector, radius,
                            q->strict && (!q->nearest || radius == q->radius),
                            walk->rule->exclude_coincident);
@@ -296,6 +321,9 @@ static void try_again(ncell_walk *walk, const ncell_group *group, retry *r) {
         r->group.system = group->system;
         r->group.tries = group->tries + 1;
         r->group.radius = rescaled(walk, group->radius, ratio * (ratio > 1 ? 1.3 : 1));
+        if (group->slots[0] < f->family_end && 1.1 * group->radius < f->radius) {
+            r->group.radius = fmin(r->group.radius, f->radius);
+        }
         f->groups[f->pending++] = r->group;
     }
 }
@@ -356,6 +384,9 @@ nearcell_status ncell_forage_next(ncell_walk *walk) {
     NCELL_TRY(take_group(walk, &group));
     if (f->question->cutoffs) {
         keep_one_type(f, &group);
+    }
+    if (f->question->nearest && (group.radius > f->radius || group.tries >= MOST_TRIES)) {
+        f->family_end = 0;
     }
     if (group.slots[0] >= f->family_end) {
         NCELL_TRY(find_leaves(walk, &group));

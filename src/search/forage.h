@@ -77,27 +77,6 @@ static inline bool ncell_forage_done(const ncell_forage *forage) {
 nearcell_status ncell_forage_next(struct ncell_walk *walk);
 void ncell_forage_release(ncell_forage *forage);
 
-// The shift of a staged candidate and, unless that is NULL, its vector.
-NCELL_SPECIALISE void ncell_forage_pair(const ncell_forage *forage, const ncell_candidates *c,
-                                        nearcell_precision precision, int32_t query, int32_t place,
-                                        int32_t shift[3], void *vector) {
-    const ncell_tree *queries = forage->question->queries;
-    const ncell_tree *targets = forage->question->targets;
-    const int32_t slot = c->tree_slots[place];
-    double from[3];
-    double to[3];
-    for (int axis = 0; axis < 3; axis++) {
-        shift[axis] = forage->images[c->images[place]].shift[axis] +
-                      (targets->shifts ? targets->shifts[slot][axis] : 0) -
-                      (queries->shifts ? queries->shifts[query][axis] : 0);
-        from[axis] = queries->given[axis][query];
-        to[axis] = targets->given[axis][slot];
-    }
-    if (vector) {
-        ncell_displace(precision, from, to, shift, forage->system->box.given, vector);
-    }
-}
-
 // Finding leaves: leaves.c
 
 // At most the distance from the group's box to a slab or a wire, across its periodic axes; else 0.

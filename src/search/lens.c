@@ -25,18 +25,6 @@ static ncell_patch whole_patch(const ncell_forage *f) {
     return patch;
 }
 
-static ncell_patch leaf_patch(const ncell_forage *f) {
-    const ncell_tree *tree = f->question->queries;
-    const ncell_node *leaf = &tree->nodes[f->node];
-    ncell_patch patch = {
-        .limit = limit_of(&f->lens, f->longest, tree->radii ? leaf->radius : f->radius)};
-    for (int axis = 0; axis < 3; axis++) {
-        patch.low[axis] = (float)((leaf->bounds.low[axis] - f->centre[axis]) * f->lens.scale);
-        patch.high[axis] = (float)((leaf->bounds.high[axis] - f->centre[axis]) * f->lens.scale);
-    }
-    return patch;
-}
-
 static void focus(ncell_walk *walk) {
     ncell_forage *f = &walk->forage;
     ncell_lens *lens = &f->lens;
@@ -100,7 +88,7 @@ static void find_selves(ncell_forage *f, const ncell_group *group, const int32_t
     if (f->question->queries != f->question->targets) {
         return;
     }
-    ncell_cursor cursor = f->home;
+    ncell_cursor cursor = group->tries ? (ncell_cursor){} : f->home;
     const int32_t first = staged_place(f, &cursor, group->slots[0]);
     int32_t place = 0;
     for (int32_t span = count; span > 1; span -= span / 2) {
@@ -115,11 +103,12 @@ static void find_selves(ncell_forage *f, const ncell_group *group, const int32_t
             selves[k] = place++;
         }
     }
-    f->home = cursor;
+    f->home = group->tries ? f->home : cursor;
 }
 
-static void stage_queries(const ncell_forage *f, const ncell_group *group,
-                          const ncell_candidates *c, int32_t first) {
+// Returns their patch.
+static ncell_patch stage_queries(const ncell_forage *f, const ncell_group *group,
+                                 const ncell_candidates *c, int32_t first) {
     const ncell_tree tree = *f->question->queries;
     const ncell_lens lens = f->lens;
     const double centre[3] = {f->centre[0], f->centre[1], f->centre[2]};
@@ -127,14 +116,24 @@ static void stage_queries(const ncell_forage *f, const ncell_group *group,
     const double radius = group->radius;
     float *const arrays[4] = {c->x + first, c->y + first, c->z + first, c->norm + first};
     int32_t *const ids = c->ids + first;
+    ncell_patch patch = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    double largest = 0;
     for (int k = 0, rows = group->count; k < rows; k++) {
         const int32_t slot = group->slots[k];
+        NCELL_EACH_AXIS
         for (int axis = 0; axis < 3; axis++) {
-            arrays[axis][k] = (float)((tree.at[axis][slot] - centre[axis]) * lens.scale);
+            const float x = (float)((tree.at[axis][slot] - centre[axis]) * lens.scale);
+            arrays[axis][k] = x;
+            patch.low[axis] = patch.low[axis] < x ? patch.low[axis] : x;
+            patch.high[axis] = patch.high[axis] > x ? patch.high[axis] : x;
         }
-        arrays[3][k] = limit_of(&lens, longest, tree.radii ? tree.radii[slot] : radius);
+        const double own = tree.radii ? tree.radii[slot] : radius;
+        largest = largest > own ? largest : own;
+        arrays[3][k] = limit_of(&lens, longest, own);
         ids[k] = tree.ids[slot];
     }
+    patch.limit = limit_of(&lens, longest, largest);
+    return patch;
 }
 
 void ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
@@ -142,8 +141,7 @@ void ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
     const ncell_candidates *c = &walk->candidates;
     const int32_t first = f->staged_count + NCELL_BLOCK;
     const int rows = group->count;
-    const ncell_patch p = group->slots[0] < f->family_end ? leaf_patch(f) : whole_patch(f);
-    stage_queries(f, group, c, first);
+    const ncell_patch p = stage_queries(f, group, c, first);
     const int32_t count =
         (int32_t)walk->kernels->narrow(&f->staged, f->staged_count, &f->lens, &p, c);
     for (int k = 0; k < rows; k++) {

@@ -20,30 +20,43 @@ static bool order_quickly(ncell_finisher *finisher, const ncell_walk *walk, int 
     return sure;
 }
 
-// Where the results for some entries go. Vectors may be NULL, and then so may shifts.
+// Where the results for some entries go. Vectors may be NULL. So may shifts, then or with no box.
 typedef struct pairs {
     int32_t *ids;
     int32_t *shifts; // `dim` each, and three may be overrun
     char *vectors;   // three numbers each
 } pairs;
 
+// The shifts are known, and are all 0 unless `shifted`.
 NCELL_SPECIALISE void resolve_vectors(const ncell_walk *walk, int k, const int32_t *entries,
-                                      int32_t count, pairs to, nearcell_precision precision) {
-    const size_t size = 3 * ncell_real_size(precision);
+                                      int32_t count, pairs to, bool shifted,
+                                      nearcell_precision precision) {
+    const ncell_tree *queries = walk->forage.question->queries;
+    const ncell_tree *targets = walk->forage.question->targets;
+    const double *const axes[3] = {targets->given[0], targets->given[1], targets->given[2]};
+    const int32_t *const slots = walk->candidates.tree_slots;
+    const int32_t query = walk->forage.slots[k];
+    const double from[3] = {queries->given[0][query], queries->given[1][query],
+                            queries->given[2][query]};
     const int64_t dim = walk->rule->points.dim;
-    const ncell_candidates *c = &walk->candidates;
-    const int32_t *ids = walk->forage.question->targets->ids;
-    for (int32_t entry = 0; entry < count; entry++) {
-        int32_t shift[3];
-        ncell_forage_pair(&walk->forage, c, precision, walk->forage.slots[k], entries[entry], shift,
-                          to.vectors + (size_t)entry * size);
-        to.ids[entry] = ids[c->tree_slots[entries[entry]]];
-        memcpy(to.shifts + entry * dim, shift, sizeof shift);
+    double box[3][3];
+    memcpy(box, walk->forage.system->box.given, sizeof box);
+    for (int64_t entry = 0; entry < count; entry++) {
+        const int32_t slot = slots[entries[entry]];
+        const double end[3] = {axes[0][slot], axes[1][slot], axes[2][slot]};
+        void *vector = to.vectors + (size_t)entry * 3 * ncell_real_size(precision);
+        if (shifted) {
+            const int32_t *s = to.shifts + entry * dim;
+            const int32_t shift[3] = {s[0], dim > 1 ? s[1] : 0, dim > 2 ? s[2] : 0};
+            ncell_displace(precision, from, end, shift, box, vector);
+        } else {
+            ncell_subtract(precision, from, end, vector);
+        }
     }
 }
 
-// Shifts alone need no positions.
-static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries, int32_t count,
+// Sets the ids too. Returns whether any shift is not 0.
+static bool resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries, int32_t count,
                            pairs to) {
     const int32_t *slots = walk->candidates.tree_slots;
     const int32_t *image_of = walk->candidates.images;
@@ -56,6 +69,7 @@ static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries
     if (ours) {
         own = *(const ncell_triple *)ours[walk->forage.slots[k]];
     }
+    ncell_triple any = {};
     for (int32_t entry = 0; entry < count; entry++) {
         const int32_t place = entries[entry];
         const int32_t id = ids[slots[place]];
@@ -65,9 +79,11 @@ static void resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries
                 shift += *(const ncell_triple *)theirs[slots[place]];
             }
             *(ncell_triple *)(to.shifts + entry * dim) = shift;
+            any |= shift;
         }
         to.ids[entry] = id;
     }
+    return any[0] | any[1] | any[2];
 }
 
 static void name_slots(const int32_t *ids, const int32_t *slots, int32_t count, int32_t *named) {
@@ -88,12 +104,18 @@ static void resolve(const ncell_walk *walk, int k, const int32_t *entries, int32
         if (to.vectors) {
             ncell_displace_row(walk->shifter, slot, entries, count, to.shifts, to.vectors);
         }
-    } else if (!to.vectors) {
-        resolve_shifts(walk, k, entries, count, to);
-    } else if (walk->rule->points.precision == NEARCELL_FLOAT) {
-        resolve_vectors(walk, k, entries, count, to, NEARCELL_FLOAT);
-    } else {
-        resolve_vectors(walk, k, entries, count, to, NEARCELL_DOUBLE);
+        return;
+    }
+    const bool narrow = walk->rule->points.precision == NEARCELL_FLOAT;
+    const bool shifted = resolve_shifts(walk, k, entries, count, to);
+    if (to.vectors && shifted && narrow) {
+        resolve_vectors(walk, k, entries, count, to, true, NEARCELL_FLOAT);
+    } else if (to.vectors && shifted) {
+        resolve_vectors(walk, k, entries, count, to, true, NEARCELL_DOUBLE);
+    } else if (to.vectors && narrow) {
+        resolve_vectors(walk, k, entries, count, to, false, NEARCELL_FLOAT);
+    } else if (to.vectors) {
+        resolve_vectors(walk, k, entries, count, to, false, NEARCELL_DOUBLE);
     }
 }
 
@@ -116,7 +138,8 @@ static nearcell_status make_cloud(ncell_finisher *finisher, const ncell_walk *wa
     c->distances = memory + (size_t)room * 3 * sizeof(double);
     c->places = c->pairs.ids + room;
     c->sorted = c->places + room;
-    c->pairs.shifts = c->sorted + room;
+    c->pairs.shifts =
+        !walk->forage.question || walk->forage.system->box.periods ? c->sorted + room : nullptr;
     for (int32_t place = 0; place < count; place++) {
         c->places[place] = place;
     }
