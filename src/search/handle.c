@@ -41,7 +41,7 @@ void nearcell_search_destroy(nearcell_search *search) {
         ncell_index_release(&search->index);
         ncell_ghosts_release(&search->ghosts);
         ncell_release(&search->fractions);
-        ncell_release_index(&search->targets);
+        ncell_release_targets(&search->targets);
         ncell_tree_release(&search->queries);
         ncell_release(&search->cells);
         ncell_release(&search->cutoffs);
@@ -92,23 +92,6 @@ static nearcell_status ready_workers(nearcell_search *search, bool by_slot) {
                          options->shifts == NEARCELL_SHIFTS_YES);
     }
     return NEARCELL_OK;
-}
-
-nearcell_status ncell_check_options(const nearcell_options *options, nearcell_error *error) {
-    if (!options) {
-        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "options is NULL");
-    }
-    if ((unsigned)options->sort > NEARCELL_SORT_DISTANCE) {
-        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
-                          "options.sort is %d; use NEARCELL_SORT_NONE, _INDEX or _DISTANCE",
-                          (int)options->sort);
-    }
-    if ((unsigned)options->shifts > NEARCELL_SHIFTS_IF_NEEDED ||
-        (unsigned)options->rule > NEARCELL_RULE_SUM || options->nearest < 0) {
-        return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
-                          "options.shifts, rule or nearest is out of range");
-    }
-    return ncell_check_threads(options->threads, error);
 }
 
 nearcell_status ncell_prepare(nearcell_search *search, const nearcell_points *points,

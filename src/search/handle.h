@@ -25,7 +25,16 @@ struct nearcell_index {
     int32_t type_count; // that its points need
 };
 
-void ncell_release_index(nearcell_index *index);
+constexpr int NCELL_MOST_TYPES = 4096;
+
+// Checks the points, and sets all of an index but its tree: targets.c
+nearcell_status ncell_start_targets(nearcell_index *index, const ncell_set *set,
+                                    const nearcell_options *options, ncell_bounds *bounds,
+                                    nearcell_error *error);
+nearcell_status ncell_build_targets(nearcell_index *index, const ncell_set *set,
+                                    const ncell_bounds *bounds, const nearcell_options *options,
+                                    nearcell_error *error);
+void ncell_release_targets(nearcell_index *index);
 
 struct nearcell_search {
     ncell_isa isa;
@@ -54,7 +63,11 @@ struct nearcell_search {
     int64_t most_kept; // of a row
 };
 
-// Checks the question, chooses between columns and a tree, and builds that: plan.c
+// Sets the question and the rule from the options: question.c
+nearcell_status ncell_pose_question(nearcell_search *search, const nearcell_points *points,
+                                    nearcell_error *error);
+
+// Poses the question, chooses between columns and a tree, and builds that: plan.c
 nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *points,
                            bool with_positions, nearcell_error *error);
 
