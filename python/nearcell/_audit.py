@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from ._checks import as_points, integer, plain
 from ._fixed import Dims
+from ._numpy_layer import layer as _layer
 from ._search import count
-from .spatial import _layer
 
 
 @dataclass(frozen=True)

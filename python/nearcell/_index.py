@@ -10,9 +10,9 @@ from . import _core
 from ._checks import MOST, reals
 from ._list import NeighborList
 from ._memory import Indices
+from ._numpy_layer import layer as _layer
 from ._question import BATCH, Question, Rule, Sort, settings
 from ._search import Maybe, count_once, search_once
-from .spatial import _layer
 
 
 class Index:

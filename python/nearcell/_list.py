@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._memory import Indices, new_integers
-from ._question import THREADS, Question
+from ._question import RADII, THREADS, Question
 
 
 class NeighborList:
@@ -121,7 +121,7 @@ class NeighborList:
         if q.radius is not None:
             return float(q.radius)
         # No rule gives more than twice the largest.
-        parts = [a for a in (q.cutoffs, q.labels[1], q.target_labels[1]) if a is not None]
+        parts = [a for a in (q.cutoffs, q.labels[RADII], q.target_labels[RADII]) if a is not None]
         limits = np.finfo(q.rows.dtype)
         longest = 2 * max(float(part.max(initial=0)) for part in parts)
         return min(max(longest, float(limits.tiny)), float(limits.max))

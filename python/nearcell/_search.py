@@ -14,8 +14,8 @@ from ._gpu import gpu_of
 from ._gpu_list import GpuList
 from ._list import NeighborList
 from ._memory import Indices, Lender, new_integers
+from ._numpy_layer import layer as _layer
 from ._question import THREADS, Question, Rule, Sort, settings
-from .spatial import _layer
 
 Maybe = ArrayLike | None
 
