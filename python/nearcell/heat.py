@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._checks import as_points, choice, positive, reals, thread_count
 from ._model import Beam, Body, Boundary, Contact, Material, Path, Periodic, Position, Source, Value
+from ._numpy_layer import layer as _layer
 from ._packing import Packed, Packer, first_guess, pack_periodic, per_point, read_stl
 from ._question import Question
-from .spatial import _layer
 
 __all__ = [
     "Beam",
