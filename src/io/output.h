@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "nearcell/io.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum {
@@ -42,8 +43,8 @@ void ncell_sweep_beside(const char *path);
 // `failure` is an errno.
 static inline nearcell_status ncell_cannot(const char *verb, const char *path, int failure,
                                            nearcell_error *error) {
-    return NCELL_FAIL(error, NEARCELL_FILE_ERROR, "%.400s: cannot %s: %s", path, verb,
-                      strerror(failure));
+    return NCELL_FAIL(error, failure == ENOMEM ? NEARCELL_OUT_OF_MEMORY : NEARCELL_FILE_ERROR,
+                      "%.400s: cannot %s: %s", path, verb, strerror(failure));
 }
 
 void ncell_output_flush(ncell_output *output, double fraction);

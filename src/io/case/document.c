@@ -136,9 +136,11 @@ nearcell_status ncell_load_document(ncell_document *document, const char *path,
     size_t size = 0;
     const int failure = ncell_load_file(path, LARGEST_FILE, &bytes, &size);
     nearcell_status status =
-        failure ? NCELL_FAIL(error, NEARCELL_FILE_ERROR, "%.400s: cannot read: %s", path,
-                             failure == EFBIG ? "a case file may have 4 MiB" : strerror(failure))
-                : NEARCELL_OK;
+        failure
+            ? NCELL_FAIL(error, failure == ENOMEM ? NEARCELL_OUT_OF_MEMORY : NEARCELL_FILE_ERROR,
+                         "%.400s: cannot read: %s", path,
+                         failure == EFBIG ? "a case file may have 4 MiB" : strerror(failure))
+            : NEARCELL_OK;
     for (int pass = 0; pass < 2 && status == NEARCELL_OK; pass++) {
         status = parse(document, (ncell_text){bytes, bytes + size}, pass);
     }
