@@ -100,4 +100,34 @@ static inline nearcell_status ncell_meet_and_most(const nearcell_team *team, dou
     return NEARCELL_OK;
 }
 
+// A number that must be the same on all ranks, and its name in a message.
+typedef struct ncell_trait {
+    const char *name;
+    double value;
+} ncell_trait;
+
+// `whole` is what the traits belong to, such as "model".
+static inline nearcell_status ncell_refuse_unlike(const char *whole, const char *part,
+                                                  nearcell_error *error) {
+    return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
+                      "the ranks must all have the same %s, but differ in its %s", whole, part);
+}
+
+// Ranks that differ would wait for each other at different places, or solve a blend. A NaN is left
+// to the caller's own checks, which can say more about it.
+static inline nearcell_status ncell_check_traits(const nearcell_team *team, const char *whole,
+                                                 const ncell_trait *traits, int count,
+                                                 nearcell_error *error) {
+    NCELL_TRY(ncell_meet(team, error));
+    for (int k = 0; k < count; k++) {
+        double low = traits[k].value;
+        double high = traits[k].value;
+        ncell_range_over(team, &low, &high);
+        if (low < high && low > -INFINITY) {
+            return ncell_refuse_unlike(whole, traits[k].name, error);
+        }
+    }
+    return NEARCELL_OK;
+}
+
 #endif

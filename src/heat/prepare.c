@@ -96,33 +96,21 @@ static constants constants_of(const nearcell_heat_model *m) {
     return c;
 }
 
-// Ranks with unlike models would wait for each other at different places, or solve a blend.
 static nearcell_status check_alike(const nearcell_heat_model *m, nearcell_error *error) {
     const constants c = constants_of(m);
-    const struct {
-        const char *name;
-        double value;
-    } traits[] = {{"dim", m->dim},
-                  {"spacing", m->spacing},
-                  {"smoothing", m->smoothing},
-                  {"method", m->method},
-                  {"step", m->step},
-                  {"tolerance", m->tolerance},
-                  {"materials", c.materials},
-                  {"bodies", c.bodies},
-                  {"contacts", c.contacts},
-                  {"boundaries", c.boundaries},
-                  {"sources", c.sources},
-                  {"probes", m->probe_count}};
-    for (size_t k = 0; k < sizeof traits / sizeof *traits; k++) {
-        double range[2] = {traits[k].value, -traits[k].value};
-        NCELL_TRY(ncell_meet_and_most(m->team, range, 2, error));
-        if (range[0] > -range[1] && isfinite(range[0])) {
-            return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT,
-                              "the ranks must all have the same model, but differ in its %s",
-                              traits[k].name);
-        }
-    }
+    const ncell_trait traits[] = {{"dim", m->dim},
+                                  {"spacing", m->spacing},
+                                  {"smoothing", m->smoothing},
+                                  {"method", m->method},
+                                  {"step", m->step},
+                                  {"tolerance", m->tolerance},
+                                  {"materials", c.materials},
+                                  {"bodies", c.bodies},
+                                  {"contacts", c.contacts},
+                                  {"boundaries", c.boundaries},
+                                  {"sources", c.sources},
+                                  {"probes", m->probe_count}};
+    NCELL_TRY(ncell_check_traits(m->team, "model", traits, sizeof traits / sizeof *traits, error));
     for (int k = 0; k < m->body_count; k++) {
         NCELL_TRY(m->bodies[k].cloud && m->bodies[k].cloud->total ? check_division(m, k, error)
                                                                   : NEARCELL_OK);

@@ -208,9 +208,7 @@ static nearcell_status check_one_case(const ncell_run *run) {
     }
     memcpy(&first, words, sizeof words);
     const char *part = find_difference(run, &first);
-    return part ? NCELL_FAIL(run->recording.error, NEARCELL_BAD_ARGUMENT,
-                             "the ranks must all have the same case, but differ in its %s", part)
-                : NEARCELL_OK;
+    return part ? ncell_refuse_unlike("case", part, run->recording.error) : NEARCELL_OK;
 }
 
 nearcell_status ncell_take_over(ncell_run *run) {

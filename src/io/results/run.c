@@ -190,22 +190,12 @@ static void release(ncell_run *run) {
     ncell_close_folder(&run->folder);
 }
 
-// Ranks with unlike schedules would wait for each other at different places.
 static nearcell_status check_alike(const nearcell_case *c, const nearcell_team *team,
                                    nearcell_error *error) {
-    const double own[] = {c->steady, c->start, c->heat_flux, c->end, c->frame_every, c->row_every};
-    NCELL_TRY(ncell_meet(team, error));
-    for (int k = 0; k < (c->steady ? 3 : 6); k++) {
-        double low = own[k];
-        double high = own[k];
-        ncell_range_over(team, &low, &high);
-        if (low != high) {
-            return NCELL_FAIL(
-                error, NEARCELL_BAD_ARGUMENT,
-                "the ranks must all have the same case, but differ in its times or output");
-        }
-    }
-    return NEARCELL_OK;
+    const ncell_trait traits[] = {{"time", c->steady},        {"start", c->start},
+                                  {"output", c->heat_flux},   {"time", c->end},
+                                  {"output", c->frame_every}, {"output", c->row_every}};
+    return ncell_check_traits(team, "case", traits, c->steady ? 3 : 6, error);
 }
 
 static nearcell_status run_case(const nearcell_case *heat_case, nearcell_heat *heat,
