@@ -17,7 +17,7 @@ C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]
 NEED_CUDA := examples/gpu_neighbors.c
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-native test-neon gpu-build gpu-check sanitize lint format bench validate install clean
+.PHONY: build demo test test-native test-neon gpu-build gpu-check sanitize sanitize-threads lint format bench validate install clean
 .NOTPARALLEL:
 
 # $(call compile,preset,directory,options)
@@ -69,6 +69,19 @@ sanitize: $(VENV)/ready
 	@$(call compile,sanitize,build/sanitize)
 	$(CTEST) --test-dir build/sanitize
 	NEARCELL=build/sanitize/nearcell $(PYTEST) tests/cli tests/heat -m 'not slow'
+
+# ThreadSanitizer learns of OpenMP's barriers from Archer, which Debian's libomp does not find by
+# itself. The command's tests read stderr, so they take Archer's advice (see tests/tsan.supp) to keep
+# it quiet. The one left out limits the size of files, which breaks ThreadSanitizer's own.
+THREAD_TESTS := checkpoint contract grid handle heat threads
+TSAN := OMP_NUM_THREADS=3 OMP_TOOL_LIBRARIES="$$(clang-22 -print-file-name=libarcher.so)" TSAN_OPTIONS=halt_on_error=1
+sanitize-threads: $(VENV)/ready
+	$(NEED) $(TEST_PACKAGES) clang-22 libclang-rt-22-dev libomp-22-dev llvm-22
+	@$(call compile,threads,build/threads --target nearcell_command properties heat_properties $(THREAD_TESTS:%=test_%))
+	$(TSAN):suppressions="$(CURDIR)/tests/tsan.supp" $(CTEST) --test-dir build/threads \
+	    -R '^($(subst | ,|,$(THREAD_TESTS:%=%|))properties|heat_properties)$$'
+	$(TSAN):ignore_noninstrumented_modules=1 NEARCELL=build/threads/nearcell $(PYTEST) tests/cli tests/heat \
+	    -k '(cli or threads or test_cases) and not test_a_failed_write'
 
 lint: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES) libnanoflann-dev clang-22 clang-format-22 clang-tidy-22 libomp-22-dev
