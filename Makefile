@@ -73,7 +73,7 @@ sanitize: $(VENV)/ready
 # ThreadSanitizer learns of OpenMP's barriers from Archer, which Debian's libomp does not find by
 # itself. The command's tests read stderr, so they take Archer's advice (see tests/tsan.supp) to keep
 # it quiet. The one left out limits the size of files, which breaks ThreadSanitizer's own.
-THREAD_TESTS := checkpoint contract grid handle heat threads
+THREAD_TESTS := allocations checkpoint contract grid handle heat io_allocations memory threads
 TSAN := OMP_NUM_THREADS=3 OMP_TOOL_LIBRARIES="$$(clang-22 -print-file-name=libarcher.so)" TSAN_OPTIONS=halt_on_error=1
 sanitize-threads: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES) clang-22 libclang-rt-22-dev libomp-22-dev llvm-22
