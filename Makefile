@@ -106,6 +106,14 @@ bench: $(VENV)/ready
 	$(foreach table,$(TABLES),PYTHONPATH=build/python:bench $(VENV)/bin/python -m $(table) \
 	    $(if $(filter matrix,$(table)),$(MATRIX)) &&) true
 
+# READERS picks among those of tests/fuzz/run.py.
+SECONDS_EACH ?= 60
+.PHONY: fuzz
+fuzz: $(VENV)/ready
+	$(NEED) $(TEST_PACKAGES) clang-22 libclang-rt-22-dev libomp-22-dev
+	@$(call compile,fuzz,build/fuzz --target fuzz_readers)
+	$(VENV)/bin/python tests/fuzz/run.py build/fuzz $(SECONDS_EACH) $(READERS)
+
 validate: build $(VENV)/ready
 	$(VENV)/bin/python -m validation docs/convergence.svg
 

@@ -30,6 +30,24 @@ ncell_text ncell_trim(ncell_text text) {
     return text;
 }
 
+bool ncell_is_utf16(ncell_text text) {
+    constexpr int OPENING = 8;
+    bool alternates = ncell_text_length(text) >= OPENING;
+    for (int k = 1; alternates && k < OPENING; k++) {
+        alternates = !text.begin[k] != !text.begin[k - 1];
+    }
+    return alternates || ncell_starts_with(text, "\xFF\xFE") || ncell_starts_with(text, "\xFE\xFF");
+}
+
+const char *ncell_separator_advice(ncell_text word) {
+    const size_t length = ncell_text_length(word);
+    const char *comma = memchr(word.begin, ',', length); // one may be a decimal mark
+    return memchr(word.begin, ';', length) ||
+                   (comma && memchr(comma + 1, ',', (size_t)(word.end - comma - 1)))
+               ? "; this format takes spaces between values, not commas or semicolons"
+               : "";
+}
+
 ncell_text ncell_take_line(ncell_cursor *cursor) {
     ncell_text line = {cursor->at, cursor->at};
     while (line.end < cursor->end && !ncell_is_line_end(*line.end)) {

@@ -61,6 +61,9 @@ int ncell_load_file(const char *path, size_t most, char **bytes, size_t *size) {
     if (descriptor >= 0 && !standard_input) {
         close(descriptor);
     }
+    // With no slack after the contents, the sanitizers see a read past their end.
+    char *fitted = !failure && *size ? realloc(*bytes, *size) : nullptr;
+    *bytes = fitted ? fitted : *bytes;
     return failure;
 }
 
@@ -125,6 +128,11 @@ static nearcell_status refuse_other_boxes(const ncell_reader *reader) {
                               ncell_starts_with(line, "CELL_PARAMETERS") ||
                               ncell_after(line, "ITEM: BOX BOUNDS").begin;
         // No option helps here, as the rows of the box would be taken for points.
+        if (ncell_starts_with(line, "ITEM: BOX BOUNDS")) {
+            return NCELL_MALFORMED(reader, number,
+                                   "this may be the periodic box of a LAMMPS dump, but a dump must "
+                                   "begin with ITEM: TIMESTEP");
+        }
         if (has_rows && !ncell_starts_comment(line)) {
             return NCELL_MALFORMED(reader, number,
                                    "the file may have a periodic box, and is in a format that is "
@@ -153,6 +161,9 @@ static nearcell_status identify(ncell_reader *reader, const format **found) {
             reader->cursor = start;
             return NEARCELL_OK;
         }
+    }
+    if (ncell_is_utf16(reader->contents) && ncell_has_extension(reader->path, "ply vtk")) {
+        return NCELL_MALFORMED(reader, 0, "the file is UTF-16; save text as UTF-8");
     }
     if (ncell_has_extension(reader->path, "npy ply vtk")) {
         return NCELL_MALFORMED(reader, 0, "the file does not begin as a %s file must",

@@ -41,6 +41,12 @@ bool ncell_is_among(ncell_text text, const char *list);
 
 ncell_text ncell_trim(ncell_text text);
 
+// Whether the text opens as UTF-16 does: with its mark, or with ASCII in every other byte.
+bool ncell_is_utf16(ncell_text text);
+
+// For a row that is short of words: an end for the message, if other separators may be the cause.
+const char *ncell_separator_advice(ncell_text word);
+
 static inline bool ncell_starts_comment(ncell_text text) {
     return !ncell_is_empty(text) &&
            (*text.begin == '#' || *text.begin == '%' || *text.begin == '!' ||
