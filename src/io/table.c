@@ -76,6 +76,31 @@ static nearcell_status check_for_column_numbers(const ncell_reader *reader, cons
     return NEARCELL_OK;
 }
 
+// As "(0" and "Point(0" do.
+static bool opens_a_tuple(ncell_text cell) {
+    const char *at = cell.end;
+    while (at > cell.begin && !strchr("([{<", at[-1])) {
+        at--;
+    }
+    return at > cell.begin && ncell_is_number(ncell_trim((ncell_text){at, cell.end}));
+}
+
+// In "(0,0,0)", x would be skipped as a label. `last` is the last column that would be read.
+static nearcell_status check_for_tuples(const ncell_reader *reader, const table *t, int last) {
+    ncell_fields *fields = reader->fields;
+    ncell_cursor cursor = t->layout.body;
+    ncell_take_row(&cursor, t->layout.separator, fields);
+    for (int k = 0; !reader->options.columns && k < last; k++) {
+        if (opens_a_tuple(fields->items[k])) {
+            return NCELL_MALFORMED(reader, fields->line,
+                                   "'%.*s' (column %d) is a number after a bracket; remove the "
+                                   "brackets around the points",
+                                   NCELL_QUOTE(fields->items[k]), k + 1);
+        }
+    }
+    return NEARCELL_OK;
+}
+
 // Without a header, the coordinates are the columns that hold numbers in any of the first
 // rows: one bad cell must not change the number of dimensions.
 static nearcell_status choose_without_header(ncell_reader *reader, table *t, int *numbers) {
@@ -86,6 +111,11 @@ static nearcell_status choose_without_header(ncell_reader *reader, table *t, int
         return NCELL_MALFORMED(reader, 0, "found no rows of numbers, and no header that names x");
     }
     NCELL_TRY(set_width(reader, t));
+    if (t->count == 1 && ncell_parse_count(fields->items[0]) >= 0 &&
+        ncell_has_extension(reader->path, "xyz extxyz")) {
+        return NCELL_MALFORMED(reader, t->width_line,
+                               "if this is the number of atoms, it must be the file's first line");
+    }
     NCELL_TRY(check_for_column_numbers(reader, t));
     cursor = t->layout.body;
     for (int row = 0; row < 100 && ncell_take_row(&cursor, t->layout.separator, fields); row++) {
@@ -99,6 +129,7 @@ static nearcell_status choose_without_header(ncell_reader *reader, table *t, int
             usual[*numbers - 1] = k;
         }
     }
+    NCELL_TRY(check_for_tuples(reader, t, usual[ncell_clamp(*numbers - 1, 0, 2)]));
     if (*numbers < 3 && *numbers < t->count && !reader->options.dim && !reader->options.columns) {
         return NCELL_MALFORMED(reader, t->width_line,
                                "only %d of the %d columns hold numbers; if those are all the "

@@ -79,8 +79,48 @@ static bool parse_vectors(ncell_text lattice, double vectors[3][3]) {
     return valid;
 }
 
+// Takes the next word or number of a sentence.
+static ncell_text take_term(ncell_text *rest) {
+    static const char gaps[] = " \t,;:=_()[]\"'";
+    while (rest->begin < rest->end && strchr(gaps, *rest->begin)) {
+        rest->begin++;
+    }
+    const char *start = rest->begin;
+    const bool numeric = start < rest->end && ncell_is_digit(*start);
+    while (rest->begin < rest->end && !strchr(gaps, *rest->begin) &&
+           !(numeric && *rest->begin == 'x')) {
+        rest->begin++;
+    }
+    const ncell_text term = {start, rest->begin};
+    rest->begin += rest->begin < rest->end && *rest->begin == 'x'; // as in 9x9x9
+    return term;
+}
+
+// As in "box 9 9 9", "box 9.5" or "cell size 9". A lone whole number may be a count or an index, as
+// in "water box 216 molecules".
+static bool spells_out_a_box(ncell_text rest) {
+    int needed = 0; // numbers, after the words so far
+    for (ncell_text term = take_term(&rest); !ncell_is_empty(term); term = take_term(&rest)) {
+        double value = 0;
+        const ncell_spelling spelling = ncell_parse_number(term, &value);
+        if (needed && spelling) {
+            if (!--needed || spelling != NCELL_PLAIN) {
+                return true;
+            }
+        } else if (ncell_is_among(term, "box cell lattice unitcell")) {
+            needed = 2;
+        } else if (ncell_is_among(term, "boxsize boxlength") ||
+                   (needed && ncell_is_among(term, "size length lengths dimensions vectors"))) {
+            needed = 1;
+        } else if (!ncell_text_is(term, "x")) {
+            needed = 0;
+        }
+    }
+    return false;
+}
+
 static bool mentions_a_box(ncell_text comment) {
-    return has_digit(ncell_xyz_value(comment, "lattice")) ||
+    return spells_out_a_box(comment) || has_digit(ncell_xyz_value(comment, "lattice")) ||
            has_digit(ncell_xyz_value(comment, "cell")) ||
            has_digit(ncell_xyz_value(comment, "box")) || ncell_after(comment, "Lattice=\"").begin ||
            ncell_after(comment, "Lattice=[").begin || ncell_after(comment, "CELL(abcABC)").begin;

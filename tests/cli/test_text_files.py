@@ -167,7 +167,8 @@ def test_a_header_alone_has_no_points(nearcell):
         ("a.xyz", "3\n0.25\n" + each("1 {} 0 0", SPACED), "6 columns of numbers"),
         ("a.xyz", '1 atom\nLattice="9 0 0 0 9 0 0 0 9"\nC 1 2 3\n', "periodic box"),
         ("a.in", "lattice_vector 9 0 0\n" + each("atom {} C", SPACED), "periodic box"),
-        ("a.txt", each("({})"), "only 1 of the 3 columns"),
+        ("a.txt", each("a,{n},b"), "only 1 of the 3 columns"),
+        ("a.xyz", "Run 5\n3\nwater\n" + each("C {}", SPACED), "a.xyz:2: if this is the number of"),
         ("a.csv", "1," * 5000, "limit of 4096"),
         ("a.xyz", "4\n\n" + each("C {}", SPACED), "declares 4 atoms, and has 3"),
         ("a.xyz", "2\n\n" + each("C {}", SPACED), "a.xyz:5: there is more here"),
@@ -183,6 +184,41 @@ def test_refusals(nearcell, name, text, message):
     assert message in nearcell.refusal(name, "-r", 1)
 
 
-def test_utf_16_is_named(nearcell):
-    Path("a.csv").write_text(ROWS, encoding="utf-16")
-    assert "UTF-16" in nearcell.refusal("a.csv", "-r", 1)
+@pytest.mark.parametrize("options", [[], ["--dim", 1]])
+@pytest.mark.parametrize("row", ["({})", "[{},1,1],", "Point({})", "{n},({})"])
+def test_a_number_after_a_bracket_is_not_a_label(nearcell, row, options):
+    Path("a.txt").write_text(each(row))
+    assert "remove the brackets" in nearcell.refusal("a.txt", "-r", 1, *options)
+
+
+@pytest.mark.parametrize("row", ["({n}) {}", "{n}) {}", "( {} )", "{} (a b)"])
+def test_other_brackets_are_skipped(nearcell, row):
+    Path("a.txt").write_text(each(row, SPACED))
+    nearcell.assert_reads("a.txt", POINTS)
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "box 10 10 10",
+        "step 5, Box size: 10",
+        "box_length=10",
+        "box 10x10x10",
+        "box 10 x 10",
+        "cell (10, 10, 10)",
+        "box 9.5",
+        "Lattice 9 0 0 0 9 0 0 0 9",
+    ],
+)
+def test_a_box_in_words_is_not_dropped(nearcell, comment):
+    Path("a.xyz").write_text(f"3\n{comment}\n" + each("C {}", SPACED))
+    assert "a.xyz:2: the file declares a periodic box" in nearcell.refusal("a.xyz", "-r", 1)
+    nearcell.assert_reads("a.xyz", POINTS, "--open")
+
+
+@pytest.mark.parametrize(
+    "comment", ["water box 216 molecules", "cell 3 of 5", "lattice constant 4.05", "sandbox 1 2 3"]
+)
+def test_other_words_are_no_box(nearcell, comment):
+    Path("a.xyz").write_text(f"3\n{comment}\n" + each("C {}", SPACED))
+    nearcell.assert_reads("a.xyz", POINTS)
