@@ -143,6 +143,7 @@ def test_a_formula_that_fails_later_says_when(heat, bar):
         lambda text: text.replace("specific_heat", "Specific Heat").replace("xmin", "XMIN"),
         lambda text: text.replace("material: steel", "Material: Steel").replace("sin(pi", "SIN(PI"),
         lambda text: text.replace("7200", "+7.2E3").replace("35}", "'70/2'}"),
+        lambda text: text.replace("7200", "7.2D+03").replace("35}", "135.0-100}"),
         lambda text: text.replace("face: xmin", "where: x == 0 or x**2 > 1"),
         lambda text: text + "sources:\n",
     ],

@@ -188,12 +188,19 @@ nearcell_status ncell_read_flag(ncell_node node, bool *flag) {
 
 static void release_formula(void *formula) { ncell_release_formula(formula); }
 
+// Takes Fortran's 1.5D+03 too, but not its 1.5-100, which is a formula here.
+static bool parse_constant(const char *text, double *value) {
+    const ncell_text whole = {text, text + strlen(text)};
+    return ncell_from_chars(whole.begin, whole.end, value) == whole.end ||
+           (strpbrk(text, "dD") && !strchr(text, ',') && ncell_parse_number(whole, value));
+}
+
 static nearcell_status read_any(ncell_node node, const char *wanted, ncell_quantity kind,
                                 bool of_temperature, nearcell_value *value) {
     const char *text = nullptr;
     NCELL_TRY(read_scalar(node, wanted, &text));
     *value = (nearcell_value){};
-    if (*ncell_from_chars(text, text + strlen(text), &value->constant)) {
+    if (!parse_constant(text, &value->constant)) {
         nearcell_error cause;
         ncell_formula *formula = ncell_hold(node.document, sizeof *formula, release_formula);
         if (!formula) {
