@@ -223,6 +223,16 @@ static nearcell_status check_sum(stream s, const char *path) {
                : NEARCELL_OK;
 }
 
+// Steps must have room to be counted on, and each frame has an entry in the first journal.
+static bool could_be_reached(const ncell_checkpoint *c) {
+    const ncell_bookmark *b = &c->bookmark;
+    bool sound = b->frames >= 0 && b->frames <= ncell_min(b->journals[0].length, INT32_MAX);
+    for (const ncell_moment *m = c->moments; m < c->moments + c->moment_count; m++) {
+        sound = sound && m->clock.steps < INT64_MAX / 2 && m->clock.sweeps < INT64_MAX / 2;
+    }
+    return sound;
+}
+
 // Every version has the same frame, so damage is not mistaken for a newer one.
 static nearcell_status parse(stream *s, const char *path, ncell_checkpoint *c) {
     const nearcell_heat_state *state = nearcell_heat_now(s->heat);
@@ -242,8 +252,8 @@ static nearcell_status parse(stream *s, const char *path, ncell_checkpoint *c) {
                       : ncell_explain(NEARCELL_OUT_OF_MEMORY, state->own_count, s->error));
     }
     s->size -= WORD;
-    const bool sound = version > 0 && move_contents(s, c) && s->at == s->size &&
-                       c->bookmark.frames >= 0 && c->bookmark.frames <= INT32_MAX;
+    const bool sound =
+        version > 0 && move_contents(s, c) && s->at == s->size && could_be_reached(c);
     return s->failure ? ncell_cannot("read", path, s->failure, s->error)
            : sound    ? ncell_meet(state->team, s->error)
                       : NCELL_FAIL(s->error, NEARCELL_BAD_DATA,
