@@ -225,7 +225,7 @@ static nearcell_status set_box(ncell_reader *reader, const frame *f) {
                                   "not which of its axes are periodic, which --periodic can say");
 }
 
-static void unscale(const ncell_reader *reader, const frame *f) {
+static nearcell_status unscale(const ncell_reader *reader, const frame *f) {
     const int *axes = f->declared.axes;
     const int dim = reader->dim;
     for (int64_t atom = 0; atom < ncell_kept(reader, reader->count); atom++) {
@@ -237,8 +237,13 @@ static void unscale(const ncell_reader *reader, const frame *f) {
             for (int from = 0; from < dim; from++) {
                 point[k] += fractions[from] * f->declared.box.vectors[axes[from]][axes[k]];
             }
+            if (!isfinite(point[k])) {
+                return NCELL_MALFORMED(reader, f->declared.line,
+                                       "in this box, a scaled position is beyond double's range");
+            }
         }
     }
+    return NEARCELL_OK;
 }
 
 nearcell_status ncell_read_lammps(ncell_reader *reader) {
@@ -254,15 +259,13 @@ nearcell_status ncell_read_lammps(ncell_reader *reader) {
         NCELL_TRY(take_atom(reader, &f, atom));
         if (row->count != f.width) {
             return NCELL_MALFORMED(reader, row->line,
-                                   "this row has %d columns, but ITEM: ATOMS names %d", row->count,
-                                   f.width);
+                                   "this row has %d columns, but ITEM: ATOMS names %d%s",
+                                   row->count, f.width, ncell_separator_advice(row->items[0]));
         }
         NCELL_TRY(ncell_add_point(reader, row->items, row->line));
     }
     NCELL_TRY(ncell_check_spelling(reader, false));
-    if (f.scaled) {
-        unscale(reader, &f);
-    }
+    NCELL_TRY(f.scaled ? unscale(reader, &f) : NEARCELL_OK);
     NCELL_TRY(end_frame(reader, &f));
     reader->more_frames = reader->cursor.at < reader->cursor.end;
     return NEARCELL_OK;

@@ -109,9 +109,10 @@ static nearcell_status take_ascii_record(ncell_reader *reader, const header *h, 
     }
     return whole && ncell_is_empty(ncell_take_word(&words))
                ? NEARCELL_OK
-               : NCELL_MALFORMED(reader, line, "this row has too %s values for '%.*s' %lld of %lld",
-                                 whole ? "many" : "few", NCELL_QUOTE(e->name),
-                                 (long long)record + 1, (long long)e->count);
+               : NCELL_MALFORMED(
+                     reader, line, "this row has too %s values for '%.*s' %lld of %lld%s",
+                     whole ? "many" : "few", NCELL_QUOTE(e->name), (long long)record + 1,
+                     (long long)e->count, ncell_separator_advice(reader->fields->items[0]));
 }
 
 static nearcell_status read_ascii(ncell_reader *reader, const header *h, const element *e,

@@ -172,8 +172,10 @@ static nearcell_status read_corners(ncell_reader *reader, char **bytes, double s
     if (ncell_is_empty(peek(reader->cursor))) {
         return NCELL_MALFORMED(reader, 0, "the file is empty");
     }
-    if (ncell_starts_with(reader->contents, "\xFF\xFE") ||
-        ncell_starts_with(reader->contents, "\xFE\xFF")) {
+    // The header of a binary file may be UTF-16 too, but then its count fits.
+    const ncell_cursor whole = ncell_cursor_over(reader->contents);
+    if (ncell_is_utf16(reader->contents) &&
+        (claimed_count(whole) < 1 || claimed_count(whole) > room_for_triangles(whole))) {
         return NCELL_MALFORMED(reader, 0, "the file is UTF-16; save text as UTF-8");
     }
     const bool binary = is_binary(reader);

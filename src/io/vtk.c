@@ -116,11 +116,23 @@ static nearcell_status skip_field(vtk *v, int64_t arrays) {
     return NEARCELL_OK;
 }
 
+static bool is_section_after_points(ncell_text word) {
+    return !ncell_is_empty(word) && *word.begin > '9' && // so that numbers are quickly passed
+           ncell_is_among(word,
+                          "CELLS VERTICES LINES POLYGONS TRIANGLE_STRIPS CELL_TYPES DIMENSIONS "
+                          "POINT_DATA CELL_DATA FIELD METADATA");
+}
+
 static nearcell_status read_ascii_points(ncell_reader *reader, int64_t count) {
     while (reader->count < count) {
         ncell_text row[3];
         for (int k = 0; k < 3; k++) {
             row[k] = ncell_take_word(&reader->cursor);
+        }
+        if (is_section_after_points(row[0])) {
+            return NCELL_MALFORMED(reader, reader->cursor.line,
+                                   "POINTS declares %lld points, but %.*s begins after %lld",
+                                   (long long)count, NCELL_QUOTE(row[0]), (long long)reader->count);
         }
         if (ncell_is_empty(row[2])) {
             return NCELL_MALFORMED(reader, reader->cursor.line,
@@ -167,9 +179,7 @@ static nearcell_status read_points(vtk *v, const ncell_text words[4]) {
     // What follows shows whether the count and the type were right.
     ncell_cursor next = reader->cursor;
     const ncell_text word = ncell_take_word(&next);
-    if (!ncell_is_empty(word) &&
-        !ncell_is_among(word, "CELLS VERTICES LINES POLYGONS TRIANGLE_STRIPS CELL_TYPES DIMENSIONS "
-                              "POINT_DATA CELL_DATA FIELD METADATA")) {
+    if (!ncell_is_empty(word) && !is_section_after_points(word)) {
         return NCELL_MALFORMED(reader, 0,
                                "no section begins after the %lld points that POINTS declares",
                                (long long)count);

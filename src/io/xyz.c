@@ -144,8 +144,9 @@ nearcell_status ncell_read_xyz(ncell_reader *reader) {
         NCELL_TRY(take_atom(reader, atom, count));
         if (row->count < width) {
             return NCELL_MALFORMED(reader, row->line,
-                                   "atom %lld of %lld has %d of the %d columns expected",
-                                   (long long)atom + 1, (long long)count, row->count, width);
+                                   "atom %lld of %lld has %d of the %d columns expected%s",
+                                   (long long)atom + 1, (long long)count, row->count, width,
+                                   ncell_separator_advice(row->items[0]));
         }
         NCELL_TRY(is_cell_vector(row) ? pass_cell_vector(reader)
                                       : ncell_add_point(reader, row->items, row->line));
