@@ -46,7 +46,8 @@ nearcell_objects(nearcell_common
   # Search
   search/audit.c search/box.c search/candidates.c search/count.c search/csr.c search/csr_measure.c
   search/forage.c search/frame.c search/ghosts.c search/handle.c search/index.c search/islands.c
-  search/leaves.c search/lens.c search/list.c search/nearest.c search/padded.c search/plan.c search/question.c search/targets.c
+  search/leaves.c search/lens.c search/list.c search/nearest.c search/padded.c search/plan.c
+  search/guess.c search/question.c search/targets.c
   search/pool.c search/row.c search/set.c search/shifts.c search/sort_row.c search/strip.c
   search/traverse.c search/tree.c search/twins.c search/visit.c search/walk.c
   simd/tables.c)

@@ -40,8 +40,9 @@ def sphere(random: Generator, count: int) -> Array:
 
 
 def plummer(random: Generator, count: int) -> Array:
-    """With its whole halo, which reaches a thousand scale radii at a million points."""
-    return np.asarray(sphere(random, count) / np.sqrt(random.random((count, 1)) ** (-2 / 3) - 1))
+    """With its halo, out to 120 scale radii."""
+    mass = 0.9999 * random.random((count, 1))
+    return np.asarray(sphere(random, count) / np.sqrt(mass ** (-2 / 3) - 1))
 
 
 def sheet(random: Generator, count: int) -> Array:

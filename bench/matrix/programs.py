@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -23,6 +24,7 @@ def runner(command: Callable[[int], list[str]], p: Problem) -> Runner:
     """Of a program that prints the entries and then the times. No repeats means a cold call."""
 
     def once(searches: int) -> tuple[int, list[float]]:
+        time.sleep(0.02)  # until the threads of the contestant before have stopped spinning
         done = subprocess.run(command(searches), capture_output=True, text=True, check=True)
         entries, *seconds = done.stdout.split()
         return int(entries), list(map(float, seconds))

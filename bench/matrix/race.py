@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import matscipy_neighbours  # noqa: F401 - or a first try would time its import
 import numpy as np
+import pykdtree.kdtree  # noqa: F401
+import vesin  # noqa: F401
 from scipy.spatial import cKDTree
+from timing import timed
 
 import nearcell
 
@@ -19,6 +23,7 @@ from .programs import Runner
 ROUNDS = 3
 SECONDS_A_ROUND = 0.1
 HOPELESS = 3  # a peer that takes this many times the best on a first try runs no more
+SLOW = 0.02  # seconds. A first try that takes longer needs no warming up
 NANOFLANN = {"nearest", "queries", "distances", "sort distance", "sort index", "rule query"}
 
 
@@ -49,13 +54,19 @@ class Cell:
 def in_process(name: str, call: Call) -> Contestant:
     """A result is dropped before the next call, and on the clock."""
 
+    def once() -> tuple[int, float]:
+        start = time.perf_counter()
+        count = call()
+        counting = time.perf_counter()
+        entries, counted = int(count()), time.perf_counter()
+        del count
+        return entries, time.perf_counter() - counted + counting - start
+
     def run(repeats: int) -> tuple[int, list[float]]:
-        entries, seconds = int(call()()), []
-        for _ in range(max(repeats, 1)):
-            start = time.perf_counter()
-            call()
-            seconds.append(time.perf_counter() - start)
-        return entries, seconds
+        entries, cold = once()
+        if cold > SLOW and not repeats or cold > 10 * SLOW:
+            return entries, [cold]
+        return entries, [timed(call)() for _ in range(max(repeats, 1))]
 
     return Contestant(name, run).tried()
 
@@ -115,7 +126,7 @@ def line_up(
     lanes = {}
     if "C" in interfaces:
         ours = programs.compiled("nearcell", preferred(p) if ordered else p, folder / "ours")
-        rivals = hopeful(native_peers(p, ordered, outside, folder) + callable_)
+        rivals = hopeful(native_peers(p, ordered, outside, folder) + callable_ * (not p.first_call))
         lanes["C"] = [Contestant("nearcell", ours).tried(), *rivals]
     if best is None or p.want == "visits":
         return lanes

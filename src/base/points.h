@@ -39,6 +39,28 @@ static inline double ncell_coordinate(const nearcell_points *points, int axis, i
                : 0;
 }
 
+// The same for consecutive points.
+static inline void ncell_load_axis(const nearcell_points *points, int axis, int64_t first,
+                                   int count, double *x) {
+    const ptrdiff_t stride = points->stride;
+    if (axis >= points->dim) {
+        memset(x, 0, (size_t)count * sizeof *x);
+        return;
+    }
+    const char *address = (const char *)ncell_address(points, axis, first);
+    if (points->precision == NEARCELL_FLOAT) {
+        NCELL_EACH_AXIS
+        for (int k = 0; k < count; k++) {
+            x[k] = ncell_load_real(address + k * stride, NEARCELL_FLOAT);
+        }
+    } else {
+        NCELL_EACH_AXIS
+        for (int k = 0; k < count; k++) {
+            x[k] = ncell_load_real(address + k * stride, NEARCELL_DOUBLE);
+        }
+    }
+}
+
 // Whether the numbers lie one after another, as x, y, z, x, y, z.
 static inline bool ncell_is_packed(const nearcell_points *points) {
     const ptrdiff_t size = (ptrdiff_t)ncell_real_size(points->precision);

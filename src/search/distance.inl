@@ -103,7 +103,7 @@ NCELL_SHARED REAL TYPED(ncell_distance)(VECTOR v) {
     const bool in_range =
         square > LIMIT(MIN) / (LIMIT(EPSILON) * LIMIT(EPSILON) * LIMIT(EPSILON)) &&
         square <= LIMIT(MAX);
-    return in_range ? MATH(sqrt)(square) : TYPED(ncell_length)(v);
+    return __builtin_expect(in_range, 1) ? MATH(sqrt)(square) : TYPED(ncell_length)(v);
 }
 
 // The same test as ncell_are_neighbors, for a radius that only this pair has.

@@ -2,10 +2,6 @@
 //
 // The leaves of a small subtree are a family. They share one descent and one staging, which each
 // then narrows down.
-//
-// The nearest k are a row of a guessed radius, cut short. A row with too few or far too many goes
-// back on the stack with a better guess. A family is staged with room for that, and breaks up if a
-// guess outgrows it.
 #include "base/status.h"
 #include "search/walk.h"
 
@@ -14,7 +10,6 @@
 #include <float.h>
 
 enum {
-    MOST_TRIES = 4,
     MOST_CANDIDATES = 1 << 24,
     FAMILY = 400, // the most queries
     CROWD = 1536, // points in reach of a group, above which it may pay to split it
@@ -27,7 +22,7 @@ void ncell_forage_start(ncell_forage *f, int64_t begin, int64_t end) {
     f->next = begin;
     f->end = end;
     f->node = ncell_first_node_at(f->question->queries, begin);
-    f->family_end = f->pending = 0;
+    f->family_end = f->pending = f->doubts = f->lonely = f->descents = 0;
     f->guess = -1;
 }
 
@@ -46,12 +41,16 @@ static bool is_vast(const ncell_forage *f, double reach) {
     return f->half[0] + f->half[1] + f->half[2] + (reach < DBL_MAX ? reach : DBL_MAX) > DBL_MAX;
 }
 
+static bool is_sparse(const ncell_question *q) {
+    return 32 * q->queries->count < q->targets->count;
+}
+
 // Stages for a whole node, unless it reaches too many points, or is too wide for floats.
 static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     ncell_forage *f = &walk->forage;
     const ncell_question *q = f->question;
     const int64_t end = ncell_min(node->first + node->count, f->end);
-    if (q->cutoffs || node->count > FAMILY || end - f->next < node->count / 2) {
+    if (q->cutoffs || is_sparse(q) || node->count > FAMILY || end - f->next < node->count / 2) {
         return NEARCELL_OK;
     }
     enter_system(f, node->system);
@@ -97,14 +96,18 @@ static nearcell_status take_group(ncell_walk *walk, ncell_group *group) {
     *group = (ncell_group){.count = (int)(f->next - first),
                            .system = leaf->system,
                            .radius = f->question->nearest ? f->guess : f->question->radius};
+    // Far from a cloud no guess is close enough, and then they are made only now and then.
+    f->lonely = 4 * f->descents > 3 * f->last_count ? f->lonely + 1 : 0;
+    group->tries = f->lonely % 16 > 1 && first >= f->family_end ? NCELL_MOST_TRIES : 0;
+    f->descents = 0;
+    f->last_count = group->count;
     for (int k = 0; k < group->count; k++) {
         group->slots[k] = first + k;
     }
     return NEARCELL_OK;
 }
 
-// Leaves the slots in the mask for later, if that is some but not all. Returns whether it is.
-static bool set_aside(ncell_forage *f, ncell_group *group, uint32_t later) {
+bool ncell_set_aside(ncell_forage *f, ncell_group *group, uint32_t later) {
     if (!later || __builtin_popcount(later) == group->count) {
         return false;
     }
@@ -126,7 +129,7 @@ static void keep_one_type(ncell_forage *f, ncell_group *group) {
     for (int k = 0; k < group->count; k++) {
         others |= (uint32_t)(types[group->slots[k]] != types[group->slots[0]]) << k;
     }
-    set_aside(f, group, others);
+    ncell_set_aside(f, group, others);
     f->lens.cutoffs = q->cutoffs + (int64_t)types[group->slots[0]] * q->type_count;
     memset(f->by_type, 0, sizeof f->by_type);
     for (int32_t type = 0; type < q->type_count; type++) {
@@ -139,7 +142,7 @@ static double radius_of(const ncell_forage *f, const ncell_group *group, int32_t
     return radii ? radii[slot] : group->radius;
 }
 
-static void frame(ncell_forage *f, const ncell_group *group) {
+void ncell_frame_group(ncell_forage *f, const ncell_group *group) {
     enter_system(f, group->system);
     f->radius = 0;
     for (int k = 0; k < group->count; k++) {
@@ -158,16 +161,34 @@ static void frame(ncell_forage *f, const ncell_group *group) {
     }
 }
 
+static int widest_axis(const ncell_forage *f) {
+    return f->half[2] > f->half[0] && f->half[2] > f->half[1] ? 2 : f->half[1] > f->half[0];
+}
+
+static uint32_t far_half(const ncell_forage *f, const ncell_group *group) {
+    const int axis = widest_axis(f);
+    uint32_t far = 0;
+    for (int k = 0; k < group->count; k++) {
+        far |= (uint32_t)(f->question->queries->at[axis][group->slots[k]] > f->centre[axis]) << k;
+    }
+    return far;
+}
+
+// Whether the frame's queries are so few and far between that most of what it holds is no use.
+static bool is_scattered(const ncell_forage *f) {
+    const ncell_question *q = f->question;
+    return is_sparse(q) && q->reach == NCELL_OWN_REACH && f->half[widest_axis(f)] > 1.5 * f->radius;
+}
+
 // The queries that would be better off in a group of their own: those of small radius beside a
 // large one, or else the far half of a group that is wider than its reach. Beside a slab, any
 // width brings in many images.
 static uint32_t misfits(const ncell_forage *f, const ncell_group *group) {
-    const int axis = f->half[2] > fmax(f->half[0], f->half[1]) ? 2 : f->half[1] > f->half[0];
+    const int axis = widest_axis(f);
+    const uint32_t far = far_half(f, group);
     uint32_t small = 0;
-    uint32_t far = 0;
     for (int k = 0; k < group->count; k++) {
         small |= (uint32_t)(radius_of(f, group, group->slots[k]) < 0.6 * f->radius) << k;
-        far |= (uint32_t)(f->question->queries->at[axis][group->slots[k]] > f->centre[axis]) << k;
     }
     const bool wide = (f->half[axis] > f->radius && f->half[axis] > f->longest) || f->gap > 0 ||
                       f->half[axis] > 4 * ncell_lone_image_reach(&f->system->box);
@@ -175,41 +196,6 @@ static uint32_t misfits(const ncell_forage *f, const ncell_group *group) {
         return far;
     }
     return small && f->radius > f->half[axis] ? small : wide ? far : 0;
-}
-
-static int32_t most_entries(const ncell_question *q) {
-    return (int32_t)ncell_min(4 * (int64_t)q->nearest + 24, INT32_MAX);
-}
-
-// A little over k, so that few rows fall short.
-static double wanted_entries(const ncell_question *q) {
-    return q->nearest + 2.2 * sqrt(q->nearest) + 1;
-}
-
-// A radius for about `ratio` times the entries. Beside a slab, only its excess over the gap counts.
-static double rescaled(const ncell_walk *walk, double radius, double ratio) {
-    const ncell_forage *f = &walk->forage;
-    const double gap = radius > f->gap ? f->gap : 0;
-    return fmin(gap + (radius - gap) * pow(ratio, 1.0 / walk->rule->points.dim),
-                f->question->radius);
-}
-
-// By a descent, for the group's first query. After many tries, that one goes on alone.
-static nearcell_status find_radius(ncell_walk *walk, ncell_group *group) {
-    ncell_forage *f = &walk->forage;
-    const ncell_question *q = f->question;
-    ncell_group first = *group;
-    first.count = 1;
-    frame(f, &first);
-    double radius = 0;
-    NCELL_TRY(ncell_radius_of_nearest(f, walk->rule->points.precision, &radius));
-    f->guess = rescaled(walk, radius, wanted_entries(q) / q->nearest);
-    if (group->tries >= MOST_TRIES) {
-        set_aside(f, group, (uint32_t)((UINT64_C(1) << group->count) - 2));
-    }
-    group->sure = group->count == 1;
-    group->radius = group->sure ? radius : f->guess;
-    return NEARCELL_OK;
 }
 
 // Wrong units would otherwise fill the memory with images.
@@ -224,24 +210,28 @@ static nearcell_status find_leaves(ncell_walk *walk, ncell_group *group) {
     const ncell_question *q = f->question;
     const nearcell_precision precision = walk->rule->points.precision;
     for (;;) {
-        if (q->nearest && !group->sure && (group->radius < 0 || group->tries >= MOST_TRIES)) {
-            NCELL_TRY(find_radius(walk, group));
+        if (q->nearest && !group->sure && (group->radius < 0 || group->tries >= NCELL_MOST_TRIES)) {
+            NCELL_TRY(ncell_find_radius(walk, group));
         }
         const bool guessing = q->nearest && !group->sure;
-        const int64_t most = CROWD + (guessing ? 16 * (int64_t)most_entries(q) : 0);
-        frame(f, group);
+        const int64_t most = CROWD + (guessing ? 16 * (int64_t)ncell_most_entries(q) : 0);
+        ncell_frame_group(f, group);
+        if (is_scattered(f) && ncell_set_aside(f, group, far_half(f, group))) {
+            continue;
+        }
         NCELL_TRY(ncell_list_leaves(f, most, precision));
-        if (is_vast(f, f->longest) && set_aside(f, group, misfits(f, group))) {
+        if (is_vast(f, f->longest) && ncell_set_aside(f, group, misfits(f, group))) {
             continue;
         }
         if (f->candidate_count <= most) {
             return NEARCELL_OK;
         }
-        if (!set_aside(f, group, misfits(f, group))) {
+        if (!ncell_set_aside(f, group, misfits(f, group))) {
             if (!guessing) {
                 return list_all_leaves(f, precision);
             }
-            group->radius = rescaled(walk, group->radius, 1.0 / (1 << walk->rule->points.dim));
+            group->radius =
+                ncell_rescaled(walk, group->radius, 1.0 / (1 << walk->rule->points.dim));
             group->tries++;
         }
     }
@@ -308,71 +298,6 @@ static void mark(ncell_walk *walk, const ncell_group *group) {
     memcpy(f->lengths, block->lengths, sizeof f->lengths);
 }
 
-// The rows that had too few, or too many, and the entries that they had in all.
-typedef struct retry {
-    ncell_group group;
-    double entries;
-} retry;
-
-static void try_again(ncell_walk *walk, const ncell_group *group, retry *r) {
-    ncell_forage *f = &walk->forage;
-    if (r->group.count) {
-        const double ratio = wanted_entries(f->question) / (r->entries / r->group.count + 0.25);
-        r->group.system = group->system;
-        r->group.tries = group->tries + 1;
-        r->group.radius = rescaled(walk, group->radius, ratio * (ratio > 1 ? 1.3 : 1));
-        if (group->slots[0] < f->family_end && 1.1 * group->radius < f->radius) {
-            r->group.radius = fmin(r->group.radius, f->radius);
-        }
-        f->groups[f->pending++] = r->group;
-    }
-}
-
-// Takes the rows whose radius was guessed wrongly out of the block, and cuts the others short.
-static void keep_nearest(ncell_walk *walk, const ncell_group *group) {
-    ncell_forage *f = &walk->forage;
-    const ncell_question *q = f->question;
-    ncell_block *block = &walk->block;
-    const bool guessing = !group->sure;
-    // An open system may have fewer points than were asked for.
-    const int32_t *roots = q->targets->roots + group->system;
-    const int32_t others =
-        (roots[0] < roots[1] ? q->targets->nodes[roots[0]].count : 0) - (q->queries == q->targets);
-    const int32_t enough = others < q->nearest && (!f->system->box.periods || roots[0] == roots[1])
-                               ? others
-                               : q->nearest;
-    retry retries[2];
-    retries[0].group.count = retries[1].group.count = 0;
-    retries[0].group.sure = retries[1].group.sure = false;
-    retries[0].entries = retries[1].entries = 0;
-    double entries = 0;
-    block->count = 0;
-    for (int k = 0; k < group->count; k++) {
-        const int32_t query = group->slots[k];
-        const int32_t length = block->lengths[k];
-        entries += length;
-        if (guessing &&
-            (length > most_entries(q) || (length < enough && group->radius < q->radius))) {
-            retry *r = &retries[length >= enough];
-            r->group.slots[r->group.count++] = query;
-            r->entries += length;
-            continue;
-        }
-        block->windows[block->count] = block->windows[k];
-        block->lengths[block->count] = length;
-        f->slots[block->count] = query;
-        f->points[block->count] = f->points[k];
-        f->lengths[block->count++] = (int32_t)ncell_min(length, q->nearest);
-    }
-    if (guessing && (!group->tries || group->count > NCELL_BLOCK / 4)) {
-        // Half way, as one group says little.
-        const double ratio = wanted_entries(q) / (entries / group->count + 0.25);
-        f->guess = rescaled(walk, group->radius, sqrt(ratio));
-    }
-    try_again(walk, group, &retries[0]);
-    try_again(walk, group, &retries[1]);
-}
-
 nearcell_status ncell_forage_next(ncell_walk *walk) {
     ncell_forage *f = &walk->forage;
     f->lens.reach = f->question->reach;
@@ -385,17 +310,20 @@ nearcell_status ncell_forage_next(ncell_walk *walk) {
     if (f->question->cutoffs) {
         keep_one_type(f, &group);
     }
-    if (f->question->nearest && (group.radius > f->radius || group.tries >= MOST_TRIES)) {
+    if (f->question->nearest && (group.radius > f->radius || group.tries >= NCELL_MOST_TRIES)) {
         f->family_end = 0;
     }
     if (group.slots[0] >= f->family_end) {
         NCELL_TRY(find_leaves(walk, &group));
         NCELL_TRY(ncell_stage_leaves(walk, false));
     }
-    ncell_stage_group(walk, &group);
-    mark(walk, &group);
-    if (f->question->nearest) {
-        keep_nearest(walk, &group);
+    const int32_t candidates = ncell_stage_group(walk, &group);
+    walk->block.selected = f->question->nearest && ncell_select_nearest(walk, &group, candidates);
+    if (!walk->block.selected) {
+        mark(walk, &group);
+        if (f->question->nearest) {
+            ncell_keep_nearest(walk, &group);
+        }
     }
     return NEARCELL_OK;
 }

@@ -24,6 +24,7 @@ typedef struct ncell_group {
     int32_t system;
     int tries;     // for the nearest: the radii that have been guessed wrongly
     bool sure;     // the radius is known to be enough, and not much more
+    bool careful;  // selection has left these rows in doubt
     double radius; // the one that all of them have, unless they have their own
 } ncell_group;
 
@@ -40,6 +41,9 @@ typedef struct ncell_forage {
     int64_t family_end; // the slots before it take their candidates from those already staged
     int pending;
     ncell_group groups[NCELL_BLOCK]; // a stack
+    int doubts;                      // groups on end in which selection has left most rows in doubt
+    int descents, last_count;        // for the last leaf, and its queries
+    int lonely;                      // leaves on end in which most queries have needed a descent
     double guess;                    // at the radius of the nearest; negative if there is none
 
     // Of the family in hand, or of a group that is in none.
@@ -63,6 +67,7 @@ typedef struct ncell_forage {
 
     // Of the block's rows.
     int32_t slots[NCELL_BLOCK], points[NCELL_BLOCK], lengths[NCELL_BLOCK];
+    int32_t selected[NCELL_BLOCK][NCELL_MOST_SELECTED]; // places as first staged
 } ncell_forage;
 
 struct ncell_walk;
@@ -97,8 +102,37 @@ nearcell_status ncell_list_leaves(ncell_forage *forage, int64_t most, nearcell_p
 nearcell_status ncell_stage_leaves(struct ncell_walk *walk, bool for_family);
 
 // Sets the walk's candidates and windows. A row's `self` is a place after the candidates, which
-// holds the query; its slot is the query's own place among them.
-void ncell_stage_group(struct ncell_walk *walk, const ncell_group *group);
+// holds the query; its slot is the query's own place among them. Returns their number.
+int32_t ncell_stage_group(struct ncell_walk *walk, const ncell_group *group);
+
+// Groups: forage.c
+
+constexpr int NCELL_MOST_TRIES = 4;
+
+// Sets the frame about a group.
+void ncell_frame_group(ncell_forage *forage, const ncell_group *group);
+
+// Leaves the slots in the mask for later, if that is some but not all. Returns whether it is.
+bool ncell_set_aside(ncell_forage *forage, ncell_group *group, uint32_t later);
+
+// Guessing at the radius of the nearest: guess.c
+
+// The most entries that a row may have, if its radius is a guess.
+static inline int32_t ncell_most_entries(const ncell_question *q) {
+    return (int32_t)ncell_min(4 * (int64_t)q->nearest + 24, INT32_MAX);
+}
+
+// A radius for about `ratio` times the entries.
+double ncell_rescaled(const struct ncell_walk *walk, double radius, double ratio);
+
+// Sets the group's radius by a descent for its first query. After many tries, that goes on alone.
+nearcell_status ncell_find_radius(struct ncell_walk *walk, ncell_group *group);
+
+// Makes the block of a staged group by selection, if that is worth trying. Returns whether it is.
+bool ncell_select_nearest(struct ncell_walk *walk, const ncell_group *group, int32_t candidates);
+
+// Takes the rows whose radius was guessed wrongly out of a marked block, and cuts the others short.
+void ncell_keep_nearest(struct ncell_walk *walk, const ncell_group *group);
 
 // A radius that takes in the nearest of the group's one query, or all that there are: nearest.c
 nearcell_status ncell_radius_of_nearest(ncell_forage *forage, nearcell_precision precision,

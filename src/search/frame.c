@@ -12,6 +12,9 @@ enum {
     EXTENT_BITS = 48,
     // Three axes of 2^39 quanta fit a key, so a shorter one is never worth cutting.
     UNCUT_BITS = 39,
+    // So few are faster in one column, all against all, than in many short ones.
+    FEW_POINTS = 200,
+    MOST_WIDENING = 4,
 };
 
 // Columns run along x, the caller's likely order, unless the cloud is thin that way.
@@ -70,6 +73,11 @@ nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *point
         while (!lay_out(frame, extent)) {
             frame->coarsening++;
         }
+    }
+    while (points->count <= FEW_POINTS && frame->coarsening < MOST_WIDENING &&
+           frame->axes[1].key_bits + frame->axes[2].key_bits) {
+        frame->coarsening++;
+        lay_out(frame, extent);
     }
     // A difference of quanta errs by under 1.3 on each axis, so a distance by under 2.3. The
     // defined distance errs by under 2^-22 of itself, and these floats by 2^-24.

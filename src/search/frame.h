@@ -49,7 +49,7 @@ typedef struct ncell_frame_axis {
 typedef struct ncell_frame {
     ncell_frame_axis axes[3];
     ncell_unit unit;
-    int coarsening; // cells and quanta are 2^this times wider, where keys would not fit otherwise
+    int coarsening; // cells and quanta are 2^this times wider, for few points or for keys to fit
     // In quanta: points within `inner` are neighbours, and points beyond `outer` are not.
     float inner, outer;
     float blur; // how far the points may be from where the definition has them, in pairs

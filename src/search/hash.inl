@@ -1,28 +1,12 @@
 // From coordinates to keys and offsets, and from those to the index's quanta. These are plain loops
 // over small batches, for the compiler to vectorise.
 
-NCELL_SPECIALISE void load_axis(const nearcell_points *points, int axis, int64_t first, int count,
-                                nearcell_precision precision, double *restrict x) {
-    const char *address = ncell_address(points, axis, first);
-    const ptrdiff_t stride = points->stride;
-#pragma GCC unroll 4
-    for (int k = 0; k < count; k++) {
-        x[k] = ncell_load_real(address + k * stride, precision);
-    }
-}
-
 static inline void quantise_axis(const ncell_frame *frame, const nearcell_points *points, int axis,
                                  int64_t first, int count, uint64_t *restrict quanta) {
     const ncell_frame_axis a = frame->axes[axis];
     const ncell_unit unit = frame->unit;
     double x[BATCH];
-    if (a.source >= points->dim) {
-        memset(x, 0, sizeof x);
-    } else if (points->precision == NEARCELL_FLOAT) {
-        load_axis(points, a.source, first, count, NEARCELL_FLOAT, x);
-    } else {
-        load_axis(points, a.source, first, count, NEARCELL_DOUBLE, x);
-    }
+    ncell_load_axis(points, a.source, first, count, x);
     if (a.islands.count) {
         ncell_island_quanta(&a.islands, unit, x, count, quanta);
         return;

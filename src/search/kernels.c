@@ -22,6 +22,7 @@ constexpr int BATCH = 128;
 #include "search/hash.inl"
 #include "search/order.inl"
 #include "search/scan.inl"
+#include "search/select.inl"
 #include "search/sift.inl"
 #include "search/stage.inl"
 
@@ -37,6 +38,8 @@ static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
     }
 }
 
-const ncell_kernels ISA_SYMBOL(ncell_kernels) = {hash,      place,          stage,        mark,
-                                                 copy_rows, order_row,      stage_leaves, narrow,
-                                                 sift,      sift_carefully, rank,         measure};
+const ncell_kernels ISA_SYMBOL(ncell_kernels) = {
+    hash,      place,          stage,          mark,
+    copy_rows, order_row,      stage_leaves,   narrow,
+    sift,      sift_carefully, select_nearest, LANES < 8 ? 2 * LANES : NCELL_MOST_SELECTED,
+    rank,      measure};

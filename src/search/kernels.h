@@ -14,11 +14,12 @@ enum {
     NCELL_SHORT_ROW = 512, // the most keys that `rank` takes
 };
 
-// What the strip's points in one slice have in common.
-typedef struct ncell_slice {
-    int32_t start, end; // the window of candidates that they scan
-    int32_t own_shift;  // from a point's slot to its own place among the candidates
-} ncell_slice;
+// What the strip's points in each slice have in common, from a cell before the first.
+constexpr int NCELL_SLICE_ROOM = NCELL_LONGEST_STRIP + 2 * NCELL_SLICES + NCELL_OVERRUN;
+typedef struct ncell_slices {
+    int32_t starts[NCELL_SLICE_ROOM], ends[NCELL_SLICE_ROOM]; // of the candidates that they scan
+    int32_t own_shifts[NCELL_SLICE_ROOM]; // from a point's slot to its own place among those
+} ncell_slices;
 
 // The points of a strip's ranges, by segment and then by range, in quanta from the strip's centre.
 // Each array has room for them all plus NCELL_OVERRUN.
@@ -40,7 +41,7 @@ typedef struct ncell_candidates {
     float doubt; // two squared distances that differ by more are in their true order
 
     uint32_t low_x; // where the first slice starts, in quanta
-    ncell_slice slices[NCELL_LONGEST_STRIP + 2 * NCELL_SLICES]; // from a cell below low_x
+    ncell_slices slices;
 } ncell_candidates;
 
 // The candidates' arrays are evenly spaced, in the order above. Those up to the ranks are narrowed.
@@ -60,11 +61,24 @@ typedef struct ncell_block {
     int count;
     bool for_twins;  // leave the point in its own row, and do not halve it
     bool on_lattice; // most rows of the last block had a close call
+    bool selected;   // its rows are not marked, but are in the forage, in order
     bool patchy;     // many words have no mark
     int64_t words;   // of marks
     ncell_window windows[NCELL_BLOCK];
     int32_t lengths[NCELL_BLOCK];
 } ncell_block;
+
+constexpr int NCELL_MOST_SELECTED = 16;
+// With the query itself before them, and the runner-up after.
+constexpr int NCELL_SELECT_LEVELS = NCELL_MOST_SELECTED + 2;
+
+// The least keys of each row of a block. A key is the bits of a squared distance with the mask
+// set, less the candidate's place.
+typedef struct ncell_selection {
+    int32_t keys[NCELL_SELECT_LEVELS][NCELL_BLOCK];
+    int32_t place_mask;
+    uint32_t tied; // a bit for each row in which two are too close to call
+} ncell_selection;
 
 typedef struct ncell_kernels {
     // Sets the keys of the points from `begin` up to `end`, and their offsets within their cells.
@@ -107,6 +121,12 @@ typedef struct ncell_kernels {
     // Sifts one row again, and marks its close calls in `close`.
     void (*sift_carefully)(const ncell_candidates *candidates, const ncell_lens *lens,
                            ncell_block *block, int row);
+
+    // Finds some of the least keys among `count` candidates, or those within the rows' limit. It
+    // overwrites their ranks.
+    void (*select_nearest)(const ncell_candidates *candidates, const ncell_block *block,
+                           int32_t count, int levels, ncell_selection *selection);
+    int32_t most_selected; // for more of the nearest, sifting and ordering is faster
 
     // Sets ranks[k] to the number of keys below keys[k].
     void (*rank)(const int32_t *keys, int count, int32_t *ranks);

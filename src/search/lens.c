@@ -88,7 +88,8 @@ static void find_selves(ncell_forage *f, const ncell_group *group, const int32_t
     if (f->question->queries != f->question->targets) {
         return;
     }
-    ncell_cursor cursor = group->tries ? (ncell_cursor){} : f->home;
+    const bool again = group->tries || group->careful;
+    ncell_cursor cursor = again ? (ncell_cursor){} : f->home;
     const int32_t first = staged_place(f, &cursor, group->slots[0]);
     int32_t place = 0;
     for (int32_t span = count; span > 1; span -= span / 2) {
@@ -103,7 +104,7 @@ static void find_selves(ncell_forage *f, const ncell_group *group, const int32_t
             selves[k] = place++;
         }
     }
-    f->home = group->tries ? f->home : cursor;
+    f->home = again ? f->home : cursor;
 }
 
 // Returns their patch.
@@ -136,7 +137,7 @@ static ncell_patch stage_queries(const ncell_forage *f, const ncell_group *group
     return patch;
 }
 
-void ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
+int32_t ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
     ncell_forage *f = &walk->forage;
     const ncell_candidates *c = &walk->candidates;
     const int32_t first = f->staged_count + NCELL_BLOCK;
@@ -155,4 +156,5 @@ void ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
     walk->block.count = rows;
     walk->block.patchy = words > FEW_WORDS;
     walk->block.words = (int64_t)rows * (words + 4) + 16 * f->image_count + f->staged_count / 2;
+    return count;
 }

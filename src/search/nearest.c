@@ -14,6 +14,19 @@ typedef struct descent {
     double bound; // on those that matter
 } descent;
 
+// So few are kept in order, largest first, which makes a heap too and takes no branch.
+constexpr int FEW = 32;
+
+static void offer_to_few(descent *d, double square) {
+    double *heap = d->heap;
+    for (int64_t k = 0, wanted = d->wanted; k < wanted; k++) {
+        const double moved = heap[k + 1] > square ? heap[k + 1] : square;
+        heap[k] = heap[k] < moved ? heap[k] : moved;
+    }
+    d->count += d->count < d->wanted;
+    d->bound = heap[0];
+}
+
 static void offer(descent *d, double square) {
     int64_t hole = d->count < d->wanted ? d->count++ : 0;
     if (hole) {
@@ -33,8 +46,36 @@ static void offer(descent *d, double square) {
     d->bound = d->count == d->wanted ? d->heap[0] : d->bound;
 }
 
-static double gap_to(const descent *d, int32_t node) {
+static inline double gap_to(const descent *d, int32_t node) {
     return ncell_gap_square(&d->tree->nodes[node], d->centre, (const double[]){0, 0, 0}, d->scale);
+}
+
+static void scan(descent *d, int64_t first, int count) {
+    const double *const axes[3] = {d->tree->at[0] + first, d->tree->at[1] + first,
+                                   d->tree->at[2] + first};
+    const double centre[3] = {d->centre[0], d->centre[1], d->centre[2]};
+    const double scale = d->scale;
+    double squares[NCELL_LEAF];
+    for (int k = 0; k < count; k++) {
+        squares[k] = 0;
+        NCELL_EACH_AXIS
+        for (int axis = 0; axis < 3; axis++) {
+            const double step = (axes[axis][k] - centre[axis]) * scale;
+            squares[k] += step * step;
+        }
+    }
+    uint32_t near = 0;
+    for (int k = count - 1; k >= 0; k--) {
+        near = 2 * near + (squares[k] < d->bound);
+    }
+    for (; near; near &= near - 1) {
+        const double square = squares[__builtin_ctz(near)];
+        if (d->wanted <= FEW) {
+            offer_to_few(d, square);
+        } else if (square < d->bound) {
+            offer(d, square);
+        }
+    }
 }
 
 static void descend(descent *d, int32_t k) {
@@ -51,15 +92,8 @@ static void descend(descent *d, int32_t k) {
     }
     const int64_t count =
         node->count > NCELL_LEAF ? ncell_min(node->count, d->wanted) : node->count;
-    for (int64_t slot = node->first; slot < node->first + count; slot++) {
-        double square = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            const double step = (tree->at[axis][slot] - d->centre[axis]) * d->scale;
-            square += step * step;
-        }
-        if (square < d->bound) {
-            offer(d, square);
-        }
+    for (int64_t first = node->first; first < node->first + count; first += NCELL_LEAF) {
+        scan(d, first, (int)ncell_min(node->first + count - first, NCELL_LEAF));
     }
 }
 
@@ -79,6 +113,9 @@ static nearcell_status look(ncell_forage *f, nearcell_precision precision, desce
     d->scale = ncell_scale_for(*reach);
     d->bound = *reach * d->scale * (*reach * d->scale) * (1 + 0x1p-44) + 0x1p-1000;
     d->count = 0;
+    for (int64_t k = 0; d->wanted <= FEW && k <= d->wanted; k++) {
+        d->heap[k] = k < d->wanted ? d->bound : 0;
+    }
     NCELL_TRY(ncell_list_images(f, *reach, INT64_MAX, precision));
     for (int pass = 0; pass < 2; pass++) {
         for (const ncell_image *image = f->images; image < f->images + f->image_count; image++) {
@@ -104,7 +141,7 @@ nearcell_status ncell_radius_of_nearest(ncell_forage *f, nearcell_precision prec
     const ncell_node *root = &tree->nodes[tree->roots[f->system_number]];
     descent d = {tree, .wanted = (int64_t)q->nearest + (q->queries == tree)};
     d.wanted = box->periods ? d.wanted : ncell_min(d.wanted, root->count);
-    d.heap = ncell_reserve(&f->heap, d.wanted, sizeof *d.heap);
+    d.heap = ncell_reserve(&f->heap, d.wanted + 1, sizeof *d.heap);
     NCELL_TRY(d.heap ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     const double gap = ncell_gap_across(f);
     double sideways = box->periods ? ncell_lone_image_reach(box) : farthest_in(root, f->centre);

@@ -20,12 +20,22 @@ static bool order_quickly(ncell_finisher *finisher, const ncell_walk *walk, int 
     return sure;
 }
 
-// Where the results for some entries go. Vectors may be NULL. So may shifts, then or with no box.
+// Where the results for some entries go. Shifts may be NULL with no box, or if nothing is measured.
 typedef struct pairs {
     int32_t *ids;
     int32_t *shifts; // `dim` each, and three may be overrun
-    char *vectors;   // three numbers each
+    void *vectors;   // or NULL
+    int64_t vector_dim;
+    void *distances; // only from a tree; or NULL
 } pairs;
+
+static inline void put_real(void *array, int64_t k, double value, nearcell_precision precision) {
+    if (precision == NEARCELL_FLOAT) {
+        ((float *)array)[k] = (float)value;
+    } else {
+        ((double *)array)[k] = value;
+    }
+}
 
 // The shifts are known, and are all 0 unless `shifted`.
 NCELL_SPECIALISE void resolve_vectors(const ncell_walk *walk, int k, const int32_t *entries,
@@ -35,22 +45,42 @@ NCELL_SPECIALISE void resolve_vectors(const ncell_walk *walk, int k, const int32
     const ncell_tree *targets = walk->forage.question->targets;
     const double *const axes[3] = {targets->given[0], targets->given[1], targets->given[2]};
     const int32_t *const slots = walk->candidates.tree_slots;
+    const int32_t *const ids = targets->ids;
     const int32_t query = walk->forage.slots[k];
     const double from[3] = {queries->given[0][query], queries->given[1][query],
                             queries->given[2][query]};
     const int64_t dim = walk->rule->points.dim;
     double box[3][3];
-    memcpy(box, walk->forage.system->box.given, sizeof box);
+    memcpy(box, walk->forage.system->box.given, shifted ? sizeof box : 0);
     for (int64_t entry = 0; entry < count; entry++) {
         const int32_t slot = slots[entries[entry]];
+        to.ids[entry] = ids[slot];
         const double end[3] = {axes[0][slot], axes[1][slot], axes[2][slot]};
-        void *vector = to.vectors + (size_t)entry * 3 * ncell_real_size(precision);
+        union {
+            ncell_vector_float narrow;
+            ncell_vector_double wide;
+        } v;
         if (shifted) {
             const int32_t *s = to.shifts + entry * dim;
             const int32_t shift[3] = {s[0], dim > 1 ? s[1] : 0, dim > 2 ? s[2] : 0};
-            ncell_displace(precision, from, end, shift, box, vector);
+            ncell_displace(precision, from, end, shift, box, &v);
         } else {
-            ncell_subtract(precision, from, end, vector);
+            ncell_subtract(precision, from, end, &v);
+        }
+        const bool narrow = precision == NEARCELL_FLOAT;
+        if (to.distances) {
+            put_real(to.distances, entry,
+                     narrow ? ncell_distance_float(v.narrow) : ncell_distance_double(v.wide),
+                     precision);
+        }
+        if (to.vectors) {
+            // In fewer than three dimensions, the earlier numbers overwrite the spare zeros.
+            const int64_t at = entry * to.vector_dim;
+            put_real(to.vectors, at + 2 * (to.vector_dim > 2), narrow ? v.narrow.z : v.wide.z,
+                     precision);
+            put_real(to.vectors, at + (to.vector_dim > 1), narrow ? v.narrow.y : v.wide.y,
+                     precision);
+            put_real(to.vectors, at, narrow ? v.narrow.x : v.wide.x, precision);
         }
     }
 }
@@ -108,19 +138,22 @@ static void resolve(const ncell_walk *walk, int k, const int32_t *entries, int32
     }
     const bool narrow = walk->rule->points.precision == NEARCELL_FLOAT;
     const bool shifted = resolve_shifts(walk, k, entries, count, to);
-    if (to.vectors && shifted && narrow) {
+    if (!to.vectors && !to.distances) {
+        return;
+    }
+    if (shifted && narrow) {
         resolve_vectors(walk, k, entries, count, to, true, NEARCELL_FLOAT);
-    } else if (to.vectors && shifted) {
+    } else if (shifted) {
         resolve_vectors(walk, k, entries, count, to, true, NEARCELL_DOUBLE);
-    } else if (to.vectors && narrow) {
+    } else if (narrow) {
         resolve_vectors(walk, k, entries, count, to, false, NEARCELL_FLOAT);
-    } else if (to.vectors) {
+    } else {
         resolve_vectors(walk, k, entries, count, to, false, NEARCELL_DOUBLE);
     }
 }
 
-// A row with shifts, or from a tree, is measured and sorted as a cloud of its own: its vectors,
-// seen from the origin that follows them.
+// A row with shifts, or from a tree, is sorted as a cloud of its own: its vectors, seen from the
+// origin that follows them. One from columns is measured so too.
 typedef struct cloud {
     ncell_gauge gauge;
     pairs pairs;
@@ -134,7 +167,7 @@ static nearcell_status make_cloud(ncell_finisher *finisher, const ncell_walk *wa
     const size_t size = ncell_real_size(walk->rule->points.precision);
     char *memory = ncell_reserve(&finisher->pairs, room, 4 * sizeof(double) + 6 * sizeof(int32_t));
     NCELL_TRY(memory ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
-    c->pairs = (pairs){(int32_t *)(memory + (size_t)room * 4 * sizeof(double)), nullptr, memory};
+    c->pairs = (pairs){(int32_t *)(memory + (size_t)room * 4 * sizeof(double)), nullptr, memory, 3};
     c->distances = memory + (size_t)room * 3 * sizeof(double);
     c->places = c->pairs.ids + room;
     c->sorted = c->places + room;
@@ -147,6 +180,30 @@ static nearcell_status make_cloud(ncell_finisher *finisher, const ncell_walk *wa
     c->gauge =
         (ncell_gauge){walk->kernels, walk->forage.question ? &walk->forage.ruler : walk->rule,
                       memory, c->pairs.ids, walk->forage.question && walk->forage.image_count > 1};
+    return NEARCELL_OK;
+}
+
+// The entries are in order.
+static inline nearcell_status finish_from_tree(ncell_finisher *finisher, const ncell_walk *walk,
+                                               int k, const int32_t *entries, nearcell_row row) {
+    pairs to = {(int32_t *)row.indices, (int32_t *)row.shifts, (void *)row.vectors,
+                walk->rule->points.dim, (void *)row.distances};
+    const bool periodic = walk->forage.system->box.periods;
+    // What the nearest are usually asked for, in a loop of its own.
+    if (to.distances && !to.vectors && !to.shifts && !periodic) {
+        to = (pairs){to.ids, .distances = to.distances};
+        if (walk->rule->points.precision == NEARCELL_FLOAT) {
+            resolve_vectors(walk, k, entries, row.count, to, false, NEARCELL_FLOAT);
+        } else {
+            resolve_vectors(walk, k, entries, row.count, to, false, NEARCELL_DOUBLE);
+        }
+        return NEARCELL_OK;
+    }
+    if (!to.shifts && (to.vectors || to.distances) && periodic) {
+        to.shifts = ncell_reserve(&finisher->pairs, (int64_t)row.count + 2, 3 * sizeof *to.shifts);
+        NCELL_TRY(to.shifts ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+    }
+    resolve(walk, k, entries, row.count, to);
     return NEARCELL_OK;
 }
 
@@ -165,6 +222,9 @@ static nearcell_status finish_as_cloud(ncell_finisher *finisher, const ncell_wal
         }
         memcpy(entries, c.places, (size_t)row.count * sizeof *entries);
     }
+    if (walk->forage.question) {
+        return finish_from_tree(finisher, walk, k, entries, row);
+    }
     const bool measured = row.distances || row.vectors;
     NCELL_TRY(measured ? make_cloud(finisher, walk, row.count, &c) : NEARCELL_OK);
     pairs to = measured ? c.pairs : (pairs){};
@@ -179,7 +239,7 @@ static nearcell_status finish_as_cloud(ncell_finisher *finisher, const ncell_wal
         memcpy((void *)row.vectors, c.pairs.vectors, (size_t)row.count * 3 * size);
     }
     for (size_t entry = 0; row.vectors && dim < 3 && entry < (size_t)row.count; entry++) {
-        memcpy((char *)row.vectors + entry * dim * size, c.pairs.vectors + entry * 3 * size,
+        memcpy((char *)row.vectors + entry * dim * size, (char *)c.pairs.vectors + entry * 3 * size,
                dim * size);
     }
     return NEARCELL_OK;
@@ -210,17 +270,13 @@ static nearcell_status finish_unshifted(ncell_finisher *finisher, const ncell_wa
     return NEARCELL_OK;
 }
 
-nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
-                                 int32_t kept, int32_t *to) {
-    if (!walk->by_slot && finisher->sort == NEARCELL_SORT_NONE) {
-        ncell_walk_rows(walk, k, k + 1, to);
-        return NEARCELL_OK;
-    }
+[[gnu::noinline]] static nearcell_status
+finish_marked(ncell_finisher *finisher, const ncell_walk *walk, int k, int32_t kept, int32_t *to) {
+    const nearcell_row row = ncell_row_at(finisher->layout, (nearcell_span){to, kept});
     const int32_t count = walk->block.lengths[k];
     int32_t *entries =
         ncell_reserve(&finisher->raw, 2 * ((int64_t)count + NCELL_OVERRUN), sizeof *to);
     NCELL_TRY(entries ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
-    const nearcell_row row = ncell_row_at(finisher->layout, (nearcell_span){to, kept});
     const ncell_row_layout layout = finisher->layout;
     const bool ids_alone = !layout.distance_size && !layout.vector_size && !layout.shift_size;
     const bool direct = ids_alone && kept == count;
@@ -240,6 +296,19 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
                     (walk->rule->box && !ncell_is_inland(walk->shifter, walk->block.first + k)))
                ? finish_as_cloud(finisher, walk, k, entries, ordered, row)
                : finish_unshifted(finisher, walk, k, entries, ordered, row);
+}
+
+nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
+                                 int32_t kept, int32_t *to) {
+    if (walk->block.selected) {
+        return finish_from_tree(finisher, walk, k, walk->forage.selected[k],
+                                ncell_row_at(finisher->layout, (nearcell_span){to, kept}));
+    }
+    if (!walk->by_slot && finisher->sort == NEARCELL_SORT_NONE) {
+        ncell_walk_rows(walk, k, k + 1, to);
+        return NEARCELL_OK;
+    }
+    return finish_marked(finisher, walk, k, kept, to);
 }
 
 void ncell_finisher_release(ncell_finisher *finisher) {

@@ -143,10 +143,12 @@ static inline void find_windows(const ncell_index *index, const ncell_candidates
     const uint32_t low_x = c->low_x - (1U << NCELL_CELL_BITS);
     int32_t words = 0;
     for (int row = 0, count = block->count; row < count; row++) {
-        const ncell_slice slice = c->slices[((uint32_t)x[row] - low_x) >> NCELL_SLICE_BITS];
-        const int32_t groups = (int32_t)(((uint32_t)(slice.end - slice.start) + GROUP - 1) / GROUP);
+        const uint32_t slice = ((uint32_t)x[row] - low_x) >> NCELL_SLICE_BITS;
+        const int32_t start = c->slices.starts[slice];
+        const int32_t groups =
+            (int32_t)(((uint32_t)(c->slices.ends[slice] - start) + GROUP - 1) / GROUP);
         block->windows[row] =
-            (ncell_window){slice.start, groups, first + row + slice.own_shift, words};
+            (ncell_window){start, groups, first + row + c->slices.own_shifts[slice], words};
         words += groups;
     }
     block->words = words;

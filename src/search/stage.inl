@@ -75,7 +75,9 @@ NCELL_SPECIALISE int64_t merge(const ncell_index *index, const ncell_strip *stri
     }
     int32_t *const first = (int32_t *)c->x;
     int32_t *to = first;
-    for (int slice = 0; slice < strip->slices;) {
+    const int slices = strip->slices;
+    const int segment_slices = strip->segment_slices;
+    for (int slice = 0; slice < slices;) {
         const int32_t begin = (int32_t)(to - first);
         const int32_t own_shift = begin - (int32_t)(ranges[0].x - index->quanta[0]);
         bound += segment_quanta;
@@ -90,12 +92,15 @@ NCELL_SPECIALISE int64_t merge(const ncell_index *index, const ncell_strip *stri
                 copy_over(c->ranks + place, index->priorities + slot, to - first - place);
             }
         }
-        const int end = (int)ncell_min(slice + strip->segment_slices, strip->slices);
-        for (ncell_slice *s = c->slices + NCELL_SLICES; slice < end; slice++) {
-            s[slice + NCELL_SLICES].start = begin & -LANES;
-            s[slice].own_shift = own_shift;
-            s[slice - NCELL_SLICES].end = (int32_t)(to - first);
-        }
+        const int end = slice + segment_slices;
+        do {
+            int_store(c->slices.starts + slice + 2 * (ptrdiff_t)NCELL_SLICES,
+                      int_splat(begin & -LANES));
+            int_store(c->slices.own_shifts + slice + NCELL_SLICES, int_splat(own_shift));
+            int_store(c->slices.ends + slice, int_splat((int32_t)(to - first)));
+            slice += LANES;
+        } while (slice < end && slice < slices);
+        slice = end;
     }
     return to - first;
 }

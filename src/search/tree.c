@@ -44,32 +44,52 @@ static grid grid_over(const ncell_bounds *bounds, int bits) {
     return g;
 }
 
-static inline uint64_t code_of(const grid *g, const double position[3]) {
-    uint32_t cells[3];
+constexpr int BATCH = 128;
+
+// Axis by axis, for the compiler to vectorise.
+static inline void find_codes(const grid *given, const double *const axes[3], int count,
+                              uint64_t prefix, uint64_t *codes) {
+    const grid g = *given;
+    int32_t cells[3][BATCH];
     for (int axis = 0; axis < 3; axis++) {
-        double cell = (position[axis] / 2 - g->low[axis]) * g->scale[0] * g->scale[1];
-        cell = cell < g->last ? cell : g->last;
-        cells[axis] = (uint32_t)(int32_t)(cell > 0 ? cell : 0);
+        for (int k = 0; k < count; k++) {
+            double cell = (axes[axis][k] / 2 - g.low[axis]) * g.scale[0] * g.scale[1];
+            cell = cell < g.last ? cell : g.last;
+            cells[axis][k] = (int32_t)(cell > 0 ? cell : 0);
+        }
     }
-    return ncell_interleave(cells, g->bits);
+    for (int k = 0; k < count; k++) {
+        const uint32_t xyz[3] = {(uint32_t)cells[0][k], (uint32_t)cells[1][k],
+                                 (uint32_t)cells[2][k]};
+        codes[k] = prefix | ncell_interleave(xyz, g.bits);
+    }
 }
 
 static nearcell_status hash_task(void *context, ncell_task task) {
     const building *job = context;
     const ncell_set set = *job->request->set;
-    for (int64_t point = task.begin; point < task.end;) {
-        const int32_t number = ncell_system_of(&set, point);
+    double at[3][BATCH];
+    for (int64_t first = task.begin, count = 0; first < task.end; first += count) {
+        const int32_t number = ncell_system_of(&set, first);
         const ncell_system *system = &job->request->systems->items[number];
-        const grid g = grid_over(&job->bounds[number], job->bits);
-        for (; point < task.end && ncell_system_of(&set, point) == number; point++) {
-            double position[3];
-            double steps[3];
-            ncell_position_of(&set.points, point, position);
-            if (job->request->wrapped) {
-                ncell_wrap(&system->box, &system->cell, position, steps);
-            }
-            job->unsorted[point] = (uint64_t)number << 3 * job->bits | code_of(&g, position);
+        const int64_t most = ncell_min(BATCH, task.end - first);
+        for (count = set.labels.batch ? 1 : most;
+             count < most && ncell_system_of(&set, first + count) == number; count++) {
         }
+        for (int axis = 0; axis < 3; axis++) {
+            ncell_load_axis(&set.points, axis, first, (int)count, at[axis]);
+        }
+        for (int k = 0; job->request->wrapped && k < count; k++) {
+            double position[3] = {at[0][k], at[1][k], at[2][k]};
+            double steps[3];
+            ncell_wrap(&system->box, &system->cell, position, steps);
+            for (int axis = 0; axis < 3; axis++) {
+                at[axis][k] = position[axis];
+            }
+        }
+        const grid g = grid_over(&job->bounds[number], job->bits);
+        find_codes(&g, (const double *[]){at[0], at[1], at[2]}, (int)count,
+                   (uint64_t)number << 3 * job->bits, job->unsorted + first);
     }
     return NEARCELL_OK;
 }
@@ -154,9 +174,9 @@ static nearcell_status refine(const building *job, int32_t first, int32_t count,
     ncell_node all = {.first = first, .count = count};
     describe_leaf(tree, &all);
     const grid g = grid_over(&all.bounds, 21);
-    for (int64_t slot = first; slot < (int64_t)first + count; slot++) {
-        job->keys[slot] =
-            code_of(&g, (const double[]){tree->at[0][slot], tree->at[1][slot], tree->at[2][slot]});
+    for (int64_t slot = first, end = slot + count; slot < end; slot += BATCH) {
+        const double *const axes[3] = {tree->at[0] + slot, tree->at[1] + slot, tree->at[2] + slot};
+        find_codes(&g, axes, (int)ncell_min(BATCH, end - slot), 0, job->keys + slot);
     }
     NCELL_TRY(ncell_radix_sort((ncell_pairs){job->keys + first, tree->ids + first, count},
                                &tree->sorter.scratch[thread]));
@@ -338,7 +358,8 @@ nearcell_status ncell_tree_build(ncell_tree *tree, const ncell_tree_request *req
         ncell_threads_for(request->threads, request->set->points.count, NCELL_LIGHT_GRAIN);
     tree->count = request->set->points.count;
     tree->node_count = 0;
-    // Enough for a leaf to have a few hundred codes. Fewer bits sort faster, and crowds get more.
+    // Enough for a leaf to have a few hundred codes. Fewer bits sort faster, and crowds get
+    // more.
     const int wanted = (ncell_bit_width((uint64_t)(tree->count / systems->count)) + 2) / 3 + 4;
     building job = {
         tree, request,

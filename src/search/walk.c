@@ -13,7 +13,7 @@ static int64_t skip_ghosts(const ncell_walk *walk, int64_t slot) {
 void ncell_walk_start(ncell_walk *walk, int64_t begin, int64_t end) {
     walk->block.first = begin;
     walk->block.count = 0;
-    walk->block.patchy = false;
+    walk->block.patchy = walk->block.selected = false;
     walk->end = end;
     walk->twins.end = 0;
     if (walk->forage.question) {

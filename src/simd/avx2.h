@@ -33,6 +33,7 @@ static inline wide_float float_from_doubles(const double *from, double origin, d
                             _mm256_cvtpd_ps((_mm256_loadu_pd(from + 4) - o) * s));
 }
 static inline wide_float float_from_int(wide_int a) { return _mm256_cvtepi32_ps(a); }
+static inline wide_float bits_float(wide_int a) { return _mm256_castsi256_ps(a); }
 static inline wide_int float_bits(wide_float a) { return _mm256_castps_si256(a); }
 
 static inline wide_int int_load(const int32_t *from) {
@@ -42,6 +43,8 @@ static inline void int_store(int32_t *to, wide_int a) { _mm256_storeu_si256((voi
 static inline wide_int int_splat(int32_t a) { return _mm256_set1_epi32(a); }
 static inline wide_int int_sub(wide_int a, wide_int b) { return _mm256_sub_epi32(a, b); }
 static inline wide_int int_min(wide_int a, wide_int b) { return _mm256_min_epi32(a, b); }
+static inline wide_int int_max(wide_int a, wide_int b) { return _mm256_max_epi32(a, b); }
+static inline wide_int int_or(wide_int a, wide_int b) { return _mm256_or_si256(a, b); }
 static inline wide_mask int_negative(wide_int a) {
     return (wide_mask)_mm256_movemask_ps(_mm256_castsi256_ps(a));
 }

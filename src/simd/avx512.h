@@ -39,6 +39,7 @@ static inline wide_float float_from_doubles(const double *from, double origin, d
 static inline wide_float float_from_int(wide_int a) {
     return __builtin_convertvector((lanes_of_int)a, wide_float);
 }
+static inline wide_float bits_float(wide_int a) { return _mm512_castsi512_ps(a); }
 static inline wide_int float_bits(wide_float a) { return _mm512_castps_si512(a); }
 
 static inline wide_int int_load(const int32_t *from) { return _mm512_loadu_si512(from); }
@@ -46,6 +47,8 @@ static inline void int_store(int32_t *to, wide_int a) { _mm512_storeu_si512(to, 
 static inline wide_int int_splat(int32_t a) { return _mm512_set1_epi32(a); }
 static inline wide_int int_sub(wide_int a, wide_int b) { return _mm512_sub_epi32(a, b); }
 static inline wide_int int_min(wide_int a, wide_int b) { return _mm512_min_epi32(a, b); }
+static inline wide_int int_max(wide_int a, wide_int b) { return _mm512_max_epi32(a, b); }
+static inline wide_int int_or(wide_int a, wide_int b) { return _mm512_or_si512(a, b); }
 static inline wide_mask int_negative(wide_int a) { return _mm512_movepi32_mask(a); }
 static inline wide_mask int_greater(wide_int a, wide_int b) {
     return _mm512_cmpgt_epi32_mask(a, b);

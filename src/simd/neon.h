@@ -36,6 +36,7 @@ static inline wide_float float_from_doubles(const double *from, double origin, d
                         vcvt_f32_f64((vld1q_f64(from + 2) - origin) * scale));
 }
 static inline wide_float float_from_int(wide_int a) { return vcvtq_f32_s32(a); }
+static inline wide_float bits_float(wide_int a) { return vreinterpretq_f32_s32(a); }
 static inline wide_int float_bits(wide_float a) { return vreinterpretq_s32_f32(a); }
 
 static inline wide_int int_load(const int32_t *from) { return vld1q_s32(from); }
@@ -45,6 +46,8 @@ static inline wide_int int_sub(wide_int a, wide_int b) {
     return vreinterpretq_s32_u32(vsubq_u32(vreinterpretq_u32_s32(a), vreinterpretq_u32_s32(b)));
 }
 static inline wide_int int_min(wide_int a, wide_int b) { return vminq_s32(a, b); }
+static inline wide_int int_max(wide_int a, wide_int b) { return vmaxq_s32(a, b); }
+static inline wide_int int_or(wide_int a, wide_int b) { return vorrq_s32(a, b); }
 static inline wide_mask int_negative(wide_int a) { return mask_of(vcltzq_s32(a)); }
 static inline wide_mask int_greater(wide_int a, wide_int b) { return mask_of(vcgtq_s32(a, b)); }
 static inline wide_int int_keep_greater(wide_int v, wide_int a, wide_int b) {

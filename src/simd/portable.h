@@ -28,6 +28,11 @@ static inline wide_float float_from_doubles(const double *from, double origin, d
     return (float)((*from - origin) * scale);
 }
 static inline wide_float float_from_int(wide_int a) { return (float)a; }
+static inline wide_float bits_float(wide_int a) {
+    wide_float value;
+    memcpy(&value, &a, sizeof value);
+    return value;
+}
 static inline wide_int float_bits(wide_float a) {
     wide_int bits;
     memcpy(&bits, &a, sizeof bits);
@@ -45,6 +50,8 @@ static inline wide_int int_sub(wide_int a, wide_int b) {
     return (wide_int)((uint32_t)a - (uint32_t)b);
 }
 static inline wide_int int_min(wide_int a, wide_int b) { return a < b ? a : b; }
+static inline wide_int int_max(wide_int a, wide_int b) { return a > b ? a : b; }
+static inline wide_int int_or(wide_int a, wide_int b) { return a | b; }
 static inline wide_mask int_negative(wide_int a) { return a < 0; }
 static inline wide_mask int_greater(wide_int a, wide_int b) { return a > b; }
 static inline wide_int int_keep_greater(wide_int v, wide_int a, wide_int b) {

@@ -8,7 +8,7 @@
 //   float_mul_add(a, b, c)   a * b + c, fused or not: only for filters that allow for either
 //   float_mul_sub(a, b, c)   c - a * b, likewise
 //   float_from_doubles(p, origin, scale)   (p - origin) * scale, in double, and then narrowed
-//   float_bits(a)            the same bits as integers
+//   float_bits(a), bits_float(a)   the same bits as integers, and as floats
 //   int_negative(a)          the lanes whose top bit is set
 //   int_greater(a, b)        the lanes where a > b
 //   int_keep_greater(v, a, b)   v where a > b, and 0 elsewhere
