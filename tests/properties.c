@@ -125,9 +125,39 @@ static const char *check_visits(trial *t, nearcell_search *search) {
     return nullptr;
 }
 
+// Padded rows are the start of the list's, also where most do not fit.
+static const char *check_padded(trial *t, nearcell_search *search) {
+    const nearcell_list *list = &t->reference;
+    const int64_t width =
+        1 + list->entry_count / (list->point_count + 1) / t->scene.options.threads;
+    const size_t slots = (size_t)(list->point_count * width) + 1;
+    const nearcell_padded rows = {malloc(slots * sizeof(int32_t)), nullptr, list->point_count,
+                                  width, .unsorted = true};
+    int64_t longest = 0;
+    const char *fault = nearcell_search_padded(search, &t->scene.points, &t->scene.options, &rows,
+                                               &longest, &t->error)
+                            ? t->error.message
+                            : nullptr;
+    const nearcell_points *targets = t->scene.options.targets;
+    int64_t needed = 0;
+    for (int64_t point = 0; !fault && point < list->point_count; point++) {
+        const nearcell_span row = list->rows[point];
+        needed = row.count > needed ? row.count : needed;
+        for (int64_t k = 0; k < width; k++) {
+            const int64_t sentinel = targets ? targets->count : list->point_count;
+            if (rows.ids[point * width + k] != (k < row.count ? row.indices[k] : sentinel)) {
+                fault = "other padded rows";
+            }
+        }
+    }
+    free(rows.ids);
+    return fault || longest == needed ? fault : "a wrong width";
+}
+
 static const char *check_handle(trial *t, nearcell_search *search) {
     const char *fault = check_counts(t, search);
     fault = fault || !t->listed ? fault : check_list(t, search);
+    fault = fault || !t->listed || t->scene.options.index ? fault : check_padded(t, search);
     return fault || !t->listed ? fault : check_visits(t, search);
 }
 

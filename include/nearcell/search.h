@@ -226,6 +226,7 @@ typedef struct nearcell_padded {
     // Only nearcell_search_padded sets these, and they may be NULL, as may its mask.
     void *distances; // [rows][width]; infinite if unused
     int32_t *shifts; // [rows][width][dim]
+    bool unsorted;   // with NEARCELL_SORT_NONE, keep the order of a list, which is faster
 } nearcell_padded;
 
 // Fills a row for each point, nearest first and ties by index, unless options.sort asks for index

@@ -132,6 +132,7 @@ static nearcell_status search_padded(question *q, void *search) {
     const array *out = q->op->outputs;
     nearcell_padded rows = padded_of(out);
     rows.shifts = out[3].data;
+    rows.unsorted = true;
     int64_t longest = 0;
     const nearcell_status status =
         nearcell_search_padded(search, &q->points, &q->options, &rows, &longest, q->op->error);

@@ -87,8 +87,8 @@ typedef nearcell_status ncell_consumer(void *context, ncell_worker *worker);
 nearcell_status ncell_traverse(nearcell_search *search, ncell_consumer *consume, void *context,
                                bool writes_rows, int64_t *entries);
 
-// Stores every row in the pool, and its span in `spans`. Of a row sorted by distance, only the
-// first `most_kept` entries are stored, though the span counts them all.
+// Stores every row in the pool, and its span in `spans`. Of each, only the first
+// `most_kept` entries are stored, though the span counts them all.
 nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int64_t most_kept,
                                  int64_t *entries);
 

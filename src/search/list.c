@@ -59,6 +59,15 @@ static nearcell_status store_finished_block(void *context, ncell_worker *worker)
     return NEARCELL_OK;
 }
 
+static nearcell_status store_short_block(void *context, ncell_worker *worker) {
+    const nearcell_search *search = context;
+    bool fits = true;
+    for (int k = 0; k < worker->walk.block.count; k++) {
+        fits &= ncell_walk_lengths(&worker->walk)[k] <= search->most_kept;
+    }
+    return (fits ? store_plain_block : store_finished_block)(context, worker);
+}
+
 nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int64_t most_kept,
                                  int64_t *entries) {
     search->most_kept = most_kept;
@@ -69,8 +78,10 @@ nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int6
     const bool finish = search->workers[0].walk.by_slot ||
                         search->options.sort != NEARCELL_SORT_NONE ||
                         (search->by_tree && search->roles.ghosts);
-    return ncell_traverse(search, finish ? store_finished_block : store_plain_block, search, true,
-                          entries);
+    ncell_consumer *store = finish                  ? store_finished_block
+                            : most_kept < INT64_MAX ? store_short_block
+                                                    : store_plain_block;
+    return ncell_traverse(search, store, search, true, entries);
 }
 
 typedef struct size_text {

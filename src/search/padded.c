@@ -72,7 +72,7 @@ nearcell_status nearcell_search_padded(nearcell_search *search, const nearcell_p
         return NCELL_FAIL(error, NEARCELL_BAD_ARGUMENT, "options, rows or longest is NULL");
     }
     nearcell_options sorted = *options;
-    sorted.sort = options->sort ? options->sort : NEARCELL_SORT_DISTANCE;
+    sorted.sort = options->sort || rows->unsorted ? options->sort : NEARCELL_SORT_DISTANCE;
     sorted.distances = rows->distances;
     sorted.vectors = false;
     sorted.shifts = rows->shifts ? NEARCELL_SHIFTS_YES : NEARCELL_SHIFTS_NO;

@@ -254,12 +254,17 @@ static nearcell_status finish_unshifted(ncell_finisher *finisher, const ncell_wa
     const int32_t count = walk->block.lengths[k];
     int32_t *ids = (int32_t *)row.indices;
     if (!ordered) {
-        int32_t *sorted = walk->by_slot ? entries + count + NCELL_OVERRUN : ids;
+        int32_t *sorted =
+            walk->by_slot || row.count < count ? entries + count + NCELL_OVERRUN : ids;
         NCELL_TRY(
             ncell_sort_slots(finisher, &gauge, walk->block.first + k, entries, count, sorted));
         entries = sorted;
     }
-    name_slots(gauge.ids, entries, walk->by_slot ? row.count : 0, ids);
+    if (walk->by_slot) {
+        name_slots(gauge.ids, entries, row.count, ids);
+    } else if (entries != ids) {
+        memcpy(ids, entries, (size_t)row.count * sizeof *ids);
+    }
     if (row.distances || row.vectors) {
         ncell_measure_slots(&gauge, walk->block.first + k, entries, row.count,
                             (void *)row.distances, (void *)row.vectors);
@@ -304,7 +309,7 @@ nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *wal
         return finish_from_tree(finisher, walk, k, walk->forage.selected[k],
                                 ncell_row_at(finisher->layout, (nearcell_span){to, kept}));
     }
-    if (!walk->by_slot && finisher->sort == NEARCELL_SORT_NONE) {
+    if (!walk->by_slot && finisher->sort == NEARCELL_SORT_NONE && kept == walk->block.lengths[k]) {
         ncell_walk_rows(walk, k, k + 1, to);
         return NEARCELL_OK;
     }

@@ -59,7 +59,7 @@ typedef struct ncell_finisher {
 constexpr int NCELL_ROW_SLACK = NCELL_OVERRUN * sizeof(int32_t);
 
 // Writes the first `kept` entries of row `k` of the walk's block to `to`, which has room for
-// ncell_row_bytes plus NCELL_ROW_SLACK. Only a row sorted by distance may be cut short. Fails only
+// ncell_row_bytes plus NCELL_ROW_SLACK. Fails only
 // for lack of memory.
 nearcell_status ncell_finish_row(ncell_finisher *finisher, const ncell_walk *walk, int k,
                                  int32_t kept, int32_t *to);
