@@ -117,6 +117,7 @@ static void split(rng *r, scene *s) {
         o->labels.radii ? (const char *)o->labels.radii + (size_t)skipped * size : nullptr,
         o->labels.types ? o->labels.types + skipped : nullptr};
     s->points.count = one_in(r, 6) ? s->points.count > 0 : rng_below(r, s->points.count + 1);
+    s->points.count /= one_in(r, 4) && s->points.count > 100 ? 40 : 1; // few and far between
     o->targets = targets;
     o->half = false;
 }

@@ -78,12 +78,15 @@ def through_jax(p: Problem) -> Call:
 
 
 def callback(peer: Peer, p: Problem) -> Call:
-    """A peer under `jit`. It is spared the padding of its rows, and their copy."""
+    """A peer under `jit`. It returns rows of the right shape, but is spared filling them."""
+    shape = len(p.rows), p.width
 
-    def entries(points: Array) -> Any:
-        return np.int32(peer(replace(p, points=np.asarray(points)))[0])
+    def search(points: Array) -> tuple[Any, Array]:
+        entries = peer(replace(p, points=np.asarray(points)))[0]
+        return np.int32(entries), np.zeros(shape, np.int32)
 
-    return jitted(lambda x: jax.pure_callback(entries, np.int32(0), x), p, int)
+    results = np.int32(0), jax.ShapeDtypeStruct(shape, np.int32)
+    return jitted(lambda x: jax.pure_callback(search, results, x), p, lambda f: f[0])
 
 
 def all_pairs(p: Problem) -> Call:

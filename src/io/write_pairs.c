@@ -46,10 +46,10 @@ static void put_npy_header(ncell_output *output, const nearcell_list *list) {
     constexpr int ALIGNMENT = 64;
     const char order = ncell_host_is_big_endian() ? '>' : '<';
     const extras e = extras_of(list);
-    const bool records = e.count || list->has_shifts;
+    const bool named = e.count || list->has_shifts;
     char *start = output->at;
     ncell_put(output, "\x93NUMPY\1\0\0\0", PREFIX);
-    if (records) {
+    if (named) {
         ncell_print(output, "{'descr': [('i', '%ci4'), ('j', '%ci4')", order, order);
         for (int axis = 0; axis < shift_count(list); axis++) {
             ncell_print(output, ", ('s%c', '%ci4')", 'x' + axis, order);
@@ -63,7 +63,7 @@ static void put_npy_header(ncell_output *output, const nearcell_list *list) {
         ncell_print(output, "{'descr': '%ci4'", order);
     }
     ncell_print(output, ", 'fortran_order': False, 'shape': (%lld,%s), }",
-                (long long)list->entry_count, records ? "" : " 2");
+                (long long)list->entry_count, named ? "" : " 2");
     const int64_t length = ncell_round_up(output->at - start + 1, ALIGNMENT);
     ncell_print(output, "%*s\n", (int)(length - (output->at - start) - 1), "");
     start[8] = (char)((length - PREFIX) & 0xFF);
@@ -75,47 +75,35 @@ static char *put_real(char *to, const void *value, nearcell_precision precision)
                                        : ncell_double_to_chars(to, *(const double *)value);
 }
 
-NCELL_SPECIALISE void put_shift(ncell_output *output, const int32_t *shift, int dim, bool as_text) {
-    for (int axis = 0; axis < dim; axis++) {
-        if (as_text) {
-            *output->at = ',';
-            output->at = ncell_int_to_chars(output->at + 1, shift[axis]);
-        } else {
-            ncell_put(output, &shift[axis], sizeof *shift);
-        }
-    }
+static nearcell_row next_row(const nearcell_list *list, int64_t point) {
+    __builtin_prefetch(list->rows[ncell_min(point + 4, list->point_count - 1)].indices);
+    return nearcell_list_row(list, point);
 }
 
-NCELL_SPECIALISE void put_entries(ncell_output *output, const nearcell_list *list, bool as_text) {
+static void write_csv(ncell_output *output, const void *context) {
+    const nearcell_list *list = context;
+    put_csv_header(output, list);
     const int extra_count = extras_of(list).count;
+    const int shifts = shift_count(list);
     int64_t done = 0;
     for (int32_t point = 0; point < list->point_count; point++) {
-        __builtin_prefetch(
-            list->rows[ncell_min((int64_t)point + 4, list->point_count - 1)].indices);
-        const nearcell_row row = nearcell_list_row(list, point);
+        const nearcell_row row = next_row(list, point);
         char label[NCELL_LONGEST_NUMBER] = "";
         const ptrdiff_t label_length = ncell_int_to_chars(label, point) - label;
-        for (int32_t entry = 0; entry < row.count; entry++) {
-            if (as_text) {
-                memcpy(output->at, label, sizeof label);
-                output->at[label_length] = ',';
-                output->at = ncell_int_to_chars(output->at + label_length + 1, row.indices[entry]);
-            } else {
-                ncell_put(output, (int32_t[]){point, row.indices[entry]}, 2 * sizeof point);
-            }
-            if (list->has_shifts) {
-                put_shift(output, row.shifts + (int64_t)entry * list->dim, list->dim, as_text);
+        label[label_length] = ',';
+        for (int64_t entry = 0; entry < row.count; entry++) {
+            memcpy(output->at, label, sizeof label);
+            char *at = ncell_int_to_chars(output->at + label_length + 1, row.indices[entry]);
+            for (int axis = 0; axis < shifts; axis++) {
+                *at = ',';
+                at = ncell_int_to_chars(at + 1, row.shifts[entry * shifts + axis]);
             }
             for (int column = 0; column < extra_count; column++) {
-                const void *value = extra_at(list, &row, entry, column);
-                if (as_text) {
-                    *output->at = ',';
-                    output->at = put_real(output->at + 1, value, list->precision);
-                } else {
-                    ncell_put(output, value, ncell_real_size(list->precision));
-                }
+                *at = ',';
+                at = put_real(at + 1, extra_at(list, &row, entry, column), list->precision);
             }
-            ncell_put(output, "\n", as_text);
+            *at = '\n';
+            output->at = at + 1;
             if (!ncell_output_check(output, ++done, list->entry_count)) {
                 return;
             }
@@ -123,14 +111,50 @@ NCELL_SPECIALISE void put_entries(ncell_output *output, const nearcell_list *lis
     }
 }
 
-static void write_csv(ncell_output *output, const void *list) {
-    put_csv_header(output, list);
-    put_entries(output, list, true);
+// Some records of a row, which are filled a field at a time.
+typedef struct records {
+    char *at;
+    int64_t size, first, count;
+} records;
+
+// Each field is `words` 32-bit words, and so are the steps of `values`.
+static void put_field(records *r, const void *values, int64_t words) {
+    const records own = *r;
+    const char *from = values;
+    for (int64_t word = 0; word < words; word++) {
+#pragma GCC unroll 4
+        for (int64_t k = 0; k < own.count; k++) {
+            memcpy(own.at + k * own.size + 4 * word, from + 4 * ((own.first + k) * words + word),
+                   4);
+        }
+    }
+    r->at += 4 * words;
 }
 
-static void write_npy(ncell_output *output, const void *list) {
+static void write_npy(ncell_output *output, const void *context) {
+    const nearcell_list *list = context;
     put_npy_header(output, list);
-    put_entries(output, list, false);
+    const int64_t real = (int64_t)ncell_real_size(list->precision) / 4;
+    const int64_t size = 4 * (2 + shift_count(list) + real * extras_of(list).count);
+    const int64_t most = NCELL_LONGEST_RECORD / size;
+    int64_t done = 0;
+    for (int32_t point = 0; point < list->point_count; point++) {
+        const nearcell_row row = next_row(list, point);
+        for (int64_t first = 0; first < row.count; first += most) {
+            records r = {output->at, size, first, ncell_min(most, row.count - first)};
+            for (int64_t k = 0; k < r.count; k++) {
+                memcpy(r.at + k * size, (int32_t[]){point, row.indices[first + k]}, 8);
+            }
+            r.at += 8;
+            put_field(&r, row.shifts, shift_count(list));
+            put_field(&r, row.distances, real * list->has_distances);
+            put_field(&r, row.vectors, real * list->dim * list->has_vectors);
+            output->at += r.count * size;
+            if (!ncell_output_check(output, done += r.count, list->entry_count)) {
+                return;
+            }
+        }
+    }
 }
 
 nearcell_status nearcell_write_pairs(const char *path, nearcell_pair_format format,
