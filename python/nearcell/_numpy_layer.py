@@ -1,6 +1,7 @@
 """The layer for NumPy's arrays."""
 
 from collections.abc import Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,9 @@ class _NumPy(FixedLayer[NDArray[Any]]):
         index: Any = None,
     ) -> tuple[NDArray[Any], ...]:
         arrays = tuple(map(_laid_out, inputs))
-        results: tuple[NDArray[Any], ...] = tuple(np.empty(*output) for output in outputs)
+        results: tuple[NDArray[Any], ...] = tuple(starmap(np.empty, outputs))
         _core.operate(name, (arrays, tuple(settings), index), results)
-        return tuple(result if result.ndim else result[()] for result in results)
+        return tuple([result if result.ndim else result[()] for result in results])
 
 
 layer = _NumPy()

@@ -96,40 +96,8 @@ static void include(ncell_bounds *bounds, int axis, double low, double high) {
     bounds->high[axis] = high > bounds->high[axis] ? high : bounds->high[axis];
 }
 
-// Takes in packed points, all but the last few, as rows of numbers that the compiler works on at
-// once. Returns where it stopped.
-NCELL_SPECIALISE int64_t bound_packed(const nearcell_points *points, ncell_task task,
-                                      ncell_bounds *bounds, double *poison) {
-    constexpr int ROW = 12; // whole points in any dimension
-    const int64_t step = ROW / points->dim;
-    const size_t size = ncell_real_size(points->precision);
-    double low[ROW];
-    double high[ROW];
-    double spoilt[ROW] = {};
-    for (int k = 0; k < ROW; k++) {
-        low[k] = INFINITY;
-        high[k] = -INFINITY;
-    }
-    int64_t point = task.begin;
-    for (; point + step <= task.end; point += step) {
-        const char *row = ncell_address(points, 0, point);
-#pragma omp simd
-        for (size_t k = 0; k < ROW; k++) {
-            const double x = ncell_load_real(row + k * size, points->precision);
-            low[k] = low[k] < x ? low[k] : x;
-            high[k] = high[k] > x ? high[k] : x;
-            spoilt[k] += x * 0;
-        }
-    }
-    for (int k = 0; k < ROW; k++) {
-        include(bounds, k % points->dim, low[k], high[k]);
-        *poison += spoilt[k];
-    }
-    for (int axis = points->dim; axis < 3; axis++) {
-        include(bounds, axis, 0, 0);
-    }
-    return point;
-}
+#define NCELL_TEMPLATE "base/bounds.inl"
+#include "base/both_precisions.inl"
 
 NCELL_SPECIALISE nearcell_status bound_part(bounds_job *job, ncell_task task,
                                             nearcell_precision precision) {
@@ -138,7 +106,8 @@ NCELL_SPECIALISE nearcell_status bound_part(bounds_job *job, ncell_task task,
     ncell_bounds bounds = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
     double poison[3] = {}; // x * 0 is NaN unless x is finite
     if (ncell_is_packed(&points)) {
-        task.begin = bound_packed(&points, task, &bounds, poison);
+        task.begin = (precision == NEARCELL_FLOAT ? bound_packed_float : bound_packed_double)(
+            &points, task, &bounds, poison);
     }
     for (int64_t point = task.begin; point < task.end; point++) {
         for (int axis = 0; axis < 3; axis++) {

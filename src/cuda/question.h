@@ -21,7 +21,7 @@ using vector =
     std::conditional_t<sizeof(Real) == sizeof(float), ncell_vector_float, ncell_vector_double>;
 
 #define NCELL_TEMPLATE "cuda/overloads.inl"
-#include "search/both_precisions.inl"
+#include "base/both_precisions.inl"
 
 struct point_set {
     nearcell_points points;

@@ -10,8 +10,14 @@
     FOUR_BITS(high), FOUR_BITS((high) + 010000), FOUR_BITS((high) + 0100000),                      \
         FOUR_BITS((high) + 0110000)
 
-const uint32_t ncell_spread_bytes[256] = {SIX_BITS(0), SIX_BITS(01000000), SIX_BITS(010000000),
-                                          SIX_BITS(011000000)};
+#define EIGHT_BITS(high)                                                                           \
+    SIX_BITS(high), SIX_BITS((high) + 01000000), SIX_BITS((high) + 010000000),                     \
+        SIX_BITS((high) + 011000000)
+#define TEN_BITS(high)                                                                             \
+    EIGHT_BITS(high), EIGHT_BITS((high) + 0100000000), EIGHT_BITS((high) + 01000000000),           \
+        EIGHT_BITS((high) + 01100000000)
+
+const uint32_t ncell_spread_bits[1 << NCELL_SPREAD_BITS] = {TEN_BITS(0), TEN_BITS(010000000000)};
 
 // Where the bits lie after each halving of the groups.
 static const uint64_t masks[] = {0x1FFFFF,           0x1F00000000FFFF,   0x1F0000FF0000FF,

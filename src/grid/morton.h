@@ -4,22 +4,24 @@
 
 #include <stdint.h>
 
-// Each byte, with its bits three apart.
-extern __attribute__((visibility("hidden"))) const uint32_t ncell_spread_bytes[256];
+// Each number of this many bits, with those three apart.
+constexpr int NCELL_SPREAD_BITS = 11;
+extern __attribute__((visibility("hidden")))
+const uint32_t ncell_spread_bits[1 << NCELL_SPREAD_BITS];
+
+static inline uint64_t ncell_interleave_short(uint32_t x, uint32_t y, uint32_t z) {
+    const uint32_t *spread = ncell_spread_bits;
+    return spread[x] + 2 * (uint64_t)spread[y] + 4 * (uint64_t)spread[z];
+}
 
 // The code of three numbers of up to `bits` bits, which is at most 21.
 static inline uint64_t ncell_interleave(const uint32_t xyz[3], int bits) {
-    const uint32_t *spread = ncell_spread_bytes;
-    uint64_t code = 0;
-#pragma GCC unroll 3
-    for (int low = 0; low < 24; low += 8) {
-        if (low < bits) {
-            code |= (uint64_t)(spread[xyz[0] >> low & 255] + 2 * spread[xyz[1] >> low & 255] +
-                               4 * spread[xyz[2] >> low & 255])
-                    << 3 * low;
-        }
-    }
-    return code;
+    constexpr int LOW = NCELL_SPREAD_BITS;
+    constexpr uint32_t MASK = (1U << LOW) - 1;
+    return bits <= LOW
+               ? ncell_interleave_short(xyz[0], xyz[1], xyz[2])
+               : ncell_interleave_short(xyz[0] & MASK, xyz[1] & MASK, xyz[2] & MASK) |
+                     ncell_interleave_short(xyz[0] >> LOW, xyz[1] >> LOW, xyz[2] >> LOW) << 3 * LOW;
 }
 
 #endif

@@ -26,7 +26,7 @@ static inline int32_t ncell_priority(const ncell_rule *rule, int32_t point) {
 }
 
 #define NCELL_TEMPLATE "search/distance.inl"
-#include "search/both_precisions.inl"
+#include "base/both_precisions.inl"
 
 // Of any precision: it is stored as three numbers of the points' own.
 NCELL_SPECIALISE void ncell_displace(nearcell_precision precision, const double from[3],

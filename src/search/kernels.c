@@ -27,7 +27,7 @@ constexpr int BATCH = 128;
 #include "search/stage.inl"
 
 #define NCELL_TEMPLATE "search/measure.inl"
-#include "search/both_precisions.inl"
+#include "base/both_precisions.inl"
 
 static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
                     const int32_t *others, int32_t count, void *distances, void *vectors) {

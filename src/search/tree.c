@@ -107,27 +107,40 @@ static void wrap_slot(const building *job, int64_t slot) {
     }
 }
 
+NCELL_SPECIALISE void copy_points(const ncell_tree *tree, nearcell_points points, int64_t begin,
+                                  int64_t end, nearcell_precision precision) {
+    const int32_t *const ids = tree->ids;
+    double *const axes[3] = {tree->given[0], tree->given[1], tree->given[2]};
+    points.precision = precision;
+    for (int64_t slot = begin; slot < end; slot++) {
+        const int64_t ahead = 16;
+        __builtin_prefetch(ncell_address(&points, 0, ids[ncell_min(slot + ahead, end - 1)]));
+        double position[3];
+        ncell_position_of(&points, ids[slot], position);
+        NCELL_EACH_AXIS
+        for (int axis = 0; axis < 3; axis++) {
+            axes[axis][slot] = position[axis];
+        }
+    }
+}
+
 static nearcell_status lay_out(void *context, int64_t begin, int64_t end, ncell_buffer *) {
     const building *job = context;
     const ncell_tree tree = *job->tree;
     const ncell_set set = *job->request->set;
-    for (int64_t slot = begin; slot < end; slot++) {
-        const int64_t ahead = 16;
-        __builtin_prefetch(
-            ncell_address(&set.points, 0, tree.ids[ncell_min(slot + ahead, end - 1)]));
-        const int32_t point = tree.ids[slot];
-        for (int axis = 0; axis < 3; axis++) {
-            tree.given[axis][slot] = ncell_coordinate(&set.points, axis, point);
-        }
-        if (tree.radii) {
-            tree.radii[slot] = ncell_radius_of(&set, point);
-        }
-        if (tree.types) {
-            tree.types[slot] = set.labels.types[point];
-        }
-        if (tree.shifts) {
-            wrap_slot(job, slot);
-        }
+    if (set.points.precision == NEARCELL_FLOAT) {
+        copy_points(&tree, set.points, begin, end, NEARCELL_FLOAT);
+    } else {
+        copy_points(&tree, set.points, begin, end, NEARCELL_DOUBLE);
+    }
+    for (int64_t slot = begin; tree.radii && slot < end; slot++) {
+        tree.radii[slot] = ncell_radius_of(&set, tree.ids[slot]);
+    }
+    for (int64_t slot = begin; tree.types && slot < end; slot++) {
+        tree.types[slot] = set.labels.types[tree.ids[slot]];
+    }
+    for (int64_t slot = begin; tree.shifts && slot < end; slot++) {
+        wrap_slot(job, slot);
     }
     return NEARCELL_OK;
 }
