@@ -22,7 +22,8 @@ void ncell_forage_start(ncell_forage *f, int64_t begin, int64_t end) {
     f->next = begin;
     f->end = end;
     f->node = ncell_first_node_at(f->question->queries, begin);
-    f->family_end = f->pending = f->doubts = f->lonely = f->descents = 0;
+    f->family_end = f->pending = f->doubts = 0;
+    f->remote = false;
     f->guess = -1;
 }
 
@@ -50,7 +51,8 @@ static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     ncell_forage *f = &walk->forage;
     const ncell_question *q = f->question;
     const int64_t end = ncell_min(node->first + node->count, f->end);
-    if (q->cutoffs || is_sparse(q) || node->count > FAMILY || end - f->next < node->count / 2) {
+    if (q->cutoffs || is_sparse(q) || f->remote || node->count > FAMILY ||
+        end - f->next < node->count / 2) {
         return NEARCELL_OK;
     }
     enter_system(f, node->system);
@@ -96,11 +98,6 @@ static nearcell_status take_group(ncell_walk *walk, ncell_group *group) {
     *group = (ncell_group){.count = (int)(f->next - first),
                            .system = leaf->system,
                            .radius = f->question->nearest ? f->guess : f->question->radius};
-    // Far from a cloud no guess is close enough, and then they are made only now and then.
-    f->lonely = 4 * f->descents > 3 * f->last_count ? f->lonely + 1 : 0;
-    group->tries = f->lonely % 16 > 1 && first >= f->family_end ? NCELL_MOST_TRIES : 0;
-    f->descents = 0;
-    f->last_count = group->count;
     for (int k = 0; k < group->count; k++) {
         group->slots[k] = first + k;
     }
@@ -210,8 +207,13 @@ static nearcell_status find_leaves(ncell_walk *walk, ncell_group *group) {
     const ncell_question *q = f->question;
     const nearcell_precision precision = walk->rule->points.precision;
     for (;;) {
-        if (q->nearest && !group->sure && (group->radius < 0 || group->tries >= NCELL_MOST_TRIES)) {
-            NCELL_TRY(ncell_find_radius(walk, group));
+        if (q->nearest && !group->sure &&
+            (group->radius < 0 || group->tries >= NCELL_MOST_TRIES || f->remote)) {
+            bool listed = false;
+            NCELL_TRY(ncell_find_radius(walk, group, &listed));
+            if (listed) {
+                return NEARCELL_OK;
+            }
         }
         const bool guessing = q->nearest && !group->sure;
         const int64_t most = CROWD + (guessing ? 16 * (int64_t)ncell_most_entries(q) : 0);

@@ -42,9 +42,8 @@ typedef struct ncell_forage {
     int pending;
     ncell_group groups[NCELL_BLOCK]; // a stack
     int doubts;                      // groups on end in which selection has left most rows in doubt
-    int descents, last_count;        // for the last leaf, and its queries
-    int lonely;                      // leaves on end in which most queries have needed a descent
-    double guess;                    // at the radius of the nearest; negative if there is none
+    bool remote;  // the last descent was from far outside the points, where guesses fail
+    double guess; // at the radius of the nearest; negative if there is none
 
     // Of the family in hand, or of a group that is in none.
     int32_t system_number;
@@ -96,6 +95,10 @@ nearcell_status ncell_list_images(ncell_forage *forage, double reach, int64_t mo
 // points. Too many images count as that.
 nearcell_status ncell_list_leaves(ncell_forage *forage, int64_t most, nearcell_precision precision);
 
+// Lists single points of an open system in their place. `ranks` puts the slots in order.
+nearcell_status ncell_list_points(ncell_forage *forage, const int32_t *slots, const int32_t *ranks,
+                                  int count, double radius, nearcell_precision precision);
+
 // Staging: lens.c
 
 // Stages the listed leaves. Fails only for lack of memory.
@@ -125,8 +128,9 @@ static inline int32_t ncell_most_entries(const ncell_question *q) {
 // A radius for about `ratio` times the entries.
 double ncell_rescaled(const struct ncell_walk *walk, double radius, double ratio);
 
-// Sets the group's radius by a descent for its first query. After many tries, that goes on alone.
-nearcell_status ncell_find_radius(struct ncell_walk *walk, ncell_group *group);
+// Sets the group's radius by a descent for its first query. After many tries, or far from the
+// points, that goes on alone, and may have its candidates listed.
+nearcell_status ncell_find_radius(struct ncell_walk *walk, ncell_group *group, bool *listed);
 
 // Makes the block of a staged group by selection, if that is worth trying. Returns whether it is.
 bool ncell_select_nearest(struct ncell_walk *walk, const ncell_group *group, int32_t candidates);
@@ -135,8 +139,9 @@ bool ncell_select_nearest(struct ncell_walk *walk, const ncell_group *group, int
 void ncell_keep_nearest(struct ncell_walk *walk, const ncell_group *group);
 
 // A radius that takes in the nearest of the group's one query, or all that there are: nearest.c
-nearcell_status ncell_radius_of_nearest(ncell_forage *forage, nearcell_precision precision,
-                                        double *radius);
+// Says whether it has also listed the candidates.
+nearcell_status ncell_radius_of_nearest(ncell_forage *forage, const ncell_kernels *kernels,
+                                        nearcell_precision precision, double *radius, bool *listed);
 
 // More than the relative error of a distance, by the definition or by a descent.
 static inline double ncell_slack(nearcell_precision precision) {

@@ -17,21 +17,23 @@ double ncell_rescaled(const ncell_walk *walk, double radius, double ratio) {
                 f->question->radius);
 }
 
-nearcell_status ncell_find_radius(ncell_walk *walk, ncell_group *group) {
+nearcell_status ncell_find_radius(ncell_walk *walk, ncell_group *group, bool *listed) {
     ncell_forage *f = &walk->forage;
     const ncell_question *q = f->question;
     ncell_group first = *group;
     first.count = 1;
     ncell_frame_group(f, &first);
-    f->descents++;
     double radius = 0;
-    NCELL_TRY(ncell_radius_of_nearest(f, walk->rule->points.precision, &radius));
+    NCELL_TRY(
+        ncell_radius_of_nearest(f, walk->kernels, walk->rule->points.precision, &radius, listed));
     f->guess = ncell_rescaled(walk, radius, wanted_entries(q) / q->nearest);
-    if (group->tries >= NCELL_MOST_TRIES) {
+    if (group->tries >= NCELL_MOST_TRIES || f->remote) {
         ncell_set_aside(f, group, (uint32_t)((UINT64_C(1) << group->count) - 2));
     }
     group->sure = group->count == 1;
     group->radius = group->sure ? radius : f->guess;
+    f->radius = radius;
+    *listed &= group->sure;
     return NEARCELL_OK;
 }
 

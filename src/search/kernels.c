@@ -42,4 +42,4 @@ const ncell_kernels ISA_SYMBOL(ncell_kernels) = {
     hash,      place,          stage,          mark,
     copy_rows, order_row,      stage_leaves,   narrow,
     sift,      sift_carefully, select_nearest, LANES < 8 ? 2 * LANES : NCELL_MOST_SELECTED,
-    rank,      measure};
+    list_near, rank,           measure};

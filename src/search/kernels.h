@@ -128,6 +128,11 @@ typedef struct ncell_kernels {
                            int32_t count, int levels, ncell_selection *selection);
     int32_t most_selected; // for more of the nearest, sifting and ordering is faster
 
+    // Writes the slots of those of some points whose scaled squared distances from `centre` are
+    // within a bound, and the bits of those as floats. Returns how many.
+    int (*list_near)(const ncell_tree *tree, int32_t first, int count, const double centre[3],
+                     double scale, float bound, int32_t *squares, int32_t *slots);
+
     // Sets ranks[k] to the number of keys below keys[k].
     void (*rank)(const int32_t *keys, int count, int32_t *ranks);
 

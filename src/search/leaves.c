@@ -163,6 +163,18 @@ static nearcell_status add_visit(ncell_forage *f, const ncell_node *node, int32_
     return NEARCELL_OK;
 }
 
+nearcell_status ncell_list_points(ncell_forage *f, const int32_t *slots, const int32_t *ranks,
+                                  int count, double radius, nearcell_precision precision) {
+    f->visits = grow(f->visits, &f->visit_capacity, count + 1, sizeof *f->visits);
+    NCELL_TRY(f->visits ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+    for (int k = 0; k < count; k++) {
+        f->visits[ranks[k]] = (ncell_visit){slots[k], 1, 0};
+    }
+    f->visit_count = f->candidate_count = count;
+    f->longest = radius;
+    return ncell_list_images(f, radius, 1, precision);
+}
+
 nearcell_status ncell_list_leaves(ncell_forage *f, int64_t most, nearcell_precision precision) {
     const ncell_tree *tree = f->question->targets;
     const int32_t root = tree->roots[f->system_number];

@@ -72,6 +72,33 @@ static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const n
     pad_candidates(to, count);
 }
 
+static int list_near(const ncell_tree *tree, int32_t first, int count, const double centre[3],
+                     double scale, float bound, int32_t *squares, int32_t *slots) {
+    const double from[3] = {centre[0], centre[1], centre[2]};
+    wide_int found[NCELL_LEAF / LANES];
+    UNROLL
+    for (ptrdiff_t v = 0; v < NCELL_LEAF / LANES; v++) {
+        wide_float square = float_splat(0);
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            const wide_float step =
+                float_from_doubles(tree->at[axis] + first + v * LANES, from[axis], scale);
+            square = float_mul_add(step, step, square);
+        }
+        found[v] = float_bits(square);
+    }
+    int listed = 0;
+    UNROLL
+    for (int v = 0; v < NCELL_LEAF / LANES; v++) {
+        const wide_mask near = ~int_greater(found[v], float_bits(float_splat(bound))) &
+                               int_greater(int_splat(count), count_from((int64_t)v * LANES));
+        int_store(squares + listed, int_compress(found[v], near));
+        int_store(slots + listed, int_compress(count_from(first + (int64_t)v * LANES), near));
+        listed += mask_count(near);
+    }
+    return listed;
+}
+
 constexpr int SPAN = 64; // vectors that are narrowed at a time
 
 // Sets the masks of some vectors, and returns a bit for each that is not empty.
