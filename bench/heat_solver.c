@@ -6,7 +6,7 @@
 //   write FILE    the temperatures, in the order of the matrix
 //   system FILE   the steady problem, for other solvers; this looks into the solver
 #include "bench.h"
-#include "heat/solver.h"
+#include "heat/solver/solver.h"
 #include "nearcell/io.h"
 
 #include <stdio.h>

@@ -25,32 +25,39 @@ function(nearcell_libraries name export)
 endfunction()
 
 nearcell_objects(nearcell_common
-  base/arena.c base/available.c base/cpu.c base/fringe.c base/memory.c base/parallel.c base/points.c base/version.c
+  base/arena.c base/available.c base/cpu.c base/fringe.c base/memory.c base/parallel.c
+  base/points.c base/version.c
   grid/bins.c grid/cells.c grid/grid.c grid/morton.c grid/radix.c grid/reorder.c grid/sort.c
-  # Heat: geometry
-  heat/check.c heat/fill.c heat/lattice.c heat/locate.c heat/patches.c heat/repeat.c heat/scene.c
-  heat/shape.c heat/solid.c heat/surface.c heat/walls.c
-  heat/coarse_ranks.c heat/components.c heat/scatter.c heat/seats.c heat/share.c heat/territory.c
-  heat/advice.c heat/bends.c heat/slivers.c heat/tiles.c heat/webs.c
-  heat/crossing.c heat/facets.c heat/joints.c heat/seal.c heat/shells.c heat/soup.c heat/trace.c
-  # Heat: from particles to links, contacts and probes
-  heat/cloud.c heat/contacts.c heat/fit.c heat/links.c heat/outline.c heat/probe.c heat/rates.c
-  heat/balance.c heat/paths.c heat/stencil.c heat/survey.c
-  # Heat: the solver
-  heat/beam.c heat/bridges.c heat/chunks.c heat/coarsen.c heat/comb.c heat/create.c heat/curve.c heat/exchange.c
-  heat/field.c heat/flow.c heat/law.c heat/matrix.c heat/multigrid.c heat/observe.c
-  heat/prepare.c heat/read.c heat/reading.c heat/rkl2.c heat/sources.c heat/steady.c heat/step.c
-  heat/engine.c heat/intake.c heat/mixer.c heat/targets.c
-  # Heat: the layout for a GPU
-  cuda/heat_plan.c cuda/heat_tiles.c
-  # Search
+  simd/tables.c
   search/audit.c search/box.c search/candidates.c search/count.c search/csr.c search/csr_measure.c
-  search/forage.c search/frame.c search/ghosts.c search/handle.c search/index.c search/islands.c
-  search/leaves.c search/lens.c search/list.c search/nearest.c search/padded.c search/plan.c
-  search/guess.c search/question.c search/targets.c
-  search/pool.c search/row.c search/set.c search/shifts.c search/sort_row.c search/strip.c
-  search/traverse.c search/tree.c search/twins.c search/visit.c search/walk.c
-  simd/tables.c)
+  search/handle.c search/list.c search/padded.c search/plan.c search/pool.c search/question.c
+  search/row.c search/set.c search/shifts.c search/sort_row.c search/targets.c search/traverse.c
+  search/visit.c search/walk.c
+  search/columns/frame.c search/columns/ghosts.c search/columns/index.c search/columns/islands.c
+  search/columns/strip.c search/columns/twins.c
+  search/tree/forage.c search/tree/guess.c search/tree/leaves.c search/tree/lens.c
+  search/tree/nearest.c search/tree/tree.c
+  heat/geometry/bends.c heat/geometry/crossing.c heat/geometry/facets.c heat/geometry/joints.c
+  heat/geometry/mesh_patches.c heat/geometry/patches.c heat/geometry/repeat.c heat/geometry/seal.c
+  heat/geometry/shape.c heat/geometry/shells.c heat/geometry/slivers.c heat/geometry/solid.c
+  heat/geometry/soup.c heat/geometry/trace.c
+  heat/scene/advice.c heat/scene/check.c heat/scene/cloud.c heat/scene/fill.c heat/scene/lattice.c
+  heat/scene/locate.c heat/scene/outline.c heat/scene/scene.c heat/scene/surface.c
+  heat/scene/survey.c heat/scene/webs.c
+  heat/links/balance.c heat/links/contacts.c heat/links/fit.c heat/links/links.c
+  heat/links/paths.c heat/links/probe.c heat/links/rates.c heat/links/sources.c
+  heat/links/stencil.c heat/links/walls.c
+  heat/solver/beam.c heat/solver/bridges.c heat/solver/chunks.c heat/solver/coarsen.c
+  heat/solver/comb.c heat/solver/create.c heat/solver/curve.c heat/solver/engine.c
+  heat/solver/exchange.c heat/solver/field.c heat/solver/flow.c heat/solver/intake.c
+  heat/solver/law.c heat/solver/matrix.c heat/solver/mixer.c heat/solver/multigrid.c
+  heat/solver/observe.c heat/solver/prepare.c heat/solver/read_fields.c heat/solver/read_probes.c
+  heat/solver/restore.c heat/solver/rkl2.c heat/solver/steady.c heat/solver/step.c
+  heat/solver/targets.c
+  heat/ranks/coarse_ranks.c heat/ranks/components.c heat/ranks/scatter.c heat/ranks/seats.c
+  heat/ranks/share.c heat/ranks/territory.c
+  # The layout of heat for a GPU
+  cuda/heat_plan.c cuda/heat_tiles.c)
 target_link_libraries(nearcell_common PRIVATE OpenMP::OpenMP_C)
 add_subdirectory(cuda)
 set(objects $<TARGET_OBJECTS:nearcell_common> $<TARGET_OBJECTS:nearcell_device>)
@@ -69,7 +76,7 @@ elseif(NEARCELL_AARCH64)
   list(APPEND isas neon)
 endif()
 foreach(isa ${isas})
-  nearcell_objects(nearcell_${isa} heat/batch.c heat/product.c search/kernels.c)
+  nearcell_objects(nearcell_${isa} heat/links/batch.c heat/solver/product.c search/kernels.c)
   string(TOUPPER ${isa} upper)
   target_compile_definitions(nearcell_${isa} PRIVATE NCELL_FOR_${upper})
   target_compile_options(nearcell_${isa} PRIVATE ${${isa}_flags})

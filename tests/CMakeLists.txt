@@ -19,7 +19,7 @@ add_subdirectory(cuda)
 if(NEARCELL_X86_64)
   # The AVX-512 code on any x86 CPU: SIMDe stands in for the instructions.
   find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
-  nearcell_objects(nearcell_emulated ../src/heat/batch.c ../src/heat/product.c
+  nearcell_objects(nearcell_emulated ../src/heat/links/batch.c ../src/heat/solver/product.c
                    ../src/search/kernels.c ../src/base/cpu.c)
   target_compile_definitions(nearcell_emulated PRIVATE NCELL_FOR_AVX512 NCELL_EMULATE_AVX512)
   # SIMDe subtracts with signed integers where the instruction wraps.

@@ -3,7 +3,7 @@
 // Usage: nearcell_bench_cuda_heat [SUBJECT [SIDE]], to time one subject, by its number.
 #include "bench.h"
 #include "cuda/mirror.h"
-#include "heat/solver.h"
+#include "heat/solver/solver.h"
 #include "random.h"
 
 #include <stdio.h>

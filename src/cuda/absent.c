@@ -1,6 +1,6 @@
 // What stands for the GPU in a build without CUDA.
 #include "base/status.h"
-#include "heat/engine.h"
+#include "heat/solver/engine.h"
 #include "nearcell/cuda.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

@@ -1,8 +1,8 @@
-// The passes of heat/engine.h on a GPU. Nothing here adds atomically, so a run gives the same bytes
-// every time.
+// The passes of heat/solver/engine.h on a GPU. Nothing here adds atomically, so a run gives the
+// same bytes every time.
 #include "cuda/heat_flow.h"
 #include "cuda/heat_state.h"
-#include "heat/intake.h"
+#include "heat/solver/intake.h"
 
 namespace ncell {
 namespace {

@@ -1,7 +1,7 @@
 // Lists the rows that are fed, and packs the links of those that are loose.
 #include "cuda/heat_plan.h"
 #include "base/memory.h"
-#include "heat/solver.h"
+#include "heat/solver/solver.h"
 
 #include <stdlib.h>
 

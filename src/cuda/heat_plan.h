@@ -5,8 +5,8 @@
 #ifndef NCELL_CUDA_HEAT_PLAN_H
 #define NCELL_CUDA_HEAT_PLAN_H
 
-#include "heat/bridges.h"
-#include "heat/exchange.h"
+#include "heat/solver/bridges.h"
+#include "heat/solver/exchange.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -4,7 +4,7 @@
 
 #include "cuda/device.h"
 #include "cuda/heat_plan.h"
-#include "heat/engine.h"
+#include "heat/solver/engine.h"
 
 namespace ncell {
 

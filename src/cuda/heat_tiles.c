@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "cuda/heat_plan.h"
-#include "heat/solver.h"
+#include "heat/solver/solver.h"
 
 #include <stdlib.h>
 

@@ -9,8 +9,8 @@
 
 extern "C" {
 #include "search/basis.h"
+#include "search/columns/frame.h"
 #include "search/distance.h"
-#include "search/frame.h"
 }
 
 namespace ncell {

@@ -1,5 +1,5 @@
 // The columns of a point file that give particles their own properties.
-#include "heat/quantity.h"
+#include "heat/scene/quantity.h"
 #include "io/reader.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef NCELL_SEARCH_HANDLE_H
 #define NCELL_SEARCH_HANDLE_H
 
-#include "search/ghosts.h"
+#include "search/columns/ghosts.h"
 #include "search/pool.h"
 #include "search/row.h"
 

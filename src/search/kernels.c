@@ -19,12 +19,12 @@ static inline wide_int count_from(int64_t first) {
 // Items that a plain loop takes at a time, through arrays on the stack.
 constexpr int BATCH = 128;
 
-#include "search/hash.inl"
+#include "search/columns/hash.inl"
+#include "search/columns/scan.inl"
+#include "search/columns/stage.inl"
 #include "search/order.inl"
-#include "search/scan.inl"
-#include "search/select.inl"
-#include "search/sift.inl"
-#include "search/stage.inl"
+#include "search/tree/select.inl"
+#include "search/tree/sift.inl"
 
 #define NCELL_TEMPLATE "search/measure.inl"
 #include "base/both_precisions.inl"

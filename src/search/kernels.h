@@ -3,9 +3,9 @@
 #define NCELL_SEARCH_KERNELS_H
 
 #include "base/cpu.h"
+#include "search/columns/strip.h"
 #include "search/distance.h"
-#include "search/lens.h"
-#include "search/strip.h"
+#include "search/tree/lens.h"
 
 enum {
     NCELL_BLOCK = 32,   // the most rows that are marked at once

@@ -3,9 +3,9 @@
 #ifndef NCELL_SEARCH_WALK_H
 #define NCELL_SEARCH_WALK_H
 
-#include "search/forage.h"
+#include "search/columns/twins.h"
 #include "search/shifts.h"
-#include "search/twins.h"
+#include "search/tree/forage.h"
 
 // One thread's state. Starts zeroed, and keeps its memory from walk to walk.
 typedef struct ncell_walk {

@@ -2,7 +2,7 @@
 // Usage: cuda_heat [STEPS], where each comparison lasts that many stable steps.
 #include "../heat_models.h"
 #include "cuda/heat_plan.h"
-#include "heat/solver.h"
+#include "heat/solver/solver.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define NCELL_IO_CASE_DOCUMENT_H
 
 #include "base/status.h"
-#include "heat/quantity.h"
+#include "heat/scene/quantity.h"
 #include "io/case/formula.h"
 
 #include <yaml.h>

@@ -1,6 +1,6 @@
 // Digests of a model as its user gave it. They are part of the file's format: the numbers that go
 // in, and their order, cannot change without a new version.
-#include "heat/portion.h"
+#include "heat/ranks/portion.h"
 #include "io/checkpoint/checkpoint.h"
 
 #include <math.h>

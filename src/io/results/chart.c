@@ -11,7 +11,7 @@ constexpr int RIGHT = WIDTH - 32;
 constexpr int TOP = 12;
 constexpr int BOTTOM = HEIGHT - 44;
 
-static const char *const colours[NCELL_MOST_CURVES] = {"#0b62a4", "#d9600b", "#1b8a5a", "#b5317d",
+static const char *const colours[NCELL_MOST_SERIES] = {"#0b62a4", "#d9600b", "#1b8a5a", "#b5317d",
                                                        "#6a4fc4", "#a88400", "#2aa3c7", "#8a4b2d",
                                                        "#666",    "#d1262b"};
 
@@ -93,7 +93,7 @@ static void put_curve(ncell_output *output, const ncell_chart *chart, int curve,
 }
 
 void ncell_put_chart(ncell_output *output, const ncell_chart *chart) {
-    const int curves = (int)ncell_min(chart->count, NCELL_MOST_CURVES);
+    const int curves = (int)ncell_min(chart->count, NCELL_MOST_SERIES);
     double low = INFINITY;
     double high = -INFINITY;
     for (int k = 0; k < curves * chart->points; k++) {

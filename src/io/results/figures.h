@@ -51,14 +51,14 @@ typedef struct ncell_ticks {
 ncell_ticks ncell_ticks_over(double low, double high);
 
 // Value k is values[k * stride] - shift. A NaN leaves a gap.
-typedef struct ncell_curve {
+typedef struct ncell_series {
     const char *name;
     const double *values;
     double shift;
     bool dashed;
-} ncell_curve;
+} ncell_series;
 
-constexpr int NCELL_MOST_CURVES = 10;
+constexpr int NCELL_MOST_SERIES = 10;
 
 typedef struct ncell_chart {
     const char *x_title, *y_title;
@@ -66,11 +66,11 @@ typedef struct ncell_chart {
     int points;
     ptrdiff_t stride;
     int count; // curves past the limit are only counted
-    ncell_curve curves[NCELL_MOST_CURVES];
+    ncell_series curves[NCELL_MOST_SERIES];
 } ncell_chart;
 
-static inline void ncell_add_curve(ncell_chart *chart, ncell_curve curve) {
-    if (chart->count++ < NCELL_MOST_CURVES) {
+static inline void ncell_add_series(ncell_chart *chart, ncell_series curve) {
+    if (chart->count++ < NCELL_MOST_SERIES) {
         chart->curves[chart->count - 1] = curve;
     }
 }

@@ -14,7 +14,7 @@ static void put_profile(ncell_output *output, const ncell_recording *recording,
     }
     ncell_chart chart = {"x, m", ncell_degrees(&recording->heat_case->model), points[0],
                          picture->size[0], .stride = 2};
-    ncell_add_curve(&chart, (ncell_curve){"temperature", .values = points[0] + 1});
+    ncell_add_series(&chart, (ncell_series){"temperature", .values = points[0] + 1});
     ncell_put_chart(output, &chart);
 }
 

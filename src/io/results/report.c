@@ -86,9 +86,9 @@ static void put_probes(ncell_output *output, const report *r) {
     snprintf(title, sizeof title, "Temperature, %s", r->degrees);
     ncell_chart chart = chart_of(r, title);
     for (int k = 0; k < r->model->probe_count; k++) {
-        ncell_add_curve(&chart,
-                        (ncell_curve){ncell_name_of(r->model->probes[k].label),
-                                      .values = r->tables->history + r->tables->first_probe + k});
+        ncell_add_series(&chart,
+                         (ncell_series){ncell_name_of(r->model->probes[k].label),
+                                        .values = r->tables->history + r->tables->first_probe + k});
     }
     NCELL_HTML(output, "<h2>Probes</h2>\n<div class=row>");
     if (!r->heat_case->steady) {
@@ -122,11 +122,11 @@ static void put_energy(ncell_output *output, const report *r) {
     const bool closed = fabs(r->state->supplied) <= 1e-9 * fabs(t->first_stored);
     const double start = closed ? 0 : t->first_stored;
     ncell_chart energy = chart_of(r, titles[0]);
-    ncell_add_curve(&energy, (ncell_curve){closed ? "stored" : "gained", t->history + NCELL_STORED,
-                                           start, false});
-    ncell_add_curve(&energy,
-                    (ncell_curve){closed ? "stored at the start, plus supplied" : "supplied",
-                                  t->history + NCELL_SUPPLIED, start - t->first_stored, true});
+    ncell_add_series(&energy, (ncell_series){closed ? "stored" : "gained",
+                                             t->history + NCELL_STORED, start, false});
+    ncell_add_series(&energy,
+                     (ncell_series){closed ? "stored at the start, plus supplied" : "supplied",
+                                    t->history + NCELL_SUPPLIED, start - t->first_stored, true});
     ncell_put_chart(output, &energy);
     ncell_chart watts = chart_of(r, titles[1]);
     // At time 0, the watts from a fixed temperature can be as large as the spacing is fine.
@@ -137,8 +137,8 @@ static void put_energy(ncell_output *output, const report *r) {
     watts.x += skipped;
     watts.points -= skipped > 0;
     for (int k = 0; k < t->exchanges; k++) {
-        ncell_add_curve(&watts, (ncell_curve){ncell_exchange_name(r->model, k),
-                                              .values = t->history + skipped + NCELL_WATTS + k});
+        ncell_add_series(&watts, (ncell_series){ncell_exchange_name(r->model, k),
+                                                .values = t->history + skipped + NCELL_WATTS + k});
     }
     if (watts.count) {
         ncell_put_chart(output, &watts);
@@ -150,8 +150,8 @@ static void put_melting(ncell_output *output, const report *r) {
     char title[40];
     snprintf(title, sizeof title, "Volume, m&sup3;%s", r->per);
     ncell_chart chart = chart_of(r, title);
-    ncell_add_curve(&chart, (ncell_curve){"molten", .values = r->tables->history + NCELL_WATTS +
-                                                              r->tables->exchanges});
+    ncell_add_series(&chart, (ncell_series){"molten", .values = r->tables->history + NCELL_WATTS +
+                                                                r->tables->exchanges});
     NCELL_HTML(output, "<h2>Melting</h2>\n");
     ncell_put_chart(output, &chart);
 }

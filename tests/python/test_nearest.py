@@ -1,0 +1,52 @@
+"""The ways to the nearest that depend on where the queries lie, against a brute force."""
+
+import numpy as np
+import pytest
+
+import nearcell
+from nearcell import spatial
+
+
+def shell(random, count):
+    directions = random.normal(size=(count, 3))
+    return directions / np.linalg.norm(directions, axis=1)[:, None]
+
+
+SCENES = {
+    "far outside": lambda r: (r.random((6000, 3)), 30 * shell(r, 300)),
+    "in a void": lambda r: (shell(r, 6000), 0.3 * r.random((300, 3))),
+    "few and scattered": lambda r: (r.random((12000, 3)), r.random((100, 3))),
+    "near and far": lambda r: (r.random((6000, 3)), r.standard_cauchy((400, 3))),
+    "far from a lattice": lambda r: (
+        np.indices((18,) * 3).reshape(3, -1).T,
+        r.integers(-60, 80, (300, 3)) / 2,
+    ),
+    "far from copies": lambda r: (np.repeat(r.random((100, 3)), 50, 0), 9 * shell(r, 300)),
+}
+
+
+@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_nearest_of_queries(scene, dtype):
+    points, queries = (a.astype(dtype) for a in SCENES[scene](np.random.default_rng(1)))
+    squares = (points - queries[:, None]) ** 2
+    distances = np.sqrt((squares[..., 0] + squares[..., 1]) + squares[..., 2])
+    order = np.argsort(distances, kind="stable")
+    for k in 1, 7, 16, 32, 33:
+        expected = np.take_along_axis(distances, order[:, :k], 1)
+        ids, found = nearcell.knn(points, k, queries)
+        np.testing.assert_array_equal(ids, order[:, :k])
+        np.testing.assert_array_equal(found, expected)
+        limit = np.sort(expected, axis=None)[expected.size // 2]
+        ids, _ = nearcell.knn(points, k, queries, max_radius=limit, strict=True)
+        np.testing.assert_array_equal(ids, np.where(expected < limit, order[:, :k], len(points)))
+
+
+@pytest.mark.parametrize("sort", ["index", None])
+def test_padded_rows_far_longer_than_their_width(sort):
+    points = np.random.default_rng(2).random((12000, 3))
+    ids, mask, overflow = spatial.padded_radius(points, 2.0, 4, sort=sort)
+    assert overflow
+    assert mask.all()
+    assert (np.diff(np.sort(np.column_stack([ids, np.arange(len(ids))]))) > 0).all()
+    assert sort is None or (ids[4:] == range(4)).all()
