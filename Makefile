@@ -98,7 +98,7 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff format .
 
 # TABLES picks tables, and MATRIX holds arguments for the first. See docs/performance.md.
-TABLES ?= matrix memory skin padded recall heat heat_parts mpi
+TABLES ?= matrix memory reading skin padded recall heat heat_parts mpi
 bench: $(VENV)/ready
 	$(NEED) $(BUILD_PACKAGES) $(MPI_PACKAGES) libnanoflann-dev time
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt

@@ -123,7 +123,7 @@ static inline nearcell_status ncell_check_traits(const nearcell_team *team, cons
         double low = traits[k].value;
         double high = traits[k].value;
         ncell_range_over(team, &low, &high);
-        if (low < high && low > -INFINITY) {
+        if (low < high && low > -HUGE_VAL) {
             return ncell_refuse_unlike(whole, traits[k].name, error);
         }
     }

@@ -150,7 +150,8 @@ static void write_npy(ncell_output *output, const void *context) {
             put_field(&r, row.distances, real * list->has_distances);
             put_field(&r, row.vectors, real * list->dim * list->has_vectors);
             output->at += r.count * size;
-            if (!ncell_output_check(output, done += r.count, list->entry_count)) {
+            done += r.count;
+            if (!ncell_output_check(output, done, list->entry_count)) {
                 return;
             }
         }

@@ -76,7 +76,7 @@ NCELL_SPECIALISE void resolve_vectors(const ncell_walk *walk, int k, const int32
         if (to.vectors) {
             // In fewer than three dimensions, the earlier numbers overwrite the spare zeros.
             const int64_t at = entry * to.vector_dim;
-            put_real(to.vectors, at + 2 * (to.vector_dim > 2), narrow ? v.narrow.z : v.wide.z,
+            put_real(to.vectors, at + (to.vector_dim > 2 ? 2 : 0), narrow ? v.narrow.z : v.wide.z,
                      precision);
             put_real(to.vectors, at + (to.vector_dim > 1), narrow ? v.narrow.y : v.wide.y,
                      precision);

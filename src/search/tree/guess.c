@@ -134,7 +134,8 @@ static bool is_worth_selecting(ncell_walk *walk, const ncell_group *group, int32
         candidates > MOST_CANDIDATES || most_nearest(f, group->system) < k) {
         return false;
     }
-    return f->doubts < PATIENCE || ++f->doubts % 16 == 0;
+    f->doubts += f->doubts >= PATIENCE;
+    return f->doubts < PATIENCE || f->doubts % 16 == 0;
 }
 
 bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t candidates) {
