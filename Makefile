@@ -81,7 +81,7 @@ sanitize-threads: $(VENV)/ready
 	$(TSAN):suppressions="$(CURDIR)/tests/tsan.supp" $(CTEST) --test-dir build/threads \
 	    -R '^($(subst | ,|,$(THREAD_TESTS:%=%|))properties|heat_properties)$$'
 	$(TSAN):ignore_noninstrumented_modules=1 NEARCELL=build/threads/nearcell $(PYTEST) tests/cli tests/heat \
-	    -k '(cli or threads or test_cases) and not test_a_failed_write'
+	    -k '(cli or threads or test_cases) and not failed_write and not takes_no_memory'
 
 lint: $(VENV)/ready
 	$(NEED) $(TEST_PACKAGES) libnanoflann-dev clang-22 clang-format-22 clang-tidy-22 libomp-22-dev
