@@ -72,7 +72,7 @@ sanitize: $(VENV)/ready
 
 # ThreadSanitizer learns of OpenMP's barriers from Archer, which Debian's libomp does not find by
 # itself. The command's tests read stderr, so they take Archer's advice (see tests/tsan.supp) to keep
-# it quiet. The one left out limits the size of files, which breaks ThreadSanitizer's own.
+# it quiet. Those left out limit files or memory, which breaks ThreadSanitizer.
 THREAD_TESTS := allocations checkpoint contract grid handle heat io_allocations memory threads
 TSAN := OMP_NUM_THREADS=3 OMP_TOOL_LIBRARIES="$$(clang-22 -print-file-name=libarcher.so)" TSAN_OPTIONS=halt_on_error=1
 sanitize-threads: $(VENV)/ready

@@ -7,6 +7,8 @@
 
 // The points that keep a thread busy for longer than it takes to wake.
 constexpr int WORKER_GRAIN = 400;
+// A handle's first search may have to start the threads, which can take milliseconds.
+constexpr int FIRST_GRAIN = 2048;
 
 nearcell_status nearcell_search_create(nearcell_search **search, nearcell_error *error) {
     if (!search) {
@@ -66,7 +68,8 @@ const ncell_kernels *ncell_kernels_for(ncell_isa isa) {
 static nearcell_status ready_workers(nearcell_search *search, bool by_slot) {
     const nearcell_options *options = &search->options;
     const nearcell_points *points = &search->rule.points;
-    search->threads = ncell_threads_for(options->threads, points->count, WORKER_GRAIN);
+    const int grain = options->threads || search->worker_count ? WORKER_GRAIN : FIRST_GRAIN;
+    search->threads = ncell_threads_for(options->threads, points->count, grain);
     if (search->threads > search->worker_count) {
         release_workers(search);
         search->workers = ncell_allocate(search->threads, sizeof *search->workers);
