@@ -1,6 +1,8 @@
 // The temporary file behind every writer.
+#define _GNU_SOURCE // NOLINT: for fallocate
 #include "io/output.h"
 #include "base/status.h"
+#include "base/util.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,13 +21,26 @@ void ncell_print(ncell_output *output, const char *format, ...) {
     va_end(arguments);
 }
 
+// Blocks that are allocated at once spare the file system its work on each page. The file's size
+// still grows only with its data. A failure here is left for the writes to report.
+void ncell_output_expect([[maybe_unused]] const ncell_output *output,
+                         [[maybe_unused]] int64_t bytes) {
+#ifdef FALLOC_FL_KEEP_SIZE
+    fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, lseek(output->descriptor, 0, SEEK_CUR),
+              output->at - output->buffer + bytes);
+#endif
+}
+
+// Writes of one aligned size let the kernel use large pages.
 void ncell_output_flush(ncell_output *output, double fraction) {
-    for (const char *next = output->buffer; next < output->at && !output->failure;) {
-        const ssize_t written = write(output->descriptor, next, (size_t)(output->at - next));
+    const char *end = output->buffer + ncell_min(output->at - output->buffer, NCELL_OUTPUT_BUFFER);
+    for (const char *next = output->buffer; next < end && !output->failure;) {
+        const ssize_t written = write(output->descriptor, next, (size_t)(end - next));
         output->failure = written < 0 ? errno : 0;
         next += written < 0 ? 0 : written;
     }
-    output->at = output->buffer;
+    const size_t rest = (size_t)(output->at - end);
+    output->at = (char *)memmove(output->buffer, end, rest) + rest;
     if (!output->failure && ncell_report(output->progress, fraction) != NEARCELL_OK) {
         output->failure = ECANCELED;
     }
@@ -157,7 +172,9 @@ static int write_through(ncell_output *output, const char *path, ncell_writer *w
         flock(output->descriptor, LOCK_EX | LOCK_NB); // tells a sweep that the writer is alive
     }
     writer(output, context);
-    ncell_output_flush(output, 1);
+    do {
+        ncell_output_flush(output, 1);
+    } while (output->at > output->buffer);
     if (!in_place) {
         finish(output, temporary, target);
     } else if (close(output->descriptor) && !output->failure) {

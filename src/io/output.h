@@ -47,6 +47,10 @@ static inline nearcell_status ncell_cannot(const char *verb, const char *path, i
                       "%.400s: cannot %s: %s", path, verb, strerror(failure));
 }
 
+// A hint that this many more bytes will follow.
+void ncell_output_expect(const ncell_output *output, int64_t bytes);
+
+// Empties the buffer, but for what has run over its end.
 void ncell_output_flush(ncell_output *output, double fraction);
 
 // Empties the buffer if it is full, with `done` of `total` records written. False after a failure.

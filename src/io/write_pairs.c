@@ -137,6 +137,7 @@ static void write_npy(ncell_output *output, const void *context) {
     const int64_t real = (int64_t)ncell_real_size(list->precision) / 4;
     const int64_t size = 4 * (2 + shift_count(list) + real * extras_of(list).count);
     const int64_t most = NCELL_LONGEST_RECORD / size;
+    ncell_output_expect(output, size * list->entry_count);
     int64_t done = 0;
     for (int32_t point = 0; point < list->point_count; point++) {
         const nearcell_row row = next_row(list, point);
