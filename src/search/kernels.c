@@ -39,7 +39,20 @@ static void measure(const ncell_rule *rule, const void *positions, int64_t slot,
 }
 
 const ncell_kernels ISA_SYMBOL(ncell_kernels) = {
-    hash,      place,          stage,          mark,
-    copy_rows, order_row,      stage_leaves,   narrow,
-    sift,      sift_carefully, select_nearest, LANES < 8 ? 2 * LANES : NCELL_MOST_SELECTED,
-    list_near, rank,           measure};
+    .hash = hash,
+    .place = place,
+    .stage = stage,
+    .mark = mark,
+    .copy_rows = copy_rows,
+    .order_row = order_row,
+    .stage_leaves = stage_leaves,
+    .narrow = narrow,
+    .touches = touches,
+    .sift = sift,
+    .sift_carefully = sift_carefully,
+    .select_nearest = select_nearest,
+    .most_selected = LANES < 8 ? 2 * LANES : NCELL_MOST_SELECTED,
+    .list_near = list_near,
+    .rank = rank,
+    .measure = measure,
+};

@@ -48,6 +48,12 @@ typedef struct ncell_candidates {
 constexpr int NCELL_NORM_ARRAY = 4;
 constexpr int NCELL_NARROWED_ARRAYS = 7;
 
+// Queries with their limits, laid out as candidates are. The spare places are 0.
+typedef struct ncell_balls {
+    float arrays[NCELL_NORM_ARRAY + 1][NCELL_BLOCK];
+    int count;
+} ncell_balls;
+
 // The candidates that one point scans.
 typedef struct ncell_window {
     int32_t start, groups; // of 32
@@ -112,6 +118,10 @@ typedef struct ncell_kernels {
     // Copies those that are within reach of a patch, perhaps in place, and returns how many.
     int64_t (*narrow)(const ncell_candidates *from, int64_t count, const ncell_lens *lens,
                       const ncell_patch *patch, const ncell_candidates *to);
+
+    // Whether any ball reaches some bounds. The balls are scaled, about `centre`.
+    bool (*touches)(const ncell_balls *balls, const ncell_bounds *bounds, const double centre[3],
+                    double scale);
 
     // Sets the marks and lengths of a block, close calls included. Returns a bit for each row that
     // may have one.

@@ -134,16 +134,11 @@ static void keep_one_type(ncell_forage *f, ncell_group *group) {
     }
 }
 
-static double radius_of(const ncell_forage *f, const ncell_group *group, int32_t slot) {
-    const double *radii = f->question->queries->radii;
-    return radii ? radii[slot] : group->radius;
-}
-
 void ncell_frame_group(ncell_forage *f, const ncell_group *group) {
     enter_system(f, group->system);
     f->radius = 0;
     for (int k = 0; k < group->count; k++) {
-        const double radius = radius_of(f, group, group->slots[k]);
+        const double radius = ncell_query_radius(f, group, group->slots[k]);
         f->radius = radius > f->radius ? radius : f->radius;
     }
     for (int axis = 0; axis < 3; axis++) {
@@ -185,7 +180,7 @@ static uint32_t misfits(const ncell_forage *f, const ncell_group *group) {
     const uint32_t far = far_half(f, group);
     uint32_t small = 0;
     for (int k = 0; k < group->count; k++) {
-        small |= (uint32_t)(radius_of(f, group, group->slots[k]) < 0.6 * f->radius) << k;
+        small |= (uint32_t)(ncell_query_radius(f, group, group->slots[k]) < 0.6 * f->radius) << k;
     }
     const bool wide = (f->half[axis] > f->radius && f->half[axis] > f->longest) || f->gap > 0 ||
                       f->half[axis] > 4 * ncell_lone_image_reach(&f->system->box);
@@ -263,7 +258,7 @@ static bool confirm(const ncell_walk *walk, const ncell_group *group, int32_t qu
     const ncell_question *q = f->question;
     const nearcell_precision precision = walk->rule->points.precision;
     const int32_t slot = walk->candidates.tree_slots[place];
-    double radius = radius_of(f, group, query);
+    double radius = ncell_query_radius(f, group, query);
     if (q->reach != NCELL_OWN_REACH) {
         const double theirs =
             q->cutoffs ? f->lens.cutoffs[q->targets->types[slot]] : q->targets->radii[slot];
@@ -315,7 +310,7 @@ nearcell_status ncell_forage_next(ncell_walk *walk) {
     if (f->question->nearest && (group.radius > f->radius || group.tries >= NCELL_MOST_TRIES)) {
         f->family_end = 0;
     }
-    if (group.slots[0] >= f->family_end) {
+    if (group.slots[0] >= f->family_end && !group.careful) {
         NCELL_TRY(find_leaves(walk, &group));
         NCELL_TRY(ncell_stage_leaves(walk, false));
     }

@@ -23,8 +23,8 @@ typedef struct ncell_group {
     int32_t slots[NCELL_BLOCK];
     int32_t system;
     int tries;     // for the nearest: the radii that have been guessed wrongly
-    bool sure;     // the radius is known to be enough, and not much more
-    bool careful;  // selection has left these rows in doubt
+    bool sure;     // each has a radius in the forage's `enough`, which is no guess
+    bool careful;  // selection has left these rows in doubt. Their candidates are still staged
     double radius; // the one that all of them have, unless they have their own
 } ncell_group;
 
@@ -44,6 +44,7 @@ typedef struct ncell_forage {
     int doubts;                      // groups on end in which selection has left most rows in doubt
     bool remote;  // the last descent was from far outside the points, where guesses fail
     double guess; // at the radius of the nearest; negative if there is none
+    double enough[NCELL_BLOCK]; // by slot, modulo the block: a radius that takes in the nearest
 
     // Of the family in hand, or of a group that is in none.
     int32_t system_number;
@@ -68,6 +69,14 @@ typedef struct ncell_forage {
     int32_t slots[NCELL_BLOCK], points[NCELL_BLOCK], lengths[NCELL_BLOCK];
     int32_t selected[NCELL_BLOCK][NCELL_MOST_SELECTED]; // places as first staged
 } ncell_forage;
+
+static inline double ncell_query_radius(const ncell_forage *forage, const ncell_group *group,
+                                        int32_t slot) {
+    const double *radii = forage->question->queries->radii;
+    return radii         ? radii[slot]
+           : group->sure ? forage->enough[(uint32_t)slot % NCELL_BLOCK]
+                         : group->radius;
+}
 
 struct ncell_walk;
 
@@ -94,6 +103,12 @@ nearcell_status ncell_list_images(ncell_forage *forage, double reach, int64_t mo
 // Lists the leaves that may hold the group's neighbours, but stops once they have over `most`
 // points. Too many images count as that.
 nearcell_status ncell_list_leaves(ncell_forage *forage, int64_t most, nearcell_precision precision);
+
+// The same for the queries of a sure group in the open, each with its own radius. Far from the
+// points, that takes in far less than their box does with the largest.
+nearcell_status ncell_list_reached_leaves(ncell_forage *forage, const ncell_kernels *kernels,
+                                          const ncell_group *group, int64_t most,
+                                          nearcell_precision precision);
 
 // Lists single points of an open system in their place. `ranks` puts the slots in order.
 nearcell_status ncell_list_points(ncell_forage *forage, const int32_t *slots, const int32_t *ranks,
@@ -128,8 +143,8 @@ static inline int32_t ncell_most_entries(const ncell_question *q) {
 // A radius for about `ratio` times the entries.
 double ncell_rescaled(const struct ncell_walk *walk, double radius, double ratio);
 
-// Sets the group's radius by a descent for its first query. After many tries, or far from the
-// points, that goes on alone, and may have its candidates listed.
+// Sets the group's radius by a descent for one query. After many tries, or far from the points,
+// that goes on alone or with those that share its answer, and may have its candidates listed.
 nearcell_status ncell_find_radius(struct ncell_walk *walk, ncell_group *group, bool *listed);
 
 // Makes the block of a staged group by selection, if that is worth trying. Returns whether it is.
@@ -138,10 +153,11 @@ bool ncell_select_nearest(struct ncell_walk *walk, const ncell_group *group, int
 // Takes the rows whose radius was guessed wrongly out of a marked block, and cuts the others short.
 void ncell_keep_nearest(struct ncell_walk *walk, const ncell_group *group);
 
-// A radius that takes in the nearest of the group's one query, or all that there are: nearest.c
-// Says whether it has also listed the candidates.
+// A radius that takes in some of the nearest of the group's one query, or all that there are:
+// nearest.c. Says whether it has also listed those points as the candidates.
 nearcell_status ncell_radius_of_nearest(ncell_forage *forage, const ncell_kernels *kernels,
-                                        nearcell_precision precision, double *radius, bool *listed);
+                                        int32_t nearest, nearcell_precision precision,
+                                        double *radius, bool *listed);
 
 // More than the relative error of a distance, by the definition or by a descent.
 static inline double ncell_slack(nearcell_precision precision) {

@@ -17,22 +17,98 @@ double ncell_rescaled(const ncell_walk *walk, double radius, double ratio) {
                 f->question->radius);
 }
 
+constexpr int MOST_CANDIDATES = 1024; // of a selection
+constexpr int FEWEST_ROWS = 3;
+
+// The least and the greatest squared distance from a query to the points that are listed.
+static void span_of_listed(const ncell_forage *f, int32_t query, double span[2]) {
+    double *const *from = f->question->queries->at;
+    double *const *to = f->question->targets->at;
+    double least = INFINITY;
+    double greatest = 0;
+    for (int64_t k = 0; k < f->visit_count; k++) {
+        double square = 0;
+        NCELL_EACH_AXIS
+        for (int axis = 0; axis < 3; axis++) {
+            const double step = to[axis][f->visits[k].first] - from[axis][query];
+            square += step * step;
+        }
+        least = square < least ? square : least;
+        greatest = square > greatest ? square : greatest;
+    }
+    span[0] = least;
+    span[1] = greatest;
+}
+
+// Far from the points, nearby queries have much the same nearest. The farthest of one query's
+// bounds each of the others', and closely if they lie about as deep from both. Returns a bit for
+// each query of which that is not so.
+static uint32_t borrow_nearest(ncell_walk *walk, const ncell_group *group, int lender) {
+    constexpr double DEEPEST = 2.5;
+    ncell_forage *f = &walk->forage;
+    double own[2];
+    span_of_listed(f, group->slots[lender], own);
+    uint32_t strangers = 0;
+    for (int k = 0; k < group->count; k++) {
+        double span[2];
+        span_of_listed(f, group->slots[k], span);
+        f->enough[group->slots[k] % NCELL_BLOCK] = fmin(
+            sqrt(span[1]) * (1 + ncell_slack(walk->rule->points.precision)), f->question->radius);
+        const bool alike = span[1] - span[0] <= DEEPEST * (own[1] - own[0]) &&
+                           span[1] < 4 * own[1] && span[1] > own[1] / 4;
+        strangers |= (uint32_t)!alike << k;
+    }
+    return strangers;
+}
+
+// Keeps the queries that can borrow from the listed points, if they are enough, and lists their
+// leaves. Returns whether it has.
+static nearcell_status share(ncell_walk *walk, ncell_group *group, int lender, bool *shared) {
+    ncell_forage *f = &walk->forage;
+    const uint32_t strangers = borrow_nearest(walk, group, lender);
+    *shared = group->count - __builtin_popcount(strangers) >= FEWEST_ROWS;
+    if (!*shared) {
+        return NEARCELL_OK;
+    }
+    ncell_set_aside(f, group, strangers);
+    group->sure = true;
+    ncell_frame_group(f, group);
+    group->radius = f->radius;
+    return ncell_list_reached_leaves(f, walk->kernels, group, MOST_CANDIDATES,
+                                     walk->rule->points.precision);
+}
+
 nearcell_status ncell_find_radius(ncell_walk *walk, ncell_group *group, bool *listed) {
+    constexpr int32_t FEWEST_LENT = 8;
     ncell_forage *f = &walk->forage;
     const ncell_question *q = f->question;
-    ncell_group first = *group;
-    first.count = 1;
-    ncell_frame_group(f, &first);
+    const bool sharing = f->remote && group->count >= FEWEST_ROWS &&
+                         group->tries < NCELL_MOST_TRIES &&
+                         q->nearest <= walk->kernels->most_selected;
+    const int32_t nearest = sharing && q->nearest < FEWEST_LENT ? FEWEST_LENT : q->nearest;
+    const int row = sharing ? group->count / 2 : 0;
+    const int32_t slot = group->slots[row];
+    ncell_frame_group(f, &(ncell_group){1, {slot}, group->system});
     double radius = 0;
-    NCELL_TRY(
-        ncell_radius_of_nearest(f, walk->kernels, walk->rule->points.precision, &radius, listed));
-    f->guess = ncell_rescaled(walk, radius, wanted_entries(q) / q->nearest);
+    NCELL_TRY(ncell_radius_of_nearest(f, walk->kernels, nearest, walk->rule->points.precision,
+                                      &radius, listed));
+    f->guess = ncell_rescaled(walk, radius, wanted_entries(q) / nearest);
+    if (sharing && f->remote && f->visit_count > nearest - (q->queries != q->targets)) {
+        bool shared = false;
+        NCELL_TRY(share(walk, group, row, &shared));
+        if (shared) {
+            *listed = group->sure = f->candidate_count <= MOST_CANDIDATES;
+            if (!group->sure)
+                ncell_set_aside(f, group, (1U << group->count / 2) - 1);
+            return group->sure ? NEARCELL_OK : ncell_find_radius(walk, group, listed);
+        }
+    }
     if (group->tries >= NCELL_MOST_TRIES || f->remote) {
-        ncell_set_aside(f, group, (uint32_t)((UINT64_C(1) << group->count) - 2));
+        ncell_set_aside(f, group, (uint32_t)((UINT64_C(1) << group->count) - 1) & ~(1U << row));
     }
     group->sure = group->count == 1;
     group->radius = group->sure ? radius : f->guess;
-    f->radius = radius;
+    f->enough[slot % NCELL_BLOCK] = f->radius = radius;
     *listed &= group->sure;
     return NEARCELL_OK;
 }
@@ -71,7 +147,7 @@ static int32_t most_nearest(const ncell_forage *f, int32_t system) {
 // From the mean entries of a group's rows. The guess moves half way, as one group says little.
 static void learn(ncell_walk *walk, const ncell_group *group, double entries) {
     ncell_forage *f = &walk->forage;
-    if (!group->careful && (!group->tries || group->count > NCELL_BLOCK / 4)) {
+    if (!group->sure && (!group->tries || group->count > NCELL_BLOCK / 4)) {
         const double ratio = wanted_entries(f->question) / (entries + 0.25);
         f->guess = ncell_rescaled(walk, group->radius, sqrt(ratio));
     }
@@ -105,9 +181,7 @@ void ncell_keep_nearest(ncell_walk *walk, const ncell_group *group) {
         f->points[block->count] = f->points[k];
         f->lengths[block->count++] = (int32_t)ncell_min(length, q->nearest);
     }
-    if (guessing) {
-        learn(walk, group, entries / group->count);
-    }
+    learn(walk, group, entries / group->count);
     try_again(walk, group, &retries[0]);
     try_again(walk, group, &retries[1]);
 }
@@ -127,15 +201,14 @@ static int32_t place_of(const ncell_selection *s, int level, int row) {
 // On a lattice every row has ties, and then selection is tried only now and then.
 static bool is_worth_selecting(ncell_walk *walk, const ncell_group *group, int32_t candidates) {
     constexpr int PATIENCE = 3;
-    constexpr int MOST_CANDIDATES = 1024;
     ncell_forage *f = &walk->forage;
     const int32_t k = f->question->nearest;
-    if (k > walk->kernels->most_selected || group->count < 3 || group->careful || f->gap > 0 ||
-        candidates > MOST_CANDIDATES || most_nearest(f, group->system) < k) {
+    if (k > walk->kernels->most_selected || group->count < FEWEST_ROWS || group->careful ||
+        f->gap > 0 || candidates > MOST_CANDIDATES || most_nearest(f, group->system) < k) {
         return false;
     }
     f->doubts += f->doubts >= PATIENCE;
-    return f->doubts < PATIENCE || f->doubts % 16 == 0;
+    return group->sure || f->doubts < PATIENCE || f->doubts % 16 == 0;
 }
 
 bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t candidates) {
@@ -147,17 +220,22 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
     const int32_t k = f->question->nearest;
     const int own = f->question->queries == f->question->targets; // the level of the query itself
     const int32_t first = walk->block.windows[0].self;
-    const float limit = -c->norm[first];
     ncell_selection s;
     walk->kernels->select_nearest(c, &walk->block, candidates, own + k + 1, &s);
-    ncell_group doubtful = {
-        .system = group->system, .tries = group->tries, .careful = true, .radius = group->radius};
+    ncell_group doubtful = {.system = group->system,
+                            .tries = group->tries,
+                            .sure = true,
+                            .careful = true,
+                            .radius = group->radius};
     retry too_few = {};
     float squares = 0;
     int kept = 0;
     for (int row = 0; row < group->count; row++) {
+        const float limit = -c->norm[first + row];
         const float last = square_of(&s, own + k - 1, row);
-        const bool within = last + c->band < limit;
+        const double radius = ncell_query_radius(f, group, group->slots[row]);
+        const bool capped = radius >= f->question->radius;
+        const bool within = last + c->band < limit || (group->sure && !capped);
         squares += last < 1.5F * limit ? last : 1.5F * limit;
         if (within && !(s.tied >> row & 1) &&
             (!own || place_of(&s, 0, row) == c->slots[first + row])) {
@@ -168,17 +246,20 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
             f->points[kept] = c->ids[first + row];
             f->lengths[kept] = walk->block.lengths[kept] = k;
             kept++;
-        } else if (!within && group->radius < f->question->radius) {
+        } else if (!within && !capped) {
             too_few.group.slots[too_few.group.count++] = group->slots[row];
             for (int level = own; level < own + k; level++) {
                 too_few.entries += square_of(&s, level, row) < limit;
             }
         } else {
             doubtful.slots[doubtful.count++] = group->slots[row];
+            f->enough[group->slots[row] % NCELL_BLOCK] =
+                fmin(radius, sqrt(last + c->band) / f->lens.scale);
         }
     }
     walk->block.count = kept;
     f->doubts = 2 * doubtful.count > group->count ? f->doubts + 1 : 0;
+    const float limit = -c->norm[first];
     const double ratio = (double)limit * group->count / (squares + 0x1p-10 * limit);
     learn(walk, group, limit > 0 ? k * pow(ratio, walk->rule->points.dim / 2.0) : 0);
     try_again(walk, group, &too_few);

@@ -210,3 +210,31 @@ nearcell_status ncell_list_leaves(ncell_forage *f, int64_t most, nearcell_precis
     }
     return NEARCELL_OK;
 }
+
+nearcell_status ncell_list_reached_leaves(ncell_forage *f, const ncell_kernels *kernels,
+                                          const ncell_group *group, int64_t most,
+                                          nearcell_precision precision) {
+    const ncell_tree *tree = f->question->targets;
+    const double scale = ncell_scale_for(f->radius + f->half[0] + f->half[1] + f->half[2]);
+    ncell_balls balls = {.count = group->count};
+    for (int k = 0; k < group->count; k++) {
+        const int32_t slot = group->slots[k];
+        for (int axis = 0; axis < 3; axis++) {
+            balls.arrays[axis][k] =
+                (float)((f->question->queries->at[axis][slot] - f->centre[axis]) * scale);
+        }
+        const float outer =
+            (float)(ncell_query_radius(f, group, slot) * scale) + 2 * NCELL_SIFT_ERROR;
+        balls.arrays[NCELL_NORM_ARRAY][k] = -outer * outer;
+    }
+    f->visit_count = f->candidate_count = 0;
+    f->longest = f->radius;
+    for (int32_t k = tree->roots[f->system_number], end = tree->roots[f->system_number + 1];
+         k < end && f->candidate_count <= most;) {
+        const ncell_node *node = &tree->nodes[k];
+        const bool near = kernels->touches(&balls, &node->bounds, f->centre, scale);
+        NCELL_TRY(near && node->next == k + 1 ? add_visit(f, node, 0) : NEARCELL_OK);
+        k = near ? k + 1 : node->next;
+    }
+    return ncell_list_images(f, f->radius, 1, precision);
+}

@@ -114,7 +114,6 @@ static ncell_patch stage_queries(const ncell_forage *f, const ncell_group *group
     const ncell_lens lens = f->lens;
     const double centre[3] = {f->centre[0], f->centre[1], f->centre[2]};
     const double longest = f->longest;
-    const double radius = group->radius;
     float *const arrays[4] = {c->x + first, c->y + first, c->z + first, c->norm + first};
     int32_t *const ids = c->ids + first;
     ncell_patch patch = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
@@ -128,7 +127,7 @@ static ncell_patch stage_queries(const ncell_forage *f, const ncell_group *group
             patch.low[axis] = patch.low[axis] < x ? patch.low[axis] : x;
             patch.high[axis] = patch.high[axis] > x ? patch.high[axis] : x;
         }
-        const double own = tree.radii ? tree.radii[slot] : radius;
+        const double own = ncell_query_radius(f, group, slot);
         largest = largest > own ? largest : own;
         arrays[3][k] = limit_of(&lens, longest, own);
         ids[k] = tree.ids[slot];

@@ -180,8 +180,8 @@ static nearcell_status list_finalists(ncell_forage *f, const ncell_kernels *kern
 }
 
 nearcell_status ncell_radius_of_nearest(ncell_forage *f, const ncell_kernels *kernels,
-                                        nearcell_precision precision, double *radius,
-                                        bool *listed) {
+                                        int32_t nearest, nearcell_precision precision,
+                                        double *radius, bool *listed) {
     const ncell_question *q = f->question;
     const ncell_box *box = &f->system->box;
     const ncell_tree *tree = q->targets;
@@ -191,7 +191,7 @@ nearcell_status ncell_radius_of_nearest(ncell_forage *f, const ncell_kernels *ke
         return NEARCELL_OK;
     }
     const ncell_node *root = &tree->nodes[tree->roots[f->system_number]];
-    descent d = {tree, .wanted = (int64_t)q->nearest + (q->queries == tree)};
+    descent d = {tree, .wanted = (int64_t)nearest + (q->queries == tree)};
     d.wanted = box->periods ? d.wanted : ncell_min(d.wanted, root->count);
     if (!box->periods && d.wanted <= NCELL_LEAF) {
         NCELL_TRY(list_finalists(f, kernels, d, precision, radius));

@@ -3,9 +3,9 @@
 //
 // A key is a squared distance, with the candidate's place for its lowest bits.
 
+// Plus `square`.
 static inline wide_float square_between(const wide_float a[3], const float *const axes[3],
-                                        int64_t place) {
-    wide_float square = float_splat(0);
+                                        int64_t place, wide_float square) {
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         const wide_float step = float_sub(a[axis], float_splat(axes[axis][place]));
@@ -18,7 +18,6 @@ static inline wide_float square_between(const wide_float a[3], const float *cons
 static inline int32_t list_reached(const ncell_candidates *c, int32_t count, int64_t first,
                                    int64_t end, int32_t *places) {
     const float *const axes[3] = {c->x, c->y, c->z};
-    const wide_float limit = float_splat(c->norm[first]);
     int32_t *next = places;
     for (int32_t place = 0; place < count; place += 2 * LANES) {
         wide_float at[2][3];
@@ -29,12 +28,13 @@ static inline int32_t list_reached(const ncell_candidates *c, int32_t count, int
         }
 #pragma GCC unroll 2
         for (int64_t row = first; row < end; row++) {
-            least[0] = float_min(least[0], square_between(at[0], axes, row));
-            least[1] = float_min(least[1], square_between(at[1], axes, row));
+            const wide_float limit = float_splat(c->norm[row]);
+            least[0] = float_min(least[0], square_between(at[0], axes, row, limit));
+            least[1] = float_min(least[1], square_between(at[1], axes, row, limit));
         }
         UNROLL
         for (int v = 0; v < 2; v++) {
-            const wide_mask near = float_negative(float_add(least[v], limit));
+            const wide_mask near = float_negative(least[v]);
             int_store(next, int_compress(count_from(place + v * LANES), near));
             next += mask_count(near);
         }
@@ -55,7 +55,7 @@ NCELL_SPECIALISE void select_keys(const ncell_candidates *c, int32_t count, int3
     }
     const wide_int mask = int_splat(place_mask);
     for (const int32_t *place = c->ranks, *end = place + count; place < end; place++) {
-        const wide_int bits = float_bits(square_between(own, axes, *place));
+        const wide_int bits = float_bits(square_between(own, axes, *place, float_splat(0)));
         const wide_int key = int_sub(int_or(bits, mask), int_splat(*place));
 #pragma GCC unroll 18
         for (int level = levels - 1; level > 0; level--) {

@@ -126,6 +126,19 @@ NCELL_SPECIALISE uint64_t mask_near(const float *x, int64_t stride, int64_t vect
     return any;
 }
 
+static bool touches(const ncell_balls *balls, const ncell_bounds *bounds, const double centre[3],
+                    double scale) {
+    ncell_patch patch = {};
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        patch.low[axis] = (float)((bounds->low[axis] - centre[axis]) * scale);
+        patch.high[axis] = (float)((bounds->high[axis] - centre[axis]) * scale);
+    }
+    uint16_t masks[SPAN];
+    return mask_near((const float *)balls->arrays, NCELL_BLOCK, (balls->count + LANES - 1) / LANES,
+                     &patch, NCELL_LARGER_REACH, masks);
+}
+
 // In two passes, for the reason that scan.inl gives.
 NCELL_SPECIALISE int64_t narrow_with(const ncell_candidates *from, int64_t count,
                                      const ncell_patch *patch, ncell_reach reach, bool ranked,
