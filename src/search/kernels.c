@@ -47,6 +47,7 @@ const ncell_kernels ISA_SYMBOL(ncell_kernels) = {
     .order_row = order_row,
     .stage_leaves = stage_leaves,
     .narrow = narrow,
+    .limit_by_type = limit_by_type,
     .touches = touches,
     .sift = sift,
     .sift_carefully = sift_carefully,

@@ -119,6 +119,10 @@ typedef struct ncell_kernels {
     int64_t (*narrow)(const ncell_candidates *from, int64_t count, const ncell_lens *lens,
                       const ncell_patch *patch, const ncell_candidates *to);
 
+    // Sets the limits of narrowed candidates from the lens's cutoffs.
+    void (*limit_by_type)(const ncell_tree *tree, const ncell_lens *lens,
+                          const ncell_candidates *candidates, int64_t count);
+
     // Whether any ball reaches some bounds. The balls are scaled, about `centre`.
     bool (*touches)(const ncell_balls *balls, const ncell_bounds *bounds, const double centre[3],
                     double scale);

@@ -46,12 +46,29 @@ static bool is_sparse(const ncell_question *q) {
     return 32 * q->queries->count < q->targets->count;
 }
 
+// Sets the largest cutoffs from any of some types: `first`, plus the places of the bits.
+static void gather_cutoffs(ncell_forage *f, int32_t first, uint64_t bits) {
+    const ncell_question *q = f->question;
+    double longest = 0;
+    memset(f->by_type, 0, (size_t)ncell_min(q->type_count, 64) * sizeof *f->by_type);
+    for (; bits; bits &= bits - 1) {
+        const double *cutoffs =
+            q->cutoffs + (int64_t)(first + __builtin_ctzll(bits)) * q->type_count;
+        for (int32_t type = 0; type < q->type_count; type++) {
+            double *largest = &f->by_type[type % 64];
+            *largest = cutoffs[type] > *largest ? cutoffs[type] : *largest;
+            longest = cutoffs[type] > longest ? cutoffs[type] : longest;
+        }
+    }
+    f->longest_cutoff = longest;
+}
+
 // Stages for a whole node, unless it reaches too many points, or is too wide for floats.
 static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     ncell_forage *f = &walk->forage;
     const ncell_question *q = f->question;
     const int64_t end = ncell_min(node->first + node->count, f->end);
-    if (q->cutoffs || is_sparse(q) || f->remote || node->count > FAMILY ||
+    if ((q->cutoffs && q->type_count > 64) || is_sparse(q) || f->remote || node->count > FAMILY ||
         end - f->next < node->count / 2) {
         return NEARCELL_OK;
     }
@@ -62,8 +79,12 @@ static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     for (int axis = 0; axis < 3; axis++) {
         set_frame(f, axis, node->bounds.low[axis], node->bounds.high[axis]);
     }
-    const double widest = (q->nearest ? 32 : 256) * f->radius;
-    if (!(f->half[0] + f->half[1] + f->half[2] < widest) || is_vast(f, f->radius)) {
+    if (q->cutoffs) {
+        gather_cutoffs(f, 0, node->types);
+    }
+    const double reach = q->cutoffs ? f->longest_cutoff : f->radius;
+    if (!(f->half[0] + f->half[1] + f->half[2] < (q->nearest ? 32 : 256) * reach) ||
+        is_vast(f, reach)) {
         return NEARCELL_OK;
     }
     const int64_t most = CROWD + 12 * (int64_t)node->count;
@@ -128,10 +149,7 @@ static void keep_one_type(ncell_forage *f, ncell_group *group) {
     }
     ncell_set_aside(f, group, others);
     f->lens.cutoffs = q->cutoffs + (int64_t)types[group->slots[0]] * q->type_count;
-    memset(f->by_type, 0, sizeof f->by_type);
-    for (int32_t type = 0; type < q->type_count; type++) {
-        f->by_type[type % 64] = fmax(f->by_type[type % 64], f->lens.cutoffs[type]);
-    }
+    gather_cutoffs(f, types[group->slots[0]], 1);
 }
 
 void ncell_frame_group(ncell_forage *f, const ncell_group *group) {

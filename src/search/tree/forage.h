@@ -31,6 +31,7 @@ typedef struct ncell_group {
 // A place among the visits: the slots of the last, if it is unshifted, and where its copy ends.
 typedef struct ncell_cursor {
     int32_t next, first, end, end_place;
+    int32_t slot; // that it was moved to
 } ncell_cursor;
 
 // One thread's state. Starts zeroed, and keeps its memory from walk to walk.
@@ -53,7 +54,8 @@ typedef struct ncell_forage {
     double radius;  // the largest of the queries'
     double longest; // radius of any pair
     double blur, gap;
-    double by_type[64]; // the largest cutoff for each bit of a node's types
+    double by_type[64];    // the largest cutoff for each bit of a node's types
+    double longest_cutoff; // of those
     ncell_lens lens;
     ncell_rule ruler; // its scale suits the group's distances
     ncell_image *images;

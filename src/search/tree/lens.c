@@ -25,6 +25,17 @@ static ncell_patch whole_patch(const ncell_forage *f) {
     return patch;
 }
 
+// With cutoffs, the staged points have no limits, as they may serve queries of any type.
+static int32_t narrow(const ncell_walk *walk, ncell_patch patch, const ncell_candidates *to) {
+    const ncell_forage *f = &walk->forage;
+    ncell_lens lens = f->lens;
+    if (f->question->cutoffs) {
+        lens.reach = NCELL_OWN_REACH;
+        patch.limit = limit_of(&lens, f->longest, f->longest_cutoff);
+    }
+    return (int32_t)walk->kernels->narrow(&f->staged, f->staged_count, &lens, &patch, to);
+}
+
 static void focus(ncell_walk *walk) {
     ncell_forage *f = &walk->forage;
     ncell_lens *lens = &f->lens;
@@ -60,9 +71,7 @@ nearcell_status ncell_stage_leaves(ncell_walk *walk, bool for_family) {
     f->staged_count = (int32_t)f->candidate_count;
     f->home = (ncell_cursor){};
     if (for_family) {
-        const ncell_patch patch = whole_patch(f);
-        f->staged_count = (int32_t)walk->kernels->narrow(&f->staged, f->staged_count, &f->lens,
-                                                         &patch, &f->staged);
+        f->staged_count = narrow(walk, whole_patch(f), &f->staged);
     }
     return NEARCELL_OK;
 }
@@ -88,9 +97,12 @@ static void find_selves(ncell_forage *f, const ncell_group *group, const int32_t
     if (f->question->queries != f->question->targets) {
         return;
     }
-    const bool again = group->tries || group->careful;
-    ncell_cursor cursor = again ? (ncell_cursor){} : f->home;
-    const int32_t first = staged_place(f, &cursor, group->slots[0]);
+    if (group->slots[0] < f->home.slot) {
+        f->home = (ncell_cursor){};
+    }
+    const int32_t first = staged_place(f, &f->home, group->slots[0]);
+    f->home.slot = group->slots[0];
+    ncell_cursor cursor = f->home;
     int32_t place = 0;
     for (int32_t span = count; span > 1; span -= span / 2) {
         place += places[place + span / 2] <= first ? span / 2 : 0;
@@ -104,7 +116,6 @@ static void find_selves(ncell_forage *f, const ncell_group *group, const int32_t
             selves[k] = place++;
         }
     }
-    f->home = again ? f->home : cursor;
 }
 
 // Returns their patch.
@@ -141,9 +152,10 @@ int32_t ncell_stage_group(ncell_walk *walk, const ncell_group *group) {
     const ncell_candidates *c = &walk->candidates;
     const int32_t first = f->staged_count + NCELL_BLOCK;
     const int rows = group->count;
-    const ncell_patch p = stage_queries(f, group, c, first);
-    const int32_t count =
-        (int32_t)walk->kernels->narrow(&f->staged, f->staged_count, &f->lens, &p, c);
+    const int32_t count = narrow(walk, stage_queries(f, group, c, first), c);
+    if (f->question->cutoffs) {
+        walk->kernels->limit_by_type(f->question->targets, &f->lens, c, count);
+    }
     for (int k = 0; k < rows; k++) {
         c->ranks[first + k] = ncell_priority(walk->rule, c->ids[first + k]);
     }

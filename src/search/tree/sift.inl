@@ -9,16 +9,11 @@ NCELL_SPECIALISE wide_float pair_limit(ncell_reach reach, wide_float own, wide_f
                                       : float_min(own, theirs);
 }
 
-static inline wide_float candidate_radii(const ncell_tree *tree, const ncell_lens *lens,
-                                         int64_t slot) {
-    if (!lens->cutoffs) {
-        return float_from_doubles(tree->radii + slot, 0, lens->scale);
-    }
-    double cutoffs[LANES];
-    for (int k = 0; k < LANES; k++) {
-        cutoffs[k] = lens->cutoffs[tree->types[slot + k]];
-    }
-    return float_from_doubles(cutoffs, 0, lens->scale);
+static inline wide_float candidate_limits(const ncell_lens *lens, const double *radii) {
+    const wide_float outer =
+        float_mul_add(float_from_doubles(radii, 0, lens->scale), float_splat(1 + NCELL_SIFT_ERROR),
+                      float_splat(lens->blur));
+    return lens->reach == NCELL_SUM_REACH ? outer : float_mul_sub(outer, outer, float_splat(0));
 }
 
 static inline void pad_candidates(const ncell_candidates *c, int64_t count) {
@@ -51,13 +46,8 @@ static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const n
                 float_store(axes[axis] + k,
                             float_from_doubles(t.at[axis] + slot, image.centre[axis], l.scale));
             }
-            if (l.reach != NCELL_OWN_REACH) {
-                const wide_float outer =
-                    float_mul_add(candidate_radii(&t, &l, slot), float_splat(1 + NCELL_SIFT_ERROR),
-                                  float_splat(l.blur));
-                float_store(limits + k, l.reach == NCELL_SUM_REACH
-                                            ? outer
-                                            : float_mul_sub(outer, outer, float_splat(0)));
+            if (l.reach != NCELL_OWN_REACH && t.radii) {
+                float_store(limits + k, candidate_limits(&l, t.radii + slot));
             }
             int_store(ids + k, int_load(t.ids + slot));
             int_store(places + k, count_from(k));
@@ -70,6 +60,24 @@ static void stage_leaves(const ncell_tree *tree, const ncell_lens *lens, const n
         }
     }
     pad_candidates(to, count);
+}
+
+static void limit_by_type(const ncell_tree *tree, const ncell_lens *lens, const ncell_candidates *c,
+                          int64_t count) {
+    const ncell_lens l = *lens;
+    const int32_t *const types = tree->types;
+    const int32_t *const slots = c->tree_slots;
+    const int32_t *const places = c->slots;
+    float *const limits = c->norm;
+    for (int64_t k = 0; k < count; k += LANES) {
+        double cutoffs[LANES];
+        UNROLL
+        for (int lane = 0; lane < LANES; lane++) {
+            cutoffs[lane] = l.cutoffs[types[slots[places[ncell_min(k + lane, count - 1)]]]];
+        }
+        float_store(limits + k, candidate_limits(&l, cutoffs));
+    }
+    pad_candidates(c, count);
 }
 
 static int list_near(const ncell_tree *tree, int32_t first, int count, const double centre[3],
