@@ -136,10 +136,10 @@ typedef struct ncell_kernels {
     void (*sift_carefully)(const ncell_candidates *candidates, const ncell_lens *lens,
                            ncell_block *block, int row);
 
-    // Finds some of the least keys among `count` candidates, or those within the rows' limit. It
-    // overwrites their ranks.
+    // Finds some of the least keys among `count` candidates: `all`, or those within the rows'
+    // limits. It overwrites their ranks.
     void (*select_nearest)(const ncell_candidates *candidates, const ncell_block *block,
-                           int32_t count, int levels, ncell_selection *selection);
+                           int32_t count, bool all, int levels, ncell_selection *selection);
     int32_t most_selected; // for more of the nearest, sifting and ordering is faster
 
     // Writes the slots of those of some points whose scaled squared distances from `centre` are

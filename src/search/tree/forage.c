@@ -11,6 +11,7 @@
 
 enum {
     MOST_CANDIDATES = 1 << 24,
+    FEW_POINTS = 128,
     FAMILY = 400, // the most queries
     CROWD = 1536, // points in reach of a group, above which it may pay to split it
 };
@@ -63,6 +64,28 @@ static void gather_cutoffs(ncell_forage *f, int32_t first, uint64_t bits) {
     f->longest_cutoff = longest;
 }
 
+// Among few points in the open, selecting from them all costs less than guessing at a radius.
+// Returns one that takes them all in from anywhere in a node, or 0.
+static double radius_of_few(const ncell_walk *walk, const ncell_node *node) {
+    const ncell_question *q = walk->forage.question;
+    const int32_t *roots = q->targets->roots + node->system;
+    if (!q->nearest || q->nearest > walk->kernels->most_selected || roots[0] == roots[1] ||
+        q->systems->items[node->system].box.periods) {
+        return 0;
+    }
+    const ncell_node *root = &q->targets->nodes[roots[0]];
+    if (root->count > FEW_POINTS || root->count <= q->nearest) {
+        return 0;
+    }
+    double square = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double up = root->bounds.high[axis] - node->bounds.low[axis];
+        const double down = node->bounds.high[axis] - root->bounds.low[axis];
+        square += up > down ? up * up : down * down;
+    }
+    return square > 0x1p-120 && square < 0x1p240 ? fmin(1.01 * sqrt(square), q->radius) : 0;
+}
+
 // Stages for a whole node, unless it reaches too many points, or is too wide for floats.
 static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     ncell_forage *f = &walk->forage;
@@ -73,7 +96,10 @@ static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
         return NEARCELL_OK;
     }
     enter_system(f, node->system);
-    f->radius = q->nearest          ? fmin(LEEWAY * f->guess, q->radius)
+    const double whole = radius_of_few(walk, node);
+    f->whole = whole > 0;
+    f->radius = f->whole            ? whole
+                : q->nearest        ? fmin(LEEWAY * f->guess, q->radius)
                 : q->queries->radii ? node->radius
                                     : q->radius;
     for (int axis = 0; axis < 3; axis++) {
@@ -113,12 +139,23 @@ static nearcell_status take_group(ncell_walk *walk, ncell_group *group) {
         }
     }
     const ncell_node *leaf = &tree->nodes[f->node];
+    if (f->next >= f->family_end && radius_of_few(walk, leaf) > 0) {
+        NCELL_TRY(try_family(walk, leaf));
+    }
+    f->whole &= f->next < f->family_end;
     f->guess = f->next < f->family_end ? fmin(f->guess, f->radius) : f->guess;
     const int32_t first = (int32_t)f->next;
-    f->next = ncell_min(ncell_min(leaf->first + leaf->count, f->end), f->next + NCELL_BLOCK);
+    const int64_t end = f->whole ? f->family_end : ncell_min(leaf->first + leaf->count, f->end);
+    f->next = ncell_min(end, f->next + NCELL_BLOCK);
     *group = (ncell_group){.count = (int)(f->next - first),
                            .system = leaf->system,
-                           .radius = f->question->nearest ? f->guess : f->question->radius};
+                           .sure = f->whole,
+                           .radius = f->whole               ? f->radius
+                                     : f->question->nearest ? f->guess
+                                                            : f->question->radius};
+    for (int k = 0; f->whole && k < NCELL_BLOCK; k++) {
+        f->enough[k] = f->radius;
+    }
     for (int k = 0; k < group->count; k++) {
         group->slots[k] = first + k;
     }

@@ -203,8 +203,9 @@ static bool is_worth_selecting(ncell_walk *walk, const ncell_group *group, int32
     constexpr int PATIENCE = 3;
     ncell_forage *f = &walk->forage;
     const int32_t k = f->question->nearest;
-    if (k > walk->kernels->most_selected || group->count < FEWEST_ROWS || group->careful ||
-        f->gap > 0 || candidates > MOST_CANDIDATES || most_nearest(f, group->system) < k) {
+    if (k > walk->kernels->most_selected || (group->count < FEWEST_ROWS && !f->whole) ||
+        group->careful || f->gap > 0 || candidates > MOST_CANDIDATES ||
+        most_nearest(f, group->system) < k) {
         return false;
     }
     f->doubts += f->doubts >= PATIENCE;
@@ -221,7 +222,7 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
     const int own = f->question->queries == f->question->targets; // the level of the query itself
     const int32_t first = walk->block.windows[0].self;
     ncell_selection s;
-    walk->kernels->select_nearest(c, &walk->block, candidates, own + k + 1, &s);
+    walk->kernels->select_nearest(c, &walk->block, candidates, f->whole, own + k + 1, &s);
     ncell_group doubtful = {.system = group->system,
                             .tries = group->tries,
                             .sure = true,
@@ -261,7 +262,8 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
     f->doubts = 2 * doubtful.count > group->count ? f->doubts + 1 : 0;
     const float limit = -c->norm[first];
     const double ratio = (double)limit * group->count / (squares + 0x1p-10 * limit);
-    learn(walk, group, limit > 0 ? k * pow(ratio, walk->rule->points.dim / 2.0) : 0);
+    const int dim = walk->rule->points.dim;
+    learn(walk, group, limit > 0 ? k * (dim > 1 ? ratio : 1) * (dim == 2 ? 1 : sqrt(ratio)) : 0);
     try_again(walk, group, &too_few);
     if (doubtful.count) {
         f->groups[f->pending++] = doubtful;
