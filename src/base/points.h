@@ -49,12 +49,12 @@ static inline void ncell_load_axis(const nearcell_points *points, int axis, int6
     }
     const char *address = (const char *)ncell_address(points, axis, first);
     if (points->precision == NEARCELL_FLOAT) {
-        NCELL_EACH_AXIS
+        NCELL_UNROLLED
         for (int k = 0; k < count; k++) {
             x[k] = ncell_load_real(address + k * stride, NEARCELL_FLOAT);
         }
     } else {
-        NCELL_EACH_AXIS
+        NCELL_UNROLLED
         for (int k = 0; k < count; k++) {
             x[k] = ncell_load_real(address + k * stride, NEARCELL_DOUBLE);
         }

@@ -7,13 +7,15 @@
 // For a function whose constant arguments select a specialised loop.
 #define NCELL_SPECIALISE static inline __attribute__((always_inline))
 
-// For a function that the GPU runs too, and for a loop over the axes, which nvcc unrolls unasked.
+// For a function that the GPU runs too, and for loops that nvcc unrolls unasked.
 #ifdef __CUDACC__
 #define NCELL_BOTH __host__ __device__
 #define NCELL_EACH_AXIS
+#define NCELL_UNROLLED
 #else
 #define NCELL_BOTH
 #define NCELL_EACH_AXIS _Pragma("GCC unroll 3")
+#define NCELL_UNROLLED _Pragma("GCC unroll 4")
 #endif
 #define NCELL_SHARED static inline NCELL_BOTH
 

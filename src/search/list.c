@@ -59,10 +59,11 @@ static nearcell_status store_finished_block(void *context, ncell_worker *worker)
     return NEARCELL_OK;
 }
 
-static nearcell_status store_short_block(void *context, ncell_worker *worker) {
+// For rows that need finishing only if they are to be cut short.
+static nearcell_status store_block(void *context, ncell_worker *worker) {
     const nearcell_search *search = context;
     bool fits = true;
-    for (int k = 0; k < worker->walk.block.count; k++) {
+    for (int k = 0; search->most_kept < INT64_MAX && k < worker->walk.block.count; k++) {
         fits &= ncell_walk_lengths(&worker->walk)[k] <= search->most_kept;
     }
     return (fits ? store_plain_block : store_finished_block)(context, worker);
@@ -78,10 +79,8 @@ nearcell_status ncell_store_rows(nearcell_search *search, size_t allowance, int6
     const bool finish = search->workers[0].walk.by_slot ||
                         search->options.sort != NEARCELL_SORT_NONE ||
                         (search->by_tree && search->roles.ghosts);
-    ncell_consumer *store = finish                  ? store_finished_block
-                            : most_kept < INT64_MAX ? store_short_block
-                                                    : store_plain_block;
-    return ncell_traverse(search, store, search, true, entries);
+    return ncell_traverse(search, finish ? store_finished_block : store_block, search, true,
+                          entries);
 }
 
 typedef struct size_text {

@@ -37,7 +37,7 @@ static inline void put_real(void *array, int64_t k, double value, nearcell_preci
     }
 }
 
-// The shifts are known, and are all 0 unless `shifted`.
+// Sets the ids, and what is to be measured. The shifts are known, and are all 0 unless `shifted`.
 NCELL_SPECIALISE void resolve_vectors(const ncell_walk *walk, int k, const int32_t *entries,
                                       int32_t count, pairs to, bool shifted,
                                       nearcell_precision precision) {
@@ -85,13 +85,21 @@ NCELL_SPECIALISE void resolve_vectors(const ncell_walk *walk, int k, const int32
     }
 }
 
-// Sets the ids too. Returns whether any shift is not 0.
+NCELL_SPECIALISE void resolve_in_tree(const ncell_walk *walk, int k, const int32_t *entries,
+                                      int32_t count, pairs to, bool shifted) {
+    if (walk->rule->points.precision == NEARCELL_FLOAT) {
+        resolve_vectors(walk, k, entries, count, to, shifted, NEARCELL_FLOAT);
+    } else {
+        resolve_vectors(walk, k, entries, count, to, shifted, NEARCELL_DOUBLE);
+    }
+}
+
+// Returns whether any is not 0.
 static bool resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries, int32_t count,
-                           pairs to) {
+                           int32_t *shifts) {
     const int32_t *slots = walk->candidates.tree_slots;
     const int32_t *image_of = walk->candidates.images;
     const ncell_image *images = walk->forage.images;
-    const int32_t *ids = walk->forage.question->targets->ids;
     const int64_t dim = walk->rule->points.dim;
     int32_t (*ours)[3] = walk->forage.question->queries->shifts;
     int32_t (*theirs)[3] = walk->forage.question->targets->shifts;
@@ -102,16 +110,12 @@ static bool resolve_shifts(const ncell_walk *walk, int k, const int32_t *entries
     ncell_triple any = {};
     for (int32_t entry = 0; entry < count; entry++) {
         const int32_t place = entries[entry];
-        const int32_t id = ids[slots[place]];
-        if (to.shifts) {
-            ncell_triple shift = *(const ncell_triple *)images[image_of[place]].shift - own;
-            if (theirs) {
-                shift += *(const ncell_triple *)theirs[slots[place]];
-            }
-            *(ncell_triple *)(to.shifts + entry * dim) = shift;
-            any |= shift;
+        ncell_triple shift = *(const ncell_triple *)images[image_of[place]].shift - own;
+        if (theirs) {
+            shift += *(const ncell_triple *)theirs[slots[place]];
         }
-        to.ids[entry] = id;
+        *(ncell_triple *)(shifts + entry * dim) = shift;
+        any |= shift;
     }
     return any[0] | any[1] | any[2];
 }
@@ -136,19 +140,13 @@ static void resolve(const ncell_walk *walk, int k, const int32_t *entries, int32
         }
         return;
     }
-    const bool narrow = walk->rule->points.precision == NEARCELL_FLOAT;
-    const bool shifted = resolve_shifts(walk, k, entries, count, to);
+    const bool shifted = to.shifts && resolve_shifts(walk, k, entries, count, to.shifts);
     if (!to.vectors && !to.distances) {
-        return;
-    }
-    if (shifted && narrow) {
-        resolve_vectors(walk, k, entries, count, to, true, NEARCELL_FLOAT);
+        resolve_vectors(walk, k, entries, count, (pairs){to.ids}, false, NEARCELL_FLOAT);
     } else if (shifted) {
-        resolve_vectors(walk, k, entries, count, to, true, NEARCELL_DOUBLE);
-    } else if (narrow) {
-        resolve_vectors(walk, k, entries, count, to, false, NEARCELL_FLOAT);
+        resolve_in_tree(walk, k, entries, count, to, true);
     } else {
-        resolve_vectors(walk, k, entries, count, to, false, NEARCELL_DOUBLE);
+        resolve_in_tree(walk, k, entries, count, to, false);
     }
 }
 
@@ -191,12 +189,8 @@ static inline nearcell_status finish_from_tree(ncell_finisher *finisher, const n
     const bool periodic = walk->forage.system->box.periods;
     // What the nearest are usually asked for, in a loop of its own.
     if (to.distances && !to.vectors && !to.shifts && !periodic) {
-        to = (pairs){to.ids, .distances = to.distances};
-        if (walk->rule->points.precision == NEARCELL_FLOAT) {
-            resolve_vectors(walk, k, entries, row.count, to, false, NEARCELL_FLOAT);
-        } else {
-            resolve_vectors(walk, k, entries, row.count, to, false, NEARCELL_DOUBLE);
-        }
+        resolve_in_tree(walk, k, entries, row.count, (pairs){to.ids, .distances = to.distances},
+                        false);
         return NEARCELL_OK;
     }
     if (!to.shifts && (to.vectors || to.distances) && periodic) {

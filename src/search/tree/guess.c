@@ -198,6 +198,14 @@ static int32_t place_of(const ncell_selection *s, int level, int row) {
     return ~s->keys[level][row] & s->place_mask;
 }
 
+static inline void list_places(const ncell_selection *s, int row, int first, int count,
+                               const int32_t *staged, int32_t *restrict places) {
+#pragma GCC unroll 4
+    for (int k = 0; k < count; k++) {
+        places[k] = staged[place_of(s, first + k, row)];
+    }
+}
+
 // On a lattice every row has ties, and then selection is tried only now and then.
 static bool is_worth_selecting(ncell_walk *walk, const ncell_group *group, int32_t candidates) {
     constexpr int PATIENCE = 3;
@@ -240,9 +248,7 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
         squares += last < 1.5F * limit ? last : 1.5F * limit;
         if (within && !(s.tied >> row & 1) &&
             (!own || place_of(&s, 0, row) == c->slots[first + row])) {
-            for (int level = 0; level < k; level++) {
-                f->selected[kept][level] = c->slots[place_of(&s, own + level, row)];
-            }
+            list_places(&s, row, own, k, c->slots, f->selected[kept]);
             f->slots[kept] = group->slots[row];
             f->points[kept] = c->ids[first + row];
             f->lengths[kept] = walk->block.lengths[kept] = k;

@@ -211,30 +211,12 @@ static nearcell_status split(const building *job, int32_t first, int32_t count, 
     return NEARCELL_OK;
 }
 
-static nearcell_status add_part(building *job, part p) {
-    ncell_buffer *memory = &job->tree->part_memory;
-    const size_t used = (size_t)job->part_count * sizeof p;
-    if (used + sizeof p > memory->capacity) {
-        ncell_buffer grown = {};
-        NCELL_TRY(ncell_reserve(&grown, 2 * job->part_count + 16, sizeof p)
-                      ? NEARCELL_OK
-                      : NEARCELL_OUT_OF_MEMORY);
-        if (used) {
-            memcpy(grown.data, memory->data, used);
-        }
-        ncell_release(memory);
-        *memory = grown;
-    }
-    job->parts = memory->data;
-    job->parts[job->part_count++] = p;
-    return NEARCELL_OK;
-}
-
 static nearcell_status cut_into_parts(building *job, part p) {
     int32_t half = 0;
     NCELL_TRY(p.count > PART ? split(job, p.first, p.count, 0, &half) : NEARCELL_OK);
     if (!half) {
-        return add_part(job, p);
+        NCELL_PUSH(&job->tree->parts, part, p);
+        return NEARCELL_OK;
     }
     NCELL_TRY(cut_into_parts(job, (part){p.first, half, p.system, p.above + 1}));
     return cut_into_parts(job, (part){p.first + half, p.count - half, p.system});
@@ -316,6 +298,8 @@ static nearcell_status grow(building *job, int threads) {
         NCELL_TRY(count ? cut_into_parts(job, (part){first, count, system}) : NEARCELL_OK);
         first += count;
     }
+    job->parts = tree->parts.items;
+    job->part_count = tree->parts.count;
     const int tasks = (int)ncell_min(job->part_count, (int64_t)8 * threads);
     NCELL_TRY(ncell_parallel_for(threads, job->part_count, tasks, cut_parts, job));
     NCELL_TRY(reserve_nodes(job));
@@ -370,7 +354,7 @@ nearcell_status ncell_tree_build(ncell_tree *tree, const ncell_tree_request *req
     const int threads =
         ncell_threads_for(request->threads, request->set->points.count, NCELL_LIGHT_GRAIN);
     tree->count = request->set->points.count;
-    tree->node_count = 0;
+    tree->node_count = tree->parts.count = 0;
     // Enough for a leaf to have a few hundred codes. Fewer bits sort faster, and crowds get
     // more.
     const int wanted = (ncell_bit_width((uint64_t)(tree->count / systems->count)) + 2) / 3 + 4;
@@ -394,7 +378,7 @@ void ncell_tree_release(ncell_tree *tree) {
     ncell_sorter_release(&tree->sorter);
     ncell_release(&tree->memory);
     ncell_release(&tree->system_memory);
-    ncell_release(&tree->part_memory);
+    free(tree->parts.items);
     *tree = (ncell_tree){};
 }
 

@@ -3,6 +3,7 @@
 #ifndef NCELL_SEARCH_TREE_TREE_H
 #define NCELL_SEARCH_TREE_TREE_H
 
+#include "base/pile.h"
 #include "grid/sort.h"
 #include "search/set.h"
 
@@ -36,7 +37,8 @@ typedef struct ncell_tree {
     int32_t *roots; // for each system, and then the number of nodes; an empty one has no node
 
     ncell_sorter sorter;
-    ncell_buffer memory, system_memory, part_memory, node_memory;
+    ncell_buffer memory, system_memory, node_memory;
+    ncell_pile parts;
 } ncell_tree;
 
 static inline bool ncell_is_leaf(const ncell_tree *tree, int32_t node) {
