@@ -27,6 +27,7 @@ constexpr int ISAS = sizeof isa_names / sizeof *isa_names;
 typedef struct trial {
     scene scene;
     nearcell_list reference; // from the portable code on one thread
+    const char *isa;         // in use
     bool listed;
     int32_t *counts;
     atomic_int *visits;
@@ -44,15 +45,19 @@ static bool same_row(const nearcell_list *list, int64_t point, nearcell_row row)
             !memcmp(own.shifts, row.shifts, count * sizeof(int32_t) * (size_t)list->dim));
 }
 
-static const char *check_against_oracle(trial *t, nearcell_search *search) {
+// Sets the reference. The oracle gets `options`, which have no index.
+static const char *check_against_oracle(trial *t, nearcell_search *search,
+                                        const nearcell_options *options) {
     const nearcell_points *points = &t->scene.points;
-    const nearcell_options *options = &t->scene.options;
     int64_t total = 0;
-    if (nearcell_search_count(search, points, options, t->counts, &total, &t->error)) {
+    t->isa = "portable";
+    t->scene.options.threads = 1;
+    if (nearcell_search_count(search, points, &t->scene.options, t->counts, &total, &t->error)) {
         return t->error.message;
     }
     t->listed = total <= MOST_ENTRIES;
-    if (t->listed && nearcell_search_list(search, points, options, &t->reference, &t->error)) {
+    if (t->listed &&
+        nearcell_search_list(search, points, &t->scene.options, &t->reference, &t->error)) {
         return t->error.message;
     }
     oracle_row expected = {};
@@ -200,7 +205,22 @@ static const char *check_measuring(trial *t) {
     return fault;
 }
 
-static const char *check_index(trial *t, nearcell_search *search) {
+static const char *check_handles(trial *t, uint64_t seed, nearcell_search **handles) {
+    static const int thread_counts[] = {1, 2, 3, 7};
+    const char *fault = nullptr;
+    for (int k = 0; !fault && k < ISAS; k++) {
+        if (handles[k]) {
+            t->isa = isa_names[k];
+            t->scene.options.threads = thread_counts[(seed / 120 + seed / 2 + (uint64_t)k) % 4];
+            fault = check_handle(t, handles[k]);
+        }
+    }
+    return fault;
+}
+
+// An index has its own order for unsorted rows, and so its own reference.
+static const char *check_index(trial *t, uint64_t seed, nearcell_search *reference,
+                               nearcell_search **handles) {
     const nearcell_options given = t->scene.options;
     nearcell_options *options = &t->scene.options;
     nearcell_index *index = nullptr;
@@ -212,7 +232,8 @@ static const char *check_index(trial *t, nearcell_search *search) {
     options->targets = nullptr;
     options->boxes = nullptr;
     options->index = index;
-    fault = fault ? fault : check_handle(t, search);
+    fault = fault ? fault : check_against_oracle(t, reference, &given);
+    fault = fault ? fault : check_handles(t, seed, handles);
     nearcell_index_destroy(index);
     *options = given;
     return fault;
@@ -225,25 +246,16 @@ static bool run_scene(uint64_t seed, nearcell_search *reference, nearcell_search
                                  : make_scene(seed / 2, size, false)};
     t.counts = calloc((size_t)t.scene.points.count + 1, sizeof *t.counts);
     t.visits = calloc((size_t)t.scene.points.count + 1, sizeof *t.visits);
-    t.scene.options.threads = 1;
-    const char *isa = "portable";
-    const char *fault = check_against_oracle(&t, reference);
+    const char *fault = check_against_oracle(&t, reference, &t.scene.options);
     if (!fault && t.listed && t.scene.options.shifts && !t.scene.options.nearest) {
         fault = check_measuring(&t);
     }
-    for (int k = 0; !fault && k < ISAS; k++) {
-        static const int thread_counts[] = {1, 2, 3, 7};
-        if (handles[k]) {
-            isa = isa_names[k];
-            t.scene.options.threads = thread_counts[(seed / 120 + seed / 2 + (uint64_t)k) % 4];
-            fault = t.scene.options.targets && (seed / 2 + (uint64_t)k) % 2
-                        ? check_index(&t, handles[k])
-                        : check_handle(&t, handles[k]);
-        }
-    }
+    fault = fault ? fault : check_handles(&t, seed, handles);
+    fault = fault || !t.scene.options.targets ? fault : check_index(&t, seed, reference, handles);
     if (fault) {
         printf("seed %llu (%s, %lld points, %s, %d threads): %s\n", (unsigned long long)seed,
-               t.scene.shape, (long long)t.scene.points.count, isa, t.scene.options.threads, fault);
+               t.scene.shape, (long long)t.scene.points.count, t.isa, t.scene.options.threads,
+               fault);
     }
     free_scene(&t.scene);
     free(t.counts);

@@ -117,6 +117,13 @@ typedef struct records {
     int64_t size, first, count;
 } records;
 
+NCELL_SPECIALISE void put_pairs(records r, int64_t size, int32_t point, const int32_t *indices) {
+    for (int64_t k = 0; k < r.count; k++) {
+        memcpy(r.at + k * size, &point, 4);
+        memcpy(r.at + k * size + 4, indices + r.first + k, 4);
+    }
+}
+
 // Each field is `words` 32-bit words, and so are the steps of `values`.
 static void put_field(records *r, const void *values, int64_t words) {
     const records own = *r;
@@ -143,9 +150,9 @@ static void write_npy(ncell_output *output, const void *context) {
         const nearcell_row row = next_row(list, point);
         for (int64_t first = 0; first < row.count; first += most) {
             records r = {output->at, size, first, ncell_min(most, row.count - first)};
-            for (int64_t k = 0; k < r.count; k++) {
-                memcpy(r.at + k * size, (int32_t[]){point, row.indices[first + k]}, 8);
-            }
+            // A size that is known lets the compiler vectorise.
+            size == 8 ? put_pairs(r, 8, point, row.indices)
+                      : put_pairs(r, size, point, row.indices);
             r.at += 8;
             put_field(&r, row.shifts, shift_count(list));
             put_field(&r, row.distances, real * list->has_distances);

@@ -9,8 +9,9 @@
 #include <math.h>
 
 typedef struct ncell_rule {
-    nearcell_points points;
-    double radius; // rounded to the points' precision
+    nearcell_points points;  // that have the rows
+    nearcell_points targets; // that are in them: the same, or a second set
+    double radius;           // rounded to the points' precision
     // Powers of two whose product brings the radius near 1, where squares stay in range. There are
     // two because that product may itself be out of range.
     double scale[2], unscale[2];
@@ -81,6 +82,7 @@ NCELL_SHARED void ncell_set_radius(ncell_rule *rule, double radius, nearcell_pre
 static inline ncell_rule ncell_make_rule(const nearcell_points *points, double radius,
                                          const nearcell_options *options) {
     ncell_rule rule = {.points = *points,
+                       .targets = options->targets ? *options->targets : *points,
                        .half = options->half,
                        .exclude_coincident = options->exclude_coincident};
     ncell_set_radius(&rule, radius, points->precision, options->strict);
@@ -110,7 +112,7 @@ static inline nearcell_points ncell_view_positions(const nearcell_points *like,
         {x, x + size, x + 2 * size}, (ptrdiff_t)(3 * size), count, like->dim, like->precision};
 }
 
-// For distinct points i and j.
+// For point i and target j, which are distinct.
 static inline bool ncell_are_neighbors(const ncell_rule *rule, int32_t i, int32_t j) {
     return rule->points.precision == NEARCELL_FLOAT ? ncell_are_neighbors_float(rule, i, j)
                                                     : ncell_are_neighbors_double(rule, i, j);

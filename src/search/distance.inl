@@ -72,7 +72,7 @@ NCELL_SHARED bool TYPED(ncell_passes)(VECTOR v, REAL first, REAL second, REAL li
 
 static inline bool TYPED(ncell_are_neighbors)(const ncell_rule *rule, int32_t i, int32_t j) {
     const VECTOR from = TYPED(ncell_position)(&rule->points, i);
-    const VECTOR to = TYPED(ncell_position)(&rule->points, j);
+    const VECTOR to = TYPED(ncell_position)(&rule->targets, j);
     VECTOR v = TYPED(ncell_between)(from, to);
     if (rule->box) {
         const double ends[2][3] = {{from.x, from.y, from.z}, {to.x, to.y, to.z}};

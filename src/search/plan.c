@@ -37,6 +37,34 @@ static nearcell_status build_columns(nearcell_search *search, ncell_index_reques
     return NEARCELL_OK;
 }
 
+static nearcell_status check_queries(const nearcell_search *search, const ncell_set *queries,
+                                     int dim, nearcell_precision precision, int32_t systems,
+                                     ncell_bounds *bounds, nearcell_error *error) {
+    NCELL_TRY(ncell_check_alike(&queries->points, dim, precision, error));
+    return ncell_check_set(queries, &search->options, systems, "query", bounds, error);
+}
+
+// Columns take a second set in the open, if both sets fit one frame.
+static nearcell_status add_second_set(nearcell_search *search, const ncell_set *queries,
+                                      ncell_index_request *request, nearcell_error *error) {
+    const nearcell_points *targets = search->options.targets;
+    const int64_t count = queries->points.count;
+    if (search->targets.systems.periodic || search->roles.ghosts || !count || !targets->count ||
+        count + targets->count > NEARCELL_MAX_POINTS) {
+        return NEARCELL_OK;
+    }
+    ncell_bounds bounds;
+    NCELL_TRY(check_queries(search, queries, targets->dim, targets->precision, 1, &bounds, error));
+    ncell_enclose(&bounds, request->bounds.low, request->bounds.high);
+    if (ncell_frame_is_roomy(&bounds, request->radius)) {
+        request->targets = targets;
+        request->bounds = bounds;
+        search->target_count = targets->count;
+        search->by_tree = false;
+    }
+    return NEARCELL_OK;
+}
+
 static nearcell_status build_queries(nearcell_search *search, const nearcell_index *index,
                                      const ncell_set *queries, nearcell_error *error) {
     const nearcell_options *o = &search->options;
@@ -50,9 +78,9 @@ static nearcell_status build_queries(nearcell_search *search, const nearcell_ind
     if (!queries) {
         return ncell_cells_for(&index->systems, nullptr, o->threads, cells, error);
     }
-    NCELL_TRY(ncell_check_alike(&queries->points, index->dim, index->precision, error));
     ncell_bounds bounds;
-    NCELL_TRY(ncell_check_set(queries, o, index->systems.count, "query", &bounds, error));
+    NCELL_TRY(check_queries(search, queries, index->dim, index->precision, index->systems.count,
+                            &bounds, error));
     NCELL_TRY(ncell_cells_for(&index->systems, queries, o->threads, cells, error));
     ncell_tree_request request = {queries, &bounds, &index->systems, false, o->threads};
     for (int32_t k = 0; k < index->systems.count; k++) {
@@ -83,8 +111,11 @@ nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *point
                                    .threads = o->threads};
     NCELL_TRY(ncell_start_targets(&search->targets, &targets, o, &request.bounds, error));
     const ncell_system *system = search->targets.systems.items;
-    if (!o->targets && !o->nearest && !o->labels.radii && !o->cutoffs &&
-        search->targets.systems.count == 1) {
+    const bool one_radius =
+        !o->nearest && !o->labels.radii && !o->cutoffs && search->targets.systems.count == 1;
+    if (one_radius && o->targets) {
+        NCELL_TRY(add_second_set(search, &own, &request, error));
+    } else if (one_radius) {
         request.blur = blur_in_columns(system, request.radius, points->precision);
         search->by_tree = request.blur > 0 &&
                           !(request.radius + request.blur < ncell_lone_image_reach(&system->box));

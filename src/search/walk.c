@@ -65,12 +65,23 @@ static void set_lone_point(ncell_block *block) {
     block->windows[0] = (ncell_window){};
 }
 
+static bool is_alone(const ncell_walk *walk) {
+    return walk->strip.candidates == !walk->index->target_bit;
+}
+
 static nearcell_status stage(ncell_walk *walk) {
-    NCELL_TRY(ncell_reserve_candidates(walk, walk->strip.candidates));
-    if (walk->strip.candidates > 1) {
-        walk->kernels->stage(walk->index, &walk->strip, &walk->candidates);
+    const ncell_strip *strip = &walk->strip;
+    const int64_t queries = walk->index->target_bit ? NCELL_BLOCK + strip->end - strip->first : 0;
+    NCELL_TRY(ncell_reserve_candidates(walk, strip->candidates + queries));
+    if (!is_alone(walk)) {
+        walk->kernels->stage(walk->index, strip, &walk->candidates);
     }
     return NEARCELL_OK;
+}
+
+// The id that a twin's row leaves out.
+static int32_t own_id(const ncell_walk *walk, int k) {
+    return walk->index->target_bit ? -1 : ncell_walk_points(walk)[k];
 }
 
 static void mark(ncell_walk *walk, int count, bool for_twins) {
@@ -114,7 +125,7 @@ static nearcell_status next_in_columns(ncell_walk *walk) {
             ncell_strip_advance(&walk->strip, walk->index, block->first, walk->end);
             NCELL_TRY(stage(walk));
         }
-        if (walk->strip.candidates == 1) {
+        if (is_alone(walk)) {
             set_lone_point(block);
             return NEARCELL_OK;
         }
@@ -127,8 +138,7 @@ static nearcell_status next_in_columns(ncell_walk *walk) {
     }
     block->count = rows_from(walk, block->first, walk->twins.end);
     for (int k = 0; k < block->count; k++) {
-        walk->block.lengths[k] =
-            ncell_twin_length(&walk->twins, walk->rule, ncell_walk_points(walk)[k]);
+        walk->block.lengths[k] = ncell_twin_length(&walk->twins, walk->rule, own_id(walk, k));
     }
     return NEARCELL_OK;
 }
@@ -157,8 +167,7 @@ void ncell_walk_rows(const ncell_walk *walk, int first, int end, int32_t *rows) 
         return;
     }
     for (int k = first; k < end; k++) {
-        rows =
-            ncell_twin_row(&walk->twins, walk->index, walk->rule, ncell_walk_points(walk)[k], rows);
+        rows = ncell_twin_row(&walk->twins, walk->index, walk->rule, own_id(walk, k), rows);
     }
 }
 

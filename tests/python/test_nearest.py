@@ -22,6 +22,17 @@ SCENES = {
         r.integers(-60, 80, (300, 3)) / 2,
     ),
     "far from copies": lambda r: (np.repeat(r.random((100, 3)), 50, 0), 9 * shell(r, 300)),
+    "a far bunch": lambda r: (r.random((6000, 3)), [4, 0.5, 0.5] + r.normal(0, 0.3, (300, 3))),
+    "a bunch far from a lattice": lambda r: (
+        np.indices((18,) * 3).reshape(3, -1).T,
+        [60, 0, 20] + r.integers(12, size=(300, 3)) / 2,
+    ),
+    "a bunch far from a shell": lambda r: (shell(r, 6000), 0.01 * r.random((300, 3))),
+    "few points": lambda r: (r.random((100, 3)), r.standard_cauchy((300, 3))),
+    "few points with ties": lambda r: (
+        r.integers(4, size=(120, 3)),
+        r.integers(8, size=(65, 3)) / 2,
+    ),
 }
 
 
@@ -40,6 +51,24 @@ def test_the_nearest_of_queries(scene, dtype):
         limit = np.sort(expected, axis=None)[expected.size // 2]
         ids, _ = nearcell.knn(points, k, queries, max_radius=limit, strict=True)
         np.testing.assert_array_equal(ids, np.where(expected < limit, order[:, :k], len(points)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("k", [1, 8, 16])
+def test_the_nearest_in_small_systems(dtype, k):
+    random = np.random.default_rng(k)
+    sizes = [k + 1, k + 2, 32, 33, 65, 127, 128, 129, 40, 40]
+    batch = np.repeat(np.arange(len(sizes)), sizes)
+    points = random.random((len(batch), 3)).astype(dtype)
+    points[-80:-40] = 0.5
+    points[-1] = 1e5
+    squares = (points - points[:, None]) ** 2
+    distances = np.sqrt((squares[..., 0] + squares[..., 1]) + squares[..., 2])
+    distances[(batch != batch[:, None]) | np.eye(len(batch), dtype=bool)] = np.inf
+    order = np.argsort(distances, kind="stable")[:, :k]
+    ids, found = nearcell.knn(points, k, batch=batch)
+    np.testing.assert_array_equal(ids, order)
+    np.testing.assert_array_equal(found, np.take_along_axis(distances, order, 1))
 
 
 @pytest.mark.parametrize("sort", ["index", None])

@@ -10,7 +10,7 @@ enum {
     KEY_BITS = 63,
     // Up to 2^48 quanta, double arithmetic errs by under a tenth of one.
     EXTENT_BITS = 48,
-    // Three axes of 2^39 quanta fit a key, so a shorter one is never worth cutting.
+    // Three axes of 2^39 quanta fit 62 bits of a key, so a shorter one is never worth cutting.
     UNCUT_BITS = 39,
     // So few are faster in one column, all against all, than in many short ones.
     FEW_POINTS = 200,
@@ -53,6 +53,15 @@ static nearcell_status cut_long_axes(ncell_frame *frame, const nearcell_points *
         }
     }
     return NEARCELL_OK;
+}
+
+bool ncell_frame_is_roomy(const ncell_bounds *bounds, double radius) {
+    bool roomy = true;
+    for (int axis = 0; axis < 3; axis++) {
+        roomy &= ncell_quanta_between(ncell_unit_for(radius), bounds->low[axis],
+                                      bounds->high[axis]) <= (double)(INT64_C(1) << UNCUT_BITS);
+    }
+    return roomy;
 }
 
 nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *points,

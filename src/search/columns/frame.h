@@ -58,6 +58,9 @@ typedef struct ncell_frame {
 nearcell_status ncell_frame_fit(ncell_frame *frame, const nearcell_points *points,
                                 const ncell_bounds *bounds, double radius, double blur);
 
+// Whether a frame would have no islands, and keys with a bit to spare.
+bool ncell_frame_is_roomy(const ncell_bounds *bounds, double radius);
+
 // Frees the islands, which only hashing needs.
 void ncell_frame_release(ncell_frame *frame);
 

@@ -15,8 +15,19 @@ typedef struct building {
 
 static nearcell_status hash_task(void *context, ncell_task task) {
     const building *job = context;
-    job->kernels->hash(&job->index->frame, job->points, task.begin, task.end, job->keys,
-                       job->offsets);
+    const ncell_frame *frame = &job->index->frame;
+    const int64_t own = job->points->count;
+    const int64_t middle = ncell_clamp(own, task.begin, task.end);
+    uint64_t *const keys = job->keys;
+    job->kernels->hash(frame, job->points, task.begin, middle, keys, job->offsets);
+    if (middle < task.end) {
+        job->kernels->hash(frame, job->request->targets, middle - own, task.end - own, keys + own,
+                           job->offsets + own);
+        for (uint64_t *key = keys + middle, bit = job->index->target_bit; key < keys + task.end;
+             key++) {
+            *key |= bit;
+        }
+    }
     return NEARCELL_OK;
 }
 
@@ -59,7 +70,8 @@ static nearcell_status sort_crowds(const building *job, int64_t begin, int64_t e
 static nearcell_status finish_part(void *context, int64_t begin, int64_t end,
                                    ncell_buffer *scratch) {
     const building *job = context;
-    NCELL_TRY(sort_crowds(job, begin, end, scratch));
+    const int64_t middle = ncell_clamp(job->points->count, begin, end); // where targets start
+    NCELL_TRY(sort_crowds(job, begin, middle, scratch));
     job->kernels->place(job->index, job->offsets, begin, end);
 
     const ncell_index_request *request = job->request;
@@ -75,19 +87,28 @@ static nearcell_status finish_part(void *context, int64_t begin, int64_t end,
             ids[slot] = request->owners[ids[slot] - count];
         }
     }
+    for (int64_t slot = middle; slot < end; slot++) {
+        ids[slot] -= (int32_t)count;
+    }
     int32_t *restrict priorities = job->index->priorities;
     for (int64_t slot = begin; priorities && slot < end; slot++) {
         priorities[slot] = request->priorities[ids[slot]];
     }
+    // Locals, which the stores cannot alias.
+    const nearcell_points sets[2] = {*request->points,
+                                     request->targets ? *request->targets : (nearcell_points){}};
     if (job->index->positions) {
-        const nearcell_points points = *request->points; // a local, which the stores cannot alias
-        ncell_copy_positions(&points, job->index->ids, begin, end - begin, job->index->positions);
+        ncell_copy_positions(&sets[0], job->index->ids, begin, middle - begin,
+                             job->index->positions);
+        ncell_copy_positions(&sets[1], job->index->ids, middle, end - middle,
+                             job->index->positions);
     }
     return NEARCELL_OK;
 }
 
 static nearcell_status reserve(ncell_index *index, building *job, bool with_positions) {
-    const int64_t count = job->points->count;
+    const nearcell_points *targets = job->request->targets;
+    const int64_t count = job->points->count + (targets ? targets->count : 0);
     const int64_t slots = ncell_array_stride(count + NCELL_PADDING);
     index->count = count;
     index->keys = ncell_reserve(&index->key_memory, slots, sizeof *index->keys);
@@ -104,7 +125,7 @@ static nearcell_status reserve(ncell_index *index, building *job, bool with_posi
     job->keys = shared;
     index->ids = index->order = (int32_t *)shared + 3 * slots;
     index->ghosts = nullptr;
-    if (count > job->request->points->count || job->request->rowless) {
+    if (job->points->count > job->request->points->count || job->request->rowless) {
         index->order =
             ncell_reserve(&index->ghost_memory, count + 1, sizeof(int32_t) + sizeof(bool));
         NCELL_TRY(index->order ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
@@ -142,14 +163,18 @@ nearcell_status ncell_index_build(ncell_index *index, const ncell_index_request 
     const nearcell_points *points = request->sites;
     const int threads = request->threads;
     building job = {index, request->kernels, points, request, nullptr, nullptr};
-    nearcell_status status =
-        ncell_frame_fit(&index->frame, points, &request->bounds, request->radius, request->blur);
+    const nearcell_points *targets = request->targets;
+    nearcell_status status = ncell_frame_fit(&index->frame, targets ? targets : points,
+                                             &request->bounds, request->radius, request->blur);
     if (status == NEARCELL_OK) {
         status = reserve(index, &job, request->with_positions);
     }
     if (status == NEARCELL_OK) {
-        const int hashers = ncell_threads_for(threads, points->count, NCELL_LIGHT_GRAIN);
-        status = ncell_parallel_for(hashers, points->count, hashers, hash_task, &job);
+        const ncell_frame_axis *axes = index->frame.axes;
+        index->target_bit = (uint64_t)(targets != nullptr)
+                            << (axes[0].key_bits + axes[1].key_bits + axes[2].key_bits);
+        const int hashers = ncell_threads_for(threads, index->count, NCELL_LIGHT_GRAIN);
+        status = ncell_parallel_for(hashers, index->count, hashers, hash_task, &job);
     }
     ncell_frame_release(&index->frame);
     NCELL_TRY(status);

@@ -2,6 +2,8 @@
 //
 // A key is (z cell, y cell, x slice), so each column of cells is one run of slots, ordered along
 // x. Only points are stored: there is no table of cells to grow with the volume.
+//
+// A second set has a further bit in its keys, so its slots follow those of the queries.
 #ifndef NCELL_SEARCH_COLUMNS_INDEX_H
 #define NCELL_SEARCH_COLUMNS_INDEX_H
 
@@ -16,8 +18,9 @@ enum {
 // Starts zeroed. Each build reuses the memory of the last.
 typedef struct ncell_index {
     int64_t count;
-    uint64_t *keys;     // by slot, ascending
-    int32_t *quanta[3]; // by slot, modulo 2^32: the difference between nearby points is exact
+    uint64_t target_bit; // in the keys of a second set, or 0 if there is none
+    uint64_t *keys;      // by slot, ascending
+    int32_t *quanta[3];  // by slot, modulo 2^32: the difference between nearby points is exact
     int32_t *ids; // by slot, the caller's number for the point; evenly spaced after the quanta
     // By slot, the caller's coordinates as x, y, z, so that measuring stays in the cache whatever
     // the caller's order. NULL unless asked for.
@@ -39,11 +42,12 @@ static inline int64_t ncell_array_stride(int64_t count) { return ((count + 15) >
 typedef struct ncell_index_request {
     const struct ncell_kernels *kernels;
     const nearcell_points *points;
-    const nearcell_points *sites; // the points, or else their wrapped positions and then ghosts
-    const int32_t *owners;        // of the ghosts
-    const bool *rowless;          // by point, or NULL
-    const int32_t *priorities;    // likewise
-    ncell_bounds bounds;          // of the sites
+    const nearcell_points *sites;   // the points, or else their wrapped positions and then ghosts
+    const int32_t *owners;          // of the ghosts
+    const nearcell_points *targets; // a second set, or NULL. It needs a roomy frame, and no ghosts
+    const bool *rowless;            // by point, or NULL
+    const int32_t *priorities;      // likewise
+    ncell_bounds bounds;            // of the sites and targets
     double radius, blur;
     bool with_positions;
     int threads;

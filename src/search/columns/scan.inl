@@ -180,7 +180,7 @@ static void mark(const ncell_index *index, const ncell_candidates *c, ncell_bloc
         mark_rows(&v, block, rule, (scan_mode){true, false});
     } else {
         mark_rows(&v, block, rule, (scan_mode){false, false});
-        if (!block->for_twins) {
+        if (!block->for_twins && !index->target_bit) {
             unmark_selves(c, block);
         }
     }

@@ -107,9 +107,10 @@ NCELL_SPECIALISE int64_t merge(const ncell_index *index, const ncell_strip *stri
 
 // Turns the copied integers into floats about `centre`, and pads them with points that no scan
 // accepts.
-static inline void convert(const ncell_candidates *c, int64_t count, const int32_t centre[3]) {
-    float *const arrays[3] = {c->x, c->y, c->z};
-    float *const norms = c->norm;
+static inline void convert(const ncell_candidates *c, int64_t first, int64_t count,
+                           const int32_t centre[3]) {
+    float *const arrays[3] = {c->x + first, c->y + first, c->z + first};
+    float *const norms = c->norm + first;
 #pragma GCC unroll 2
     for (int64_t k = 0; k < count; k += LANES) {
         wide_float norm = float_splat(0);
@@ -127,7 +128,23 @@ static inline void convert(const ncell_candidates *c, int64_t count, const int32
             float_store(arrays[axis] + count + k, float_splat(0));
         }
         float_store(norms + count + k, float_splat(FAR));
-        int_store(c->ids + count + k, int_splat(0));
+        int_store(c->ids + first + count + k, int_splat(0));
+    }
+}
+
+// The queries of a second set are not among its candidates, so they go after those, from `place`.
+static void stage_strip(const ncell_index *index, const ncell_strip *strip, ncell_candidates *c,
+                        int64_t place, const int32_t centre[3]) {
+    const int64_t count = strip->end - strip->first;
+    for (int array = 0; array < 4; array++) {
+        copy_over((int32_t *)c->x + array * (c->y - c->x) + place,
+                  index->quanta[0] + array * (index->quanta[1] - index->quanta[0]) + strip->first,
+                  count);
+    }
+    convert(c, place, count, centre);
+    for (int slice = 0; slice < strip->slices; slice += LANES) {
+        int_store(c->slices.own_shifts + NCELL_SLICES + slice,
+                  int_splat((int32_t)(place - strip->first)));
     }
 }
 
@@ -161,6 +178,9 @@ static void stage(const ncell_index *index, const ncell_strip *strip, ncell_cand
         (int32_t)(c->low_x + half_length),
         (int32_t)(((uint32_t)index->quanta[1][strip->first] & -cell) + cell / 2),
         (int32_t)(((uint32_t)index->quanta[2][strip->first] & -cell) + cell / 2)};
-    convert(c, count, centre);
+    convert(c, 0, count, centre);
+    if (index->target_bit) {
+        stage_strip(index, strip, c, count + GROUP, centre);
+    }
     set_thresholds(c, &index->frame, (float)half_length);
 }

@@ -18,7 +18,8 @@ ncell_strip ncell_strip_before(const ncell_index *index, int64_t slot) {
     ncell_strip strip = {.first = slot, .end = slot};
     for (int z = 0; z < (axes[2].key_bits ? 3 : 1); z++) {
         for (int y = 0; y < (axes[1].key_bits ? 3 : 1); y++) {
-            strip.key_offsets[strip.range_count++] = steps[z] * z_step + steps[y] * y_step;
+            strip.key_offsets[strip.range_count++] =
+                (int64_t)index->target_bit + steps[z] * z_step + steps[y] * y_step;
         }
     }
     return strip;
@@ -92,8 +93,8 @@ void ncell_strip_advance(ncell_strip *strip, const ncell_index *index, int64_t f
     strip->first = first;
     strip->end = end_of_strip(index, first, end);
     strip->candidates = find_ranges(strip, index, ncell_max(last_length, strip->end - first));
-    const float slices_a_part =
-        part_size * (float)(strip->slices * strip->range_count) / (float)strip->candidates;
+    const float slices_a_part = part_size * (float)(strip->slices * strip->range_count) /
+                                (float)ncell_max(strip->candidates, 1);
     strip->segment_slices = (int)ncell_clamp((int64_t)(slices_a_part + 0.5F), 1, strip->slices);
 }
 

@@ -18,7 +18,7 @@ typedef struct ncell_strip {
     int segment_slices; // that the merge takes at a time
     int64_t candidates; // the points in the ranges
     int range_count;
-    nearcell_range ranges[NCELL_STENCIL]; // the first holds the strip itself
+    nearcell_range ranges[NCELL_STENCIL]; // of one set, the first holds the strip itself
     int64_t key_offsets[NCELL_STENCIL];   // from the strip's keys to those of each range
 } ncell_strip;
 

@@ -65,7 +65,7 @@ int32_t ncell_twin_length(const ncell_twins *twins, const ncell_rule *rule, int3
     const int64_t left_out = rule->half
                                  ? ncell_lower_bound(twins->ascending, twins->length,
                                                      (uint64_t)ncell_priority(rule, point) + 1)
-                                 : !rule->exclude_coincident;
+                                 : point >= 0 && !rule->exclude_coincident;
     return twins->length - (int32_t)left_out;
 }
 
