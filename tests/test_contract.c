@@ -70,7 +70,6 @@ TEST(squares_out_of_range) {
     assert_int_equal(total_of(nearcell_points_float(tiny, 3, 1), within(1.5e-25)), 2);
 }
 
-// A second set goes through the tree.
 TEST(queries_at_the_ends_of_the_range) {
     const double corners[] = {DBL_MAX, DBL_MAX, DBL_MAX, -DBL_MAX, -DBL_MAX, -DBL_MAX};
     const nearcell_points far = nearcell_points_double(corners, 2, 3);

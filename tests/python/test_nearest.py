@@ -71,6 +71,19 @@ def test_the_nearest_in_small_systems(dtype, k):
     np.testing.assert_array_equal(found, np.take_along_axis(distances, order, 1))
 
 
+@pytest.mark.parametrize("count", [1, 40])
+@pytest.mark.parametrize("seed", range(20))
+def test_the_nearest_near_the_largest_double(seed, count):
+    random = np.random.default_rng(seed)
+    points = 0.2 * random.random((5, 2)) * 10.0 ** -random.integers(8)
+    queries = random.uniform(-1, 1, (count, 2)) * random.choice([0.3, 1.2])
+    ids, distances = nearcell.knn(points, 16, queries)
+    assert (ids[:, :5] < 5).all()
+    vast = nearcell.knn(points * 2.0**1023, 16, queries * 2.0**1023)
+    np.testing.assert_array_equal(vast[0], ids)
+    np.testing.assert_array_equal(vast[1], distances * 2.0**1023)
+
+
 @pytest.mark.parametrize("sort", ["index", None])
 def test_padded_rows_far_longer_than_their_width(sort):
     points = np.random.default_rng(2).random((12000, 3))

@@ -99,7 +99,7 @@ static nearcell_status try_family(ncell_walk *walk, const ncell_node *node) {
     const double whole = radius_of_few(walk, node);
     f->whole = whole > 0;
     f->radius = f->whole            ? whole
-                : q->nearest        ? fmin(LEEWAY * f->guess, q->radius)
+                : q->nearest        ? ncell_capped(q, LEEWAY * f->guess)
                 : q->queries->radii ? node->radius
                                     : q->radius;
     for (int axis = 0; axis < 3; axis++) {

@@ -143,6 +143,12 @@ static inline int32_t ncell_most_entries(const ncell_question *q) {
     return (int32_t)ncell_min(4 * (int64_t)q->nearest + 24, INT32_MAX);
 }
 
+// A radius within the question's, and finite so that it has a scale.
+static inline double ncell_capped(const ncell_question *q, double radius) {
+    const double most = q->radius < DBL_MAX ? q->radius : DBL_MAX;
+    return radius < most ? radius : most;
+}
+
 // A radius for about `ratio` times the entries.
 double ncell_rescaled(const struct ncell_walk *walk, double radius, double ratio);
 

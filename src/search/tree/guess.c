@@ -13,8 +13,8 @@ static double wanted_entries(const ncell_question *q) {
 double ncell_rescaled(const ncell_walk *walk, double radius, double ratio) {
     const ncell_forage *f = &walk->forage;
     const double gap = radius > f->gap ? f->gap : 0;
-    return fmin(gap + (radius - gap) * pow(ratio, 1.0 / walk->rule->points.dim),
-                f->question->radius);
+    return ncell_capped(f->question,
+                        gap + (radius - gap) * pow(ratio, 1.0 / walk->rule->points.dim));
 }
 
 constexpr int MOST_CANDIDATES = 1024; // of a selection

@@ -204,18 +204,18 @@ nearcell_status ncell_radius_of_nearest(ncell_forage *f, const ncell_kernels *ke
     NCELL_TRY(d.heap ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     const double gap = ncell_gap_across(f);
     double sideways = box->periods ? ncell_lone_image_reach(box) : farthest_in(root, f->centre);
-    double reach = fmin(gap > 0 ? hypot(gap, sideways) : sideways, DBL_MAX / 4);
+    double reach = gap > 0 ? hypot(gap, sideways) : sideways;
     for (bool again = true; again;) {
-        const double before = reach = fmin(reach, q->radius);
+        const double before = reach = ncell_capped(q, reach);
         NCELL_TRY(look(f, precision, &d, &reach));
         // A square that is minute beside the first reach may have underflowed.
         const bool found = d.count == d.wanted;
         again = found ? reach < 0x1p-400 * before && reach > DBL_MIN
-                      : box->periods && reach < q->radius;
+                      : box->periods && reach < ncell_capped(q, INFINITY);
         sideways *= 2;
         reach = found || !again ? reach : hypot(gap, sideways);
     }
     const double least = precision == NEARCELL_FLOAT ? FLT_MIN : DBL_MIN;
-    *radius = fmin(reach * (1 + ncell_slack(precision)) + f->blur + least, q->radius);
+    *radius = ncell_capped(q, reach * (1 + ncell_slack(precision)) + f->blur + least);
     return NEARCELL_OK;
 }
