@@ -39,7 +39,7 @@ static void write_system(const nearcell_heat *heat, FILE *file) {
     for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->exchange_count;
          e++) {
         for (int32_t k = 0; k < e->count; k++) {
-            const double slope = e->resistance ? ncell_contact_slope(e, k, 0) : 0;
+            const double slope = e->resistance ? ncell_port_slope(e, k, 0) : 0;
             const entry entries[] = {
                 {e->slot[k], e->slot[k], slope / heat->link_unit},
                 {e->slot[k], -1, e->measure[k] * ncell_intake(e, k, 0) / heat->link_unit}};

@@ -44,7 +44,7 @@ nearcell_objects(nearcell_common
   heat/scene/advice.c heat/scene/check.c heat/scene/cloud.c heat/scene/fill.c heat/scene/lattice.c
   heat/scene/locate.c heat/scene/outline.c heat/scene/scene.c heat/scene/surface.c
   heat/scene/survey.c heat/scene/webs.c
-  heat/links/balance.c heat/links/contacts.c heat/links/fit.c heat/links/links.c
+  heat/links/balance.c heat/links/ports.c heat/links/fit.c heat/links/links.c
   heat/links/paths.c heat/links/probe.c heat/links/rates.c heat/links/sources.c
   heat/links/stencil.c heat/links/walls.c
   heat/solver/beam.c heat/solver/bridges.c heat/solver/chunks.c heat/solver/coarsen.c

@@ -88,7 +88,7 @@ static nearcell_heat *create(const subject *s, int side) {
 static void count_link(void *count, int32_t, double) { ++*(int64_t *)count; }
 
 // Beside the levels. A lattice needs no links, and a cloud a float and a 16-bit index for each. A
-// contact needs a slot, an area and a resistance. Heat capacities are all alike, and do not count.
+// port needs a slot, an area and a resistance. Heat capacities are all alike, and do not count.
 static double other_bytes(const subject *s, const nearcell_heat *heat) {
     const int every = 101;
     int64_t links = 0;

@@ -91,11 +91,11 @@ struct feed_row {
                 continue;
             }
             const ncell_exchange *e = exchanges + ncell_feed_exchange(feed);
-            const int32_t contact = (int32_t)ncell_feed_item(feed);
-            const double measure = e->measure[contact];
-            const double watts = measure * ncell_intake_of(e, contact, temperature, own.hints);
+            const int32_t port = (int32_t)ncell_feed_item(feed);
+            const double measure = e->measure[port];
+            const double watts = measure * ncell_intake_of(e, port, temperature, own.hints);
             flow += watts * scale;
-            total += e->light ? watts - measure * e->light[contact] : watts;
+            total += e->light ? watts - measure * e->light[port] : watts;
         }
         supply[slot] = flow;
         return total;
@@ -105,7 +105,7 @@ struct feed_row {
 struct shine {
     const ncell_spot *spots;
     double *light;
-    NCELL_DEVICE void operator()(int64_t k) const { light[spots[k].contact] = spots[k].flux; }
+    NCELL_DEVICE void operator()(int64_t k) const { light[spots[k].port] = spots[k].flux; }
 };
 
 // Formulas are the host's to work out. Whatever they make change in time is copied over.

@@ -190,8 +190,8 @@ int64_t ncell_list_spots(const nearcell_heat *heat, ncell_spot *spots) {
     const ncell_beams *beams = &heat->beams;
     for (int64_t k = 0; k < beams->glow_count; k++) {
         const ncell_glow *glow = &beams->glows[k];
-        spots[k] = (ncell_spot){beams->first_contact[glow->boundary] + glow->contact,
-                                beams->boundaries[glow->boundary].light[glow->contact]};
+        spots[k] = (ncell_spot){beams->first_port[glow->boundary] + glow->port,
+                                beams->boundaries[glow->boundary].light[glow->port]};
     }
     return beams->glow_count;
 }

@@ -1,4 +1,4 @@
-// A solver's links and contacts, laid out for a GPU. The plan is made on the host, and copied over.
+// A solver's links and ports, laid out for a GPU. The plan is made on the host, and copied over.
 //
 // A row in the bulk of a lattice belongs to a *tile*, which needs no links: five weights serve all
 // its rows. The rest are *loose*, and read their block's terms (matrix.h) in *packs* of four.
@@ -68,7 +68,7 @@ typedef struct ncell_loose_rows {
     ncell_pack_indices *indices; // the same, of ragged packs
 } ncell_loose_rows;
 
-// A contact of an exchange or, if that is -1, a bridge.
+// A port of an exchange or, if that is -1, a bridge.
 typedef uint64_t ncell_feed;
 
 NCELL_SHARED ncell_feed ncell_feed_of(int exchange, int64_t item) {
@@ -85,9 +85,9 @@ typedef struct ncell_fed_rows {
     ncell_feed *feeds;
 } ncell_fed_rows;
 
-// A beam's flux on a contact, which is numbered through all the exchanges.
+// A beam's flux on a port, which is numbered through all the exchanges.
 typedef struct ncell_spot {
-    int64_t contact;
+    int64_t port;
     double flux;
 } ncell_spot;
 
@@ -125,7 +125,7 @@ constexpr int NCELL_TILED = 2;
 // Sets the plan's tiles, and marks their rows.
 nearcell_status ncell_lay_tiles(const nearcell_heat *heat, uint8_t *marks, ncell_heat_plan *plan);
 
-// Lists where beams shine at present, and returns the count. There must be room for every contact
+// Lists where beams shine at present, and returns the count. There must be room for every port
 // that is lit.
 int64_t ncell_list_spots(const nearcell_heat *heat, ncell_spot *spots);
 

@@ -39,7 +39,7 @@ struct heat_state {
     ncell_law *laws;
     ncell_bridge *bridges;
     ncell_exchange *exchanges;
-    double *light; // of each contact that is lit
+    double *light; // of each port that is lit
     int64_t lit_count;
     ncell_spot *spots;
 

@@ -1,5 +1,4 @@
-// The resistances between bodies. Users call them contacts, which inside the solver is the word for
-// a particle's share of a boundary.
+// The joints between bodies: the contacts of a model, by pair.
 #ifndef NCELL_HEAT_GEOMETRY_JOINTS_H
 #define NCELL_HEAT_GEOMETRY_JOINTS_H
 

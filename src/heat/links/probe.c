@@ -118,9 +118,9 @@ static void consider(void *context, ncell_image image) {
     const int32_t seat = ncell_seat_of(scene, slot);
     for (int b = 0; b < scene->model->boundary_count; b++) {
         const ncell_exchange *e = &p->exchanges[b];
-        for (int32_t k = ncell_first_contact(e, seat);
+        for (int32_t k = ncell_first_port(e, seat);
              k < e->count && e->slot[k] == seat && (p->boundary < 0 || p->boundary == b); k++) {
-            add_tap(p, (ncell_tap){.slot = slot, .boundary = b, .contact = k},
+            add_tap(p, (ncell_tap){.slot = slot, .boundary = b, .port = k},
                     ncell_plus(e->foot[k], image.shift), e->measure[k] / face);
         }
     }

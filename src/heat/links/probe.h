@@ -6,11 +6,11 @@
 
 typedef struct ncell_tap {
     int32_t slot;
-    int32_t boundary, contact; // for the surface above the particle; otherwise -1
-    int32_t other;             // for an interface, the particle beyond it,
-    double share;              // and how much that counts
-    bool brackets;             // it is among the nearest, between which the reading must lie
-    ncell_vector offset;       // from the probe, in widths of a particle
+    int32_t boundary, port; // for the surface above the particle; otherwise -1
+    int32_t other;          // for an interface, the particle beyond it,
+    double share;           // and how much that counts
+    bool brackets;          // it is among the nearest, between which the reading must lie
+    ncell_vector offset;    // from the probe, in widths of a particle
     double weight;
 } ncell_tap;
 

@@ -97,7 +97,7 @@ static nearcell_status connect(const heating *h, sampling *samples, double *volu
         return NCELL_REFUSE(h->scene->error, exchange->title,
                             " selects nothing, or too little for the spacing");
     }
-    NCELL_TRY(ncell_reserve_contacts(exchange, false));
+    NCELL_TRY(ncell_reserve_ports(exchange, false));
     double *powers = exchange->fields[NCELL_FLUX].each;
     for (int32_t slot = 0, k = 0; slot < p->count; slot++) {
         if (samples[slot].share > 0) {

@@ -1,5 +1,5 @@
 // A rank's share of a scene: the particles that it owns, and a window of others around them that is
-// wide enough for its own to get just the volumes, contacts and links that one rank would give
+// wide enough for its own to get just the volumes, ports and links that one rank would give
 // them.
 #include "base/memory.h"
 #include "base/pile.h"

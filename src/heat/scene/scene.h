@@ -1,4 +1,4 @@
-// A model while it is being turned into particles, links and contacts.
+// A model while it is being turned into particles, links and ports.
 #ifndef NCELL_HEAT_SCENE_SCENE_H
 #define NCELL_HEAT_SCENE_SCENE_H
 
@@ -52,7 +52,7 @@ typedef struct ncell_scene {
     double *temperatures; // with clouds, those that their points were given, as users number them
     nearcell_grid grid;   // the lattice's cells
     nearcell_cells cells;
-    ncell_openings openings; // set with the boundaries' contacts
+    ncell_openings openings; // set with the boundaries' ports
     int64_t total;           // of the particles, over all ranks
 
     // Only in a team, where the particles are a window about the rank's own. The solver has a seat

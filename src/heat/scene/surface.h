@@ -29,9 +29,9 @@ int32_t ncell_cover_of(const ncell_scene *scene, const ncell_patch *patch);
 // The boundary's index, or the number of boundaries if none takes the patch.
 int ncell_boundary_of(const ncell_surface *surface, const ncell_patch *patch);
 
-// Joining exchanges to particles: contacts.c and sources.c
+// Joining exchanges to particles: ports.c and sources.c
 
-// Sets the contacts of the boundaries' exchanges, and their areas as nearcell_heat_state has them.
+// Sets the ports of the boundaries' exchanges, and their areas as nearcell_heat_state has them.
 // The openings are the caller's to free, even if this fails.
 nearcell_status ncell_connect_boundaries(const ncell_surface *surface, ncell_exchange *exchanges,
                                          double *areas, ncell_openings *openings);

@@ -118,18 +118,17 @@ static void measure(void *context, const ncell_target *target, double square) {
 static void light(void *context, const ncell_target *target, double square) {
     const shot *s = context;
     ncell_beams *beams = s->beams;
-    if (target->contact < 0) {
+    if (target->port < 0) {
         return;
     }
-    int64_t *glow = &beams->glow_of[beams->first_contact[target->boundary] + target->contact];
+    int64_t *glow = &beams->glow_of[beams->first_port[target->boundary] + target->port];
     if (*glow < 0) {
         *glow = beams->glow_count++;
-        beams->glows[*glow] =
-            (ncell_glow){.boundary = target->boundary, .contact = target->contact};
+        beams->glows[*glow] = (ncell_glow){.boundary = target->boundary, .port = target->port};
     }
     beams->glows[*glow].flux.at[s->moment] +=
         s->scale * weight_of(s, target, square) /
-        beams->boundaries[target->boundary].measure[target->contact];
+        beams->boundaries[target->boundary].measure[target->port];
 }
 
 // The weights are scaled to add up to 1, so the power is exact at any spacing.
@@ -250,8 +249,8 @@ nearcell_status ncell_sample_beams(ncell_beams *beams, ncell_period period, ncel
                                    nearcell_error *error) {
     for (int64_t k = 0; k < beams->glow_count; k++) {
         const ncell_glow *glow = &beams->glows[k];
-        beams->glow_of[beams->first_contact[glow->boundary] + glow->contact] = -1;
-        beams->boundaries[glow->boundary].light[glow->contact] = 0;
+        beams->glow_of[beams->first_port[glow->boundary] + glow->port] = -1;
+        beams->boundaries[glow->boundary].light[glow->port] = 0;
     }
     beams->glow_count = 0;
     for (int k = 0; k < beams->count; k++) {
@@ -270,7 +269,7 @@ nearcell_status ncell_sample_beams(ncell_beams *beams, ncell_period period, ncel
 void ncell_blend_beams(const ncell_beams *beams, ncell_blend blend) {
     for (int64_t k = 0; k < beams->glow_count; k++) {
         const ncell_glow *glow = &beams->glows[k];
-        beams->boundaries[glow->boundary].light[glow->contact] = ncell_blended(&glow->flux, blend);
+        beams->boundaries[glow->boundary].light[glow->port] = ncell_blended(&glow->flux, blend);
     }
     for (int k = 0; k < beams->count; k++) {
         beams->all[k].source->beamed = ncell_blended(&beams->all[k].watts, blend);
@@ -322,7 +321,7 @@ static nearcell_status aim(const ncell_scene *scene, const nearcell_source *sour
     }
     NCELL_TRY(ncell_find_targets(scene, beams->boundaries, direction_of(given, scene->lattice.dim),
                                  &beam->targets));
-    // A contact takes the mean over its width. A still narrower beam would fall between contacts.
+    // A port takes the mean over its width. A still narrower beam would fall between ports.
     const double width = beam->targets.width;
     beam->sigma =
         ncell_most(hypot(given->sigma / scene->lattice.spacing, width / sqrt(12)), width / 2);
@@ -343,16 +342,16 @@ nearcell_status ncell_aim_beams(const ncell_scene *scene, ncell_exchange *exchan
         (ncell_beams){.all = calloc((size_t)model->source_count, sizeof *beams->all),
                       .lattice = scene->lattice,
                       .boundaries = exchanges,
-                      .first_contact = calloc((size_t)model->boundary_count + 1, sizeof(int64_t))};
-    NCELL_TRY(beams->all && beams->first_contact ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
+                      .first_port = calloc((size_t)model->boundary_count + 1, sizeof(int64_t))};
+    NCELL_TRY(beams->all && beams->first_port ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
     for (int k = 0; k < model->boundary_count; k++) {
-        beams->first_contact[k + 1] = beams->first_contact[k] + exchanges[k].count;
+        beams->first_port[k + 1] = beams->first_port[k] + exchanges[k].count;
     }
-    const int64_t contacts = beams->first_contact[model->boundary_count] + 1;
-    beams->glows = ncell_allocate(contacts, sizeof *beams->glows);
-    beams->glow_of = ncell_allocate(contacts, sizeof *beams->glow_of);
+    const int64_t ports = beams->first_port[model->boundary_count] + 1;
+    beams->glows = ncell_allocate(ports, sizeof *beams->glows);
+    beams->glow_of = ncell_allocate(ports, sizeof *beams->glow_of);
     NCELL_TRY(beams->glows && beams->glow_of ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY);
-    memset(beams->glow_of, -1, (size_t)contacts * sizeof *beams->glow_of);
+    memset(beams->glow_of, -1, (size_t)ports * sizeof *beams->glow_of);
     for (int k = 0; k < model->source_count; k++) {
         if (model->sources[k].beam) {
             ncell_beam *beam = &beams->all[beams->count++];
@@ -370,6 +369,6 @@ void ncell_free_beams(ncell_beams *beams) {
     }
     free(beams->all);
     free(beams->glows);
-    free(beams->first_contact);
+    free(beams->first_port);
     free(beams->glow_of);
 }

@@ -1,4 +1,4 @@
-// Beams. They add their flux to the contacts of the boundaries, so that a surface's temperature,
+// Beams. They add their flux to the ports of the boundaries, so that a surface's temperature,
 // and with it what the surface loses, takes the beam into account.
 #ifndef NCELL_HEAT_SOLVER_BEAM_H
 #define NCELL_HEAT_SOLVER_BEAM_H
@@ -10,15 +10,15 @@ typedef struct ncell_beam {
     int waypoint_count;
     ncell_field center[3], power;
     bool spills;
-    double sigma; // in spacings, and widened by the size of a contact
+    double sigma; // in spacings, and widened by the size of a port
     ncell_targets targets;
     ncell_exchange *source;
     ncell_course watts; // that land
 } ncell_beam;
 
-// A contact that some beam reaches in the period in hand.
+// A port that some beam reaches in the period in hand.
 typedef struct ncell_glow {
-    int32_t boundary, contact;
+    int32_t boundary, port;
     ncell_course flux;
 } ncell_glow;
 
@@ -29,14 +29,14 @@ typedef struct ncell_beams {
     ncell_exchange *boundaries;
     ncell_glow *glows;
     int64_t glow_count;
-    int64_t *first_contact; // of each boundary, among all
-    int64_t *glow_of;       // for each of those, or -1
+    int64_t *first_port; // of each boundary, among all
+    int64_t *glow_of;    // for each of those, or -1
 } ncell_beams;
 
 nearcell_status ncell_check_beam(const nearcell_heat_model *model, int source,
                                  nearcell_error *error);
 
-// `exchanges` has the boundaries, with their contacts, and then the sources. The beams must be
+// `exchanges` has the boundaries, with their ports, and then the sources. The beams must be
 // freed even if this fails.
 nearcell_status ncell_aim_beams(const ncell_scene *scene, ncell_exchange *exchanges,
                                 ncell_beams *beams);

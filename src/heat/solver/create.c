@@ -83,7 +83,7 @@ static nearcell_status connect(nearcell_heat *heat, ncell_scene *scene,
                       : ncell_connect_source(scene, k, exchange, &heat->source_volume[k]));
     }
     for (int k = 0; k < heat->exchange_count; k++) {
-        NCELL_TRY(ncell_index_contacts(&heat->exchanges[k], heat->particles.count));
+        NCELL_TRY(ncell_index_ports(&heat->exchanges[k], heat->particles.count));
         for (const ncell_field *field = heat->exchanges[k].fields;
              field < heat->exchanges[k].fields + NCELL_FIELDS; field++) {
             heat->watched |= lit || (field->courses && field->each);

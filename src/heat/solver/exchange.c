@@ -1,4 +1,4 @@
-// The contacts of boundaries and sources, and the values that they are given.
+// The ports of boundaries and sources, and the values that they are given.
 #include "heat/solver/exchange.h"
 #include "base/memory.h"
 #include "base/team.h"
@@ -72,7 +72,7 @@ ncell_exchange ncell_source_exchange(const nearcell_heat_model *model, int sourc
     return exchange;
 }
 
-nearcell_status ncell_reserve_contacts(ncell_exchange *exchange, bool on_surface) {
+nearcell_status ncell_reserve_ports(ncell_exchange *exchange, bool on_surface) {
     const int32_t count = exchange->count;
     exchange->slot = ncell_allocate(count, sizeof *exchange->slot);
     exchange->measure = ncell_allocate(count, sizeof *exchange->measure);
@@ -101,15 +101,15 @@ nearcell_status ncell_reserve_contacts(ncell_exchange *exchange, bool on_surface
     return whole ? NEARCELL_OK : NEARCELL_OUT_OF_MEMORY;
 }
 
-nearcell_status ncell_index_contacts(ncell_exchange *exchange, int32_t particle_count) {
+nearcell_status ncell_index_ports(ncell_exchange *exchange, int32_t particle_count) {
     const int32_t chunks = ncell_chunks(particle_count);
     exchange->chunk_start = calloc((size_t)chunks + 1, sizeof *exchange->chunk_start);
     exchange->chunk_watts = calloc((size_t)chunks + 1, sizeof *exchange->chunk_watts);
     if (!exchange->chunk_start || !exchange->chunk_watts) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    for (int32_t contact = 0; contact < exchange->count; contact++) {
-        exchange->chunk_start[exchange->slot[contact] / NCELL_CHUNK + 1]++;
+    for (int32_t port = 0; port < exchange->count; port++) {
+        exchange->chunk_start[exchange->slot[port] / NCELL_CHUNK + 1]++;
     }
     for (int32_t chunk = 0; chunk < chunks; chunk++) {
         exchange->chunk_start[chunk + 1] += exchange->chunk_start[chunk];
@@ -132,7 +132,7 @@ void ncell_free_exchange(ncell_exchange *exchange) {
     free(exchange->chunk_watts);
 }
 
-int32_t ncell_first_contact(const ncell_exchange *exchange, int32_t slot) {
+int32_t ncell_first_port(const ncell_exchange *exchange, int32_t slot) {
     int32_t low = exchange->chunk_start[slot / NCELL_CHUNK];
     for (int32_t high = exchange->chunk_start[slot / NCELL_CHUNK + 1]; low < high;) {
         const int32_t middle = low + (high - low) / 2;
@@ -153,7 +153,7 @@ static double *value_at(ncell_field *field, int32_t point) {
     return field->each ? &field->each[point] : &field->uniform;
 }
 
-// A rank with no contacts still follows a uniform value, and so finds any fault in it too.
+// A rank with no ports still follows a uniform value, and so finds any fault in it too.
 static ncell_vector place_of(const ncell_exchange *exchange, const ncell_lattice *lattice,
                              const ncell_vector *positions, int32_t k) {
     if (!exchange->count) {

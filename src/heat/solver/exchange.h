@@ -19,7 +19,7 @@ enum {
     NCELL_FIELDS
 };
 
-// An exchange has a *contact* with each particle that it serves, in the order of their slots. At
+// An exchange has a *port* with each particle that it serves, in the order of their slots. At
 // an edge, one particle may have several.
 typedef struct ncell_exchange {
     ncell_title title;
@@ -36,10 +36,10 @@ typedef struct ncell_exchange {
     double *resistance;   // to the surface, in K m^2/W; NULL for a source
     ncell_vector *foot;   // on the surface, in spacings; NULL for a source
     ncell_vector *normal; // outward, and shorter where the surface bends; only with beams
-    int32_t *chunk_start; // the first contact of each chunk of particles, and then the count
+    int32_t *chunk_start; // the first port of each chunk of particles, and then the count
     double *chunk_watts;
     double *light;           // W/m^2 from beams; only if it is lit
-    double beamed;           // for the source of a beam, which has no contacts: its watts
+    double beamed;           // for the source of a beam, which has no ports: its watts
     const ncell_law *laws;   // NULL if no conductivity changes
     const int16_t *material; // of each slot
 } ncell_exchange;
@@ -50,17 +50,17 @@ NCELL_SHARED double ncell_fourth_power(double x) { return x * x * (x * x); }
 void ncell_set_boundary(const nearcell_heat_model *model, int boundary, ncell_exchange *exchange);
 ncell_exchange ncell_source_exchange(const nearcell_heat_model *model, int source);
 
-// Allocates `count` contacts.
-nearcell_status ncell_reserve_contacts(ncell_exchange *exchange, bool on_surface);
+// Allocates `count` ports.
+nearcell_status ncell_reserve_ports(ncell_exchange *exchange, bool on_surface);
 
-// Once the contacts are set.
-nearcell_status ncell_index_contacts(ncell_exchange *exchange, int32_t particle_count);
+// Once the ports are set.
+nearcell_status ncell_index_ports(ncell_exchange *exchange, int32_t particle_count);
 void ncell_free_exchange(ncell_exchange *exchange);
 
-// The first contact with this slot or a later one.
-int32_t ncell_first_contact(const ncell_exchange *exchange, int32_t slot);
+// The first port with this slot or a later one.
+int32_t ncell_first_port(const ncell_exchange *exchange, int32_t slot);
 
-// Sets the fields that ignore time. A pattern of flux or power was set with the contacts.
+// Sets the fields that ignore time. A pattern of flux or power was set with the ports.
 nearcell_status ncell_fix_exchange(ncell_exchange *exchange, const ncell_lattice *lattice,
                                    const ncell_vector *positions, nearcell_error *error);
 
@@ -73,21 +73,20 @@ void ncell_blend_exchange(ncell_exchange *exchange, ncell_blend powers, ncell_bl
 
 // Their laws: intake.h and intake.c
 
-// W/m^2 or W/m^3, inward, when the contact's particle has this temperature.
-double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature);
+// W/m^2 or W/m^3, inward, when the port's particle has this temperature.
+double ncell_intake(const ncell_exchange *exchange, int32_t port, double temperature);
 
-double ncell_surface_temperature(const ncell_exchange *exchange, int32_t contact,
-                                 double temperature);
+double ncell_surface_temperature(const ncell_exchange *exchange, int32_t port, double temperature);
 
 // Adds a chunk's watts, times `scale`, to `flow`, which starts at that chunk. Notes their sum,
 // less the light.
 void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const double *temperatures,
                           double scale, double *flow);
 
-// The W/K by which a boundary's contact takes in less as its particle's potential rises.
-double ncell_contact_slope(const ncell_exchange *exchange, int32_t contact, double temperature);
+// The W/K by which a boundary's port takes in less as its particle's potential rises.
+double ncell_port_slope(const ncell_exchange *exchange, int32_t port, double temperature);
 
-// Adds to each particle's total the most W/K that its contacts can ever have, times `scale`.
+// Adds to each particle's total the most W/K that its ports can ever have, times `scale`.
 void ncell_add_conductances(const ncell_exchange *exchange, double scale, double *totals);
 
 #endif

@@ -1,28 +1,27 @@
-// Applies the laws of boundaries and sources to their contacts.
+// Applies the laws of boundaries and sources to their ports.
 #include "heat/solver/intake.h"
 
-double ncell_intake(const ncell_exchange *exchange, int32_t contact, double temperature) {
-    return ncell_intake_of(exchange, contact, temperature, &(int){});
+double ncell_intake(const ncell_exchange *exchange, int32_t port, double temperature) {
+    return ncell_intake_of(exchange, port, temperature, &(int){});
 }
 
-double ncell_surface_temperature(const ncell_exchange *exchange, int32_t contact,
-                                 double temperature) {
-    return temperature + ncell_skin_of(exchange, contact, temperature, &(int){}).rise;
+double ncell_surface_temperature(const ncell_exchange *exchange, int32_t port, double temperature) {
+    return temperature + ncell_skin_of(exchange, port, temperature, &(int){}).rise;
 }
 
-double ncell_contact_slope(const ncell_exchange *exchange, int32_t contact, double temperature) {
+double ncell_port_slope(const ncell_exchange *exchange, int32_t port, double temperature) {
     const ncell_field *fields = exchange->fields;
-    const ncell_law *law = ncell_law_of(exchange, contact);
-    const double at = ncell_surface_temperature(exchange, contact, temperature);
+    const ncell_law *law = ncell_law_of(exchange, port);
+    const double at = ncell_surface_temperature(exchange, port, temperature);
     // At absolute zero, radiation would seem to hold nothing.
     const double kelvin = ncell_most(at + exchange->to_kelvin, 1e-2);
     const double strength =
-        NCELL_STEFAN_BOLTZMANN * ncell_field_at(&fields[NCELL_EMISSIVITY], contact);
+        NCELL_STEFAN_BOLTZMANN * ncell_field_at(&fields[NCELL_EMISSIVITY], port);
     const double film = exchange->fixed ? INFINITY
-                                        : ncell_field_at(&fields[NCELL_COEFFICIENT], contact) +
+                                        : ncell_field_at(&fields[NCELL_COEFFICIENT], port) +
                                               4 * strength * kelvin * kelvin * kelvin;
     const double conduction = law ? ncell_mean_conduction(law, at, at, &(int){}) : 1;
-    return exchange->measure[contact] / (exchange->resistance[contact] + conduction / film);
+    return exchange->measure[port] / (exchange->resistance[port] + conduction / film);
 }
 
 // With no law of its own, a surface passes on just the light, and most of it has none.
@@ -68,7 +67,7 @@ void ncell_exchange_chunk(const ncell_exchange *exchange, int32_t chunk, const d
 
 void ncell_add_conductances(const ncell_exchange *exchange, double scale, double *totals) {
     const ncell_field *coefficient = &exchange->fields[NCELL_COEFFICIENT];
-    // However strong a surface's law grows, the solid beneath it limits the contact.
+    // However strong a surface's law grows, the solid beneath it limits the port.
     const bool bounded = !exchange->fixed && !exchange->radiates && coefficient->value.ignores_time;
     for (int32_t k = 0; exchange->resistance && k < exchange->count; k++) {
         const double film = bounded ? 1 / ncell_field_at(coefficient, k) : 0;

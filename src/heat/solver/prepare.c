@@ -200,7 +200,7 @@ static nearcell_status make_laws(const nearcell_heat_model *model, nearcell_heat
     return heat->conducts_alike ? NEARCELL_OK : ncell_check_model(&prepared->model, error);
 }
 
-// A beam needs contacts wherever it may land.
+// A beam needs ports wherever it may land.
 static nearcell_status cover_surface(ncell_prepared *prepared, nearcell_error *error) {
     nearcell_heat_model *model = &prepared->model;
     bool beams = false;

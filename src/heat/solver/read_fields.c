@@ -5,7 +5,7 @@
 // counts only in a layer that is one particle thick.
 static constexpr double FAINT = 1e-4;
 
-// The flux at a particle is fitted, by least squares, to the watts in its links and contacts. A
+// The flux at a particle is fitted, by least squares, to the watts in its links and ports. A
 // uniform flux q would send area * (q . direction) through each.
 typedef struct flux_fit {
     const nearcell_heat *heat;
@@ -106,7 +106,7 @@ static ncell_vector flux_at(const nearcell_heat *heat, int32_t slot) {
     ncell_visit_links(&heat->matrix, slot, add_link, &fit);
     for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->boundary_count;
          e++) {
-        for (int32_t k = ncell_first_contact(e, slot); k < e->count && e->slot[k] == slot; k++) {
+        for (int32_t k = ncell_first_port(e, slot); k < e->count && e->slot[k] == slot; k++) {
             const ncell_vector path = ncell_minus(e->foot[k], heat->particles.position[slot]);
             add_path(&fit, path, e->measure[k] / ncell_most(ncell_length(path), NCELL_HAIR),
                      -e->measure[k] * ncell_intake(e, k, heat->now.as[NCELL_DEGREES][slot]));

@@ -28,7 +28,7 @@ double ncell_probe_reading(const nearcell_heat *heat, const ncell_probe *probe) 
         }
         if (tap->boundary >= 0) {
             temperature =
-                ncell_surface_temperature(&exchanges[tap->boundary], tap->contact, temperature);
+                ncell_surface_temperature(&exchanges[tap->boundary], tap->port, temperature);
         }
         sum += tap->weight * temperature;
         low = tap->brackets ? ncell_least(low, temperature) : low;

@@ -59,8 +59,7 @@ static void linearise_chunk(void *context, ncell_rows rows) {
     for (const ncell_exchange *e = heat->exchanges; e < heat->exchanges + heat->boundary_count;
          e++) {
         for (int32_t k = e->chunk_start[rows.chunk]; k < e->chunk_start[rows.chunk + 1]; k++) {
-            anchor[e->slot[k]] +=
-                ncell_contact_slope(e, k, temperature[e->slot[k]]) / heat->link_unit;
+            anchor[e->slot[k]] += ncell_port_slope(e, k, temperature[e->slot[k]]) / heat->link_unit;
         }
     }
     for (int32_t slot = rows.first; s->scale && slot < rows.first + rows.count; slot++) {

@@ -1,4 +1,4 @@
-// Projects contacts along a direction, and drops those in shadow.
+// Projects ports along a direction, and drops those in shadow.
 #include "heat/solver/targets.h"
 #include "base/memory.h"
 
@@ -14,7 +14,7 @@ static int by_place(const void *first, const void *second) {
     const int order = precedes(b, a->line, a->at[0]) - precedes(a, b->line, b->at[0]);
     return order                        ? order
            : a->boundary != b->boundary ? a->boundary - b->boundary
-                                        : a->contact - b->contact;
+                                        : a->port - b->port;
 }
 
 static void visit_about(const ncell_targets *targets, const double at[2], double radius,
@@ -58,7 +58,7 @@ void ncell_visit_targets(const ncell_targets *targets, ncell_vector position, do
     }
 }
 
-// What stands upstream of a contact shades it with its underside.
+// What stands upstream of a port shades it with its underside.
 typedef struct shade {
     const ncell_target *target;
     double reach;
@@ -82,7 +82,7 @@ static nearcell_status keep_lit(ncell_targets *targets) {
     if (!lit) {
         return NEARCELL_OUT_OF_MEMORY;
     }
-    // Every point of a lattice's face is within 0.71 of a contact.
+    // Every point of a lattice's face is within 0.71 of a port.
     const double reach = 0.72 * targets->width;
     for (int64_t k = 0; k < targets->count; k++) {
         const ncell_target *t = &targets->all[k];
@@ -128,7 +128,7 @@ static nearcell_status gather_targets(const ncell_scene *scene, ncell_targets *t
     targets->all = all.items;
     for (int64_t k = 0; status == NEARCELL_OK && k < all.count; k++) {
         const bool own = k >= all.first && k < all.first + targets->count;
-        targets->all[k].contact = own ? targets->all[k].contact : -1;
+        targets->all[k].port = own ? targets->all[k].port : -1;
     }
     targets->count = all.count;
     return status;

@@ -1,4 +1,4 @@
-// The contacts that can be seen from one direction, laid out on the plane across it.
+// The ports that can be seen from one direction, laid out on the plane across it.
 #ifndef NCELL_HEAT_SOLVER_TARGETS_H
 #define NCELL_HEAT_SOLVER_TARGETS_H
 
@@ -8,9 +8,9 @@
 typedef struct ncell_target {
     int64_t line; // at[1], in widths
     double at[2], depth;
-    double tilt[2];            // its normal, on the plane
-    double area;               // as it is seen, in spacings; negative if it faces away
-    int32_t boundary, contact; // the contact is -1 if it is another rank's
+    double tilt[2];         // its normal, on the plane
+    double area;            // as it is seen, in spacings; negative if it faces away
+    int32_t boundary, port; // the port is -1 if it is another rank's
 } ncell_target;
 
 typedef struct ncell_targets {

@@ -215,8 +215,8 @@ static nearcell_status gather(void *context, const ncell_patch *patch, int32_t s
     return g->waiting_count == BATCH ? give_batch(g) : NEARCELL_OK;
 }
 
-static void add_contact(const ncell_scene *scene, int32_t slot, const claim *c,
-                        ncell_exchange *exchange) {
+static void add_port(const ncell_scene *scene, int32_t slot, const claim *c,
+                     ncell_exchange *exchange) {
     // A particle nearer to its wall than this would force a tiny step.
     const double least_depth = 0.2;
     const ncell_particles *p = &scene->particles;
@@ -318,12 +318,12 @@ static nearcell_status connect(gathering *g) {
     ncell_sum_over(model->team, g->lost, model->boundary_count + 1);
     for (int k = 0; k < model->boundary_count; k++) {
         NCELL_TRY(check_selection(g, k));
-        NCELL_TRY(ncell_reserve_contacts(&g->exchanges[k], true));
+        NCELL_TRY(ncell_reserve_ports(&g->exchanges[k], true));
         g->exchanges[k].count = 0;
     }
     for (int32_t slot = 0; g->count && slot < scene->particles.count; slot++) {
         for (int32_t k = g->first[slot]; k >= 0; k = g->claims[k].next) {
-            add_contact(scene, slot, &g->claims[k], &g->exchanges[g->claims[k].boundary]);
+            add_port(scene, slot, &g->claims[k], &g->exchanges[g->claims[k].boundary]);
         }
     }
     for (int k = 0; k <= model->boundary_count; k++) {
