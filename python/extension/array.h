@@ -46,7 +46,7 @@ static inline double real_at(array a, int64_t k) {
 // One idle handle is kept between calls, from any thread, which spares a small search its set-up
 // and a repeated one its page faults: spare.c
 nearcell_status take_search(nearcell_search **search, nearcell_error *error);
-void return_search(nearcell_search *search, int64_t points, int64_t row_width);
+void return_search(nearcell_search *search, int64_t points, int64_t entries);
 
 // Whatever has results of a known size, in the one form that serves both NumPy and XLA:
 // operations.c

@@ -160,7 +160,8 @@ static nearcell_status number_rows(const operation *op) {
 
 static nearcell_status audit(const operation *op, nearcell_search *search) {
     const nearcell_points points = points_of(op->inputs[0]);
-    const nearcell_pair_query query = query_of(op);
+    nearcell_pair_query query = query_of(op);
+    query.threads = (int)op->settings[5];
     const nearcell_padded rows = padded_of(op->inputs + 2);
     nearcell_audit_report r;
     const nearcell_status status =
@@ -201,7 +202,7 @@ static nearcell_status run_entry(const struct entry *entry, const operation *op)
         for (int k = 0; k < MOST_ARRAYS; k++) {
             points = op->inputs[k].shape[0] > points ? op->inputs[k].shape[0] : points;
         }
-        return_search(search, points, op->outputs[0].shape[1]);
+        return_search(search, points, op->outputs[0].shape[0] * op->outputs[0].shape[1]);
     }
     return status;
 }

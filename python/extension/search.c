@@ -9,12 +9,13 @@ static const char index_name[] = "nearcell.index";
 
 typedef struct handle {
     nearcell_search *search;
-    nearcell_list list; // between search_list and copy_list
+    nearcell_list list;      // between search_list and copy_list
+    int64_t points, entries; // the most that it has served
 } handle;
 
 static void destroy_handle(PyObject *capsule) {
     handle *h = PyCapsule_GetPointer(capsule, handle_name);
-    nearcell_search_destroy(h->search);
+    return_search(h->search, h->points, h->entries);
     PyMem_Free(h);
 }
 
@@ -26,7 +27,7 @@ PyObject *create_search(PyObject *, PyObject *) {
         return nullptr;
     }
     call c = {};
-    if (!finish_call(&c, nearcell_search_create(&h->search, &c.error))) {
+    if (!finish_call(&c, take_search(&h->search, &c.error))) {
         Py_CLEAR(capsule);
     }
     return capsule;
@@ -99,6 +100,10 @@ static nearcell_status make_list(question *q, void *context) {
         q->options.memory_limit = nearcell_available_memory() / 9 * 4 + 1;
         status = nearcell_search_list(h->search, &q->points, &q->options, &h->list, error);
     }
+    const int64_t points = q->points.count + (q->options.targets ? q->options.targets->count : 0);
+    const int64_t entries = h->list.entry_count * (h->list.has_shifts ? 4 : 1);
+    h->points = points > h->points ? points : h->points;
+    h->entries = entries > h->entries ? entries : h->entries;
     return status;
 }
 

@@ -13,7 +13,7 @@ nearcell_status take_search(nearcell_search **search, nearcell_error *error) {
     return *search ? NEARCELL_OK : nearcell_search_create(search, error);
 }
 
-void return_search(nearcell_search *search, int64_t points, int64_t row_width) {
-    const double bytes = (double)points * (64 + 4 * (double)row_width);
+void return_search(nearcell_search *search, int64_t points, int64_t entries) {
+    const double bytes = 64 * (double)points + 4 * (double)entries;
     nearcell_search_destroy(bytes <= MOST_BYTES ? atomic_exchange(&spare, search) : search);
 }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import as_points, integer, plain
+from ._checks import as_points, integer, plain, thread_count
 from ._fixed import Dims
 from ._numpy_layer import layer as _layer
 from ._search import count
@@ -52,6 +52,7 @@ def audit(
     cell_size: float | None = None,
     dims: Dims | None = None,
     include_coincident: bool = False,
+    threads: int | None = None,
 ) -> Audit:
     """Holds padded rows against the exact answer, {j : 0 < distance <= r}.
 
@@ -61,16 +62,16 @@ def audit(
         Bcap, origin, cell_size, dims: the grid, as for `gather_pairs_within_radius`. By default its
             cells are `r` wide, and start at the points' lowest corner.
         include_coincident: points at one position are neighbours too, as for `radius`.
+        threads: the most to use; by default, OpenMP's setting.
     """
     array = as_points(points)
     if (mask is not None) if ids is None else (k_max is not None):
         raise TypeError("give ids, with or without a mask, or else k_max")
     if ids is None:
-        needed = int(count(array, r, exclude_coincident=not include_coincident).max(initial=1))
+        options: dict[str, Any] = {"exclude_coincident": not include_coincident, "threads": threads}
+        needed = int(count(array, r, **options).max(initial=1))
         width = needed if k_max is None else min(integer(k_max, "k_max", 1), needed)
-        ids, mask, _ = _layer.padded_radius(
-            array, r, width, exclude_coincident=not include_coincident
-        )
+        ids, mask, _ = _layer.padded_radius(array, r, width, **options)
     if origin is None:
         origin = array.min(axis=0) if len(array) else 0
     numbers, settings = _layer._pair_query(
@@ -80,6 +81,6 @@ def audit(
         "audit",
         [array, numbers, *_rows(ids, mask, len(array))],
         [((), np.float64), ((), np.bool_), ((10,), np.int64)],
-        [*settings, bool(include_coincident)],
+        [*settings, bool(include_coincident), thread_count(threads)],
     )
     return Audit(float(recall), bool(overflow), *counts.tolist())

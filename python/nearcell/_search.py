@@ -19,18 +19,6 @@ from ._question import THREADS, Question, Rule, Sort, settings
 
 Maybe = ArrayLike | None
 
-# A handle keeps its memory, so only one that has served a small search is kept for the next.
-_SMALL = 1 << 22
-_idle: list["_core.SearchHandle"] = []
-
-
-def _take(idle: list["_core.SearchHandle"]) -> "_core.SearchHandle":
-    """A handle serves one call at a time. With no lock, a fork cannot leave one held."""
-    try:
-        return idle.pop()
-    except IndexError:
-        return _core.create_search()
-
 
 def _search(
     handle: "_core.SearchHandle",
@@ -56,12 +44,7 @@ def _search(
 def search_once(
     question: Question, chosen: tuple[int, ...], index: "_core.IndexHandle | None" = None
 ) -> NeighborList:
-    handle = _take(_idle)
-    result = _search(handle, question, chosen, new_integers, index)
-    points = len(result.offsets) + (len(question.points) if index is None else 0)
-    if len(result.indices) + 8 * points < _SMALL and not _idle:
-        _idle.append(handle)
-    return result
+    return _search(_core.create_search(), question, chosen, new_integers, index)
 
 
 def count_once(
@@ -193,7 +176,10 @@ class Search:
         if type(points) is not np.ndarray and (gpu := gpu_of(points)):
             return GpuList(gpu, gpu._question(points, rule=self._rule, **geometry), self._settings)
         question = _layer._question(points, rule=self._rule, **geometry)
-        handle = _take(self._idle)
+        try:  # A handle serves one call at a time. With no lock, a fork cannot leave one held.
+            handle = self._idle.pop()
+        except IndexError:
+            handle = _core.create_search()
         result = _search(handle, question, self._settings, self._lender.integers)
         self._idle.append(handle)
         return result

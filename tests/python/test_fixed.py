@@ -183,7 +183,9 @@ def test_the_audit_of_any_rows(points, r, seed, include_coincident):
     rows = brute.rows(points, r, exclude_coincident=not include_coincident)
     exact = {(i, j) for i, row in enumerate(rows) for j in row}
     d = brute.distances(points)[np.triu_indices(count, 1)]
-    report = nearcell.audit(points, r, ids, mask, include_coincident=include_coincident)
+    report = nearcell.audit(
+        points, r, ids, mask, include_coincident=include_coincident, threads=1 + seed % 3
+    )
     assert report.recall == pytest.approx(len(exact & listed) / len(exact) if exact else 1)
     assert (report.false_positives, report.duplicates) == (
         len(listed - exact),
