@@ -13,6 +13,8 @@ typedef struct input {
     size_t size;
 } input;
 
+constexpr int SMALL_FILE = 4096;
+
 static nearcell_error error;
 
 static void require(bool condition, const char *what) {
@@ -163,28 +165,62 @@ static void fuzz_checkpoint(input in) {
     ncell_free_checkpoint(&checkpoint);
 }
 
-static void copy(const char *from, const char *to) {
-    uint8_t bytes[4096];
-    FILE *file = fopen(from, "rb");
+static input load(const char *path, uint8_t bytes[SMALL_FILE]) {
+    FILE *file = fopen(path, "rb");
     require(file, "the stopped run is there");
-    save(to, (input){bytes, fread(bytes, 1, sizeof bytes, file)});
+    const input in = {bytes, fread(bytes, 1, SMALL_FILE - 1, file)};
     fclose(file);
+    return in;
+}
+
+static void copy(const char *from, const char *to) {
+    save(to, load(from, (uint8_t[SMALL_FILE]){}));
 }
 
 static bool count_down(void *reports, double) { return --*(int *)reports > 0; }
 
-// A checkpoint's contents, as far as a run takes them in a few steps.
-static void fuzz_resume(input in) {
-    copy("stopped/probes.csv", "probes.csv");
-    copy("stopped/energy.csv", "energy.csv");
+// As far as a run gets in a few steps.
+static void resume(input checkpoint) {
     copy("stopped/frames.pvd", "frames.pvd");
     copy("stopped/frame_0000.vtp", "frame_0000.vtp");
-    save_checkpoint("checkpoint.nearcell", in);
+    save_checkpoint("checkpoint.nearcell", checkpoint);
     nearcell_heat *heat = create_solver();
     const nearcell_progress progress = {count_down, &(int){3}};
     stopped.start = NEARCELL_RESUME;
     accepted(nearcell_case_run(&stopped, heat, ".", &progress, &error));
     nearcell_heat_destroy(heat);
+}
+
+static void fuzz_resume(input in) {
+    copy("stopped/probes.csv", "probes.csv");
+    copy("stopped/energy.csv", "energy.csv");
+    resume(in);
+}
+
+// Saves a table, and puts its size and checksum in the checkpoint, where the stopped run's are.
+static void replace_table(const char *from, const char *to, input table, uint8_t *checkpoint) {
+    const input old = load(from, (uint8_t[SMALL_FILE]){});
+    uint8_t *at = checkpoint;
+    uint8_t checksum[8];
+    store_word(checksum, crc32_z(0, old.bytes, old.size));
+    for (; memcmp(at + 8, checksum, 8) != 0; at++) {
+        require(at < checkpoint + SMALL_FILE - 16, "the checkpoint has the table's checksum");
+    }
+    store_word(at, table.size);
+    store_word(at + 8, crc32_z(0, table.bytes, table.size));
+    save(to, table);
+}
+
+// The two tables that a resumed run reads back. The last byte is where the second starts.
+static void fuzz_results(input in) {
+    const size_t choice = (size_t)take_choice(&in);
+    const size_t cut = choice < in.size ? choice : in.size;
+    uint8_t bytes[SMALL_FILE] = {};
+    const input checkpoint = load("stopped/checkpoint.nearcell", bytes);
+    replace_table("stopped/energy.csv", "energy.csv", (input){in.bytes + cut, in.size - cut},
+                  bytes);
+    replace_table("stopped/probes.csv", "probes.csv", (input){in.bytes, cut}, bytes);
+    resume((input){bytes, checkpoint.size + 1});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -194,7 +230,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     } readers[] = {{"points", fuzz_points}, {"padded", fuzz_padded},
                    {"stl", fuzz_stl},       {"case", fuzz_case},
                    {"cloud", fuzz_cloud},   {"checkpoint", fuzz_checkpoint},
-                   {"resume", fuzz_resume}};
+                   {"resume", fuzz_resume}, {"results", fuzz_results}};
     const char *name = getenv("FUZZ_READER");
     *error.message = 0;
     for (size_t k = 0; name && k < sizeof readers / sizeof *readers; k++) {

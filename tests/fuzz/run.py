@@ -16,6 +16,7 @@ import samples
 ROOT = Path(__file__).resolve().parents[2]
 STOPPED = ROOT / "tests/heat/checkpoint-v1"
 CHECKPOINT = (STOPPED / "out/checkpoint.nearcell").read_bytes()
+PROBES, ENERGY = ((STOPPED / f"out/{name}.csv").read_bytes() for name in ("probes", "energy"))
 CLOUD = b"""\
 materials: {wax: {density: 1, specific_heat: 1, conductivity: [[0, 1], [50, 2]]}}
 bodies: [{points: {file: a.txt, scale: 2}, material: wax, temperature: 20}]
@@ -36,6 +37,7 @@ CORPORA = {
     "case": ("case", [*CASES, CLOUD]),
     "checkpoint": ("checkpoint", [CHECKPOINT]),
     "resume": ("resume", [CHECKPOINT]),
+    "results": ("results", [PROBES + ENERGY + bytes([len(PROBES)])]),
 }
 
 
@@ -59,7 +61,8 @@ def fuzz(build, name, seconds):
     corpus = build / "corpus" / name
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds):
-        (corpus / f"seed-{number}").write_bytes(seed + (b"" if reader == "case" else b"\0"))
+        choice = b"" if reader in ("case", "results") else b"\0"
+        (corpus / f"seed-{number}").write_bytes(seed + choice)
     command = [build / "fuzz_readers", corpus, f"-max_total_time={seconds}", "-dict=words"]
     command += ["-timeout=10", "-malloc_limit_mb=64", f"-artifact_prefix={build}/{name}-"]
     with tempfile.TemporaryDirectory() as folder:
