@@ -65,6 +65,22 @@ static nearcell_status add_second_set(nearcell_search *search, const ncell_set *
     return NEARCELL_OK;
 }
 
+// With one set, a crowded cell's own pairs pay for its scan. Two sets may be crowded and yet just
+// out of reach, and then only a tree takes time in proportion to the pairs.
+static bool is_crowded(const nearcell_search *search) {
+    constexpr int STRIDE = 512;          // between the queries that are sampled
+    constexpr int MOST_CANDIDATES = 512; // for each point of either set
+    const ncell_index *index = &search->index;
+    ncell_strip strip = ncell_strip_before(index, 0);
+    int64_t scanned = 0;
+    for (int64_t slot = 0; slot + STRIDE <= search->slots; slot += STRIDE) {
+        ncell_strip_advance(&strip, index, slot, slot + 1);
+        const int64_t twins = ncell_end_of_twins(index, &search->rule, slot, slot + STRIDE);
+        scanned += strip.candidates * (twins ? (STRIDE - 1) / (twins - slot) : STRIDE);
+    }
+    return scanned > MOST_CANDIDATES * index->count;
+}
+
 static nearcell_status build_queries(nearcell_search *search, const nearcell_index *index,
                                      const ncell_set *queries, nearcell_error *error) {
     const nearcell_options *o = &search->options;
@@ -109,7 +125,9 @@ nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *point
                                    .radius = search->rule.radius,
                                    .with_positions = with_positions,
                                    .threads = o->threads};
-    NCELL_TRY(ncell_start_targets(&search->targets, &targets, o, &request.bounds, error));
+    ncell_bounds bounds;
+    NCELL_TRY(ncell_start_targets(&search->targets, &targets, o, &bounds, error));
+    request.bounds = bounds;
     const ncell_system *system = search->targets.systems.items;
     const bool one_radius =
         !o->nearest && !o->labels.radii && !o->cutoffs && search->targets.systems.count == 1;
@@ -121,8 +139,12 @@ nearcell_status ncell_plan(nearcell_search *search, const nearcell_points *point
                           !(request.radius + request.blur < ncell_lone_image_reach(&system->box));
     }
     if (!search->by_tree) {
-        return ncell_explain(build_columns(search, &request), points->count, error);
+        NCELL_TRY(ncell_explain(build_columns(search, &request), points->count, error));
+        search->by_tree = o->targets && is_crowded(search);
     }
-    NCELL_TRY(ncell_build_targets(&search->targets, &targets, &request.bounds, o, error));
+    if (!search->by_tree) {
+        return NEARCELL_OK;
+    }
+    NCELL_TRY(ncell_build_targets(&search->targets, &targets, &bounds, o, error));
     return build_queries(search, &search->targets, o->targets ? &own : nullptr, error);
 }

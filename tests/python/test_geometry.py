@@ -354,3 +354,22 @@ def test_the_distances_of_knn_have_gradients(box):
 def test_bad_geometry_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         nearcell.radius([[0, 0], [0.5, 0], [0, 0.5]], **{"r": 1} | arguments)
+
+
+@pytest.mark.parametrize("exclude_coincident", [False, True])
+@pytest.mark.parametrize("scene", ["barely in reach", "copies"])
+def test_two_crowded_sets(scene, exclude_coincident):
+    random = np.random.default_rng(3)
+    points, queries = 0.1 * random.random((2, 1800, 3))
+    if scene == "copies":
+        points[:900], queries[:1700] = 0, 0
+        queries[1700:] += 0.55
+    else:
+        queries[:, 1] += 1.06
+    squares = (points - queries[:, None]) ** 2
+    distances = np.sqrt((squares[..., 0] + squares[..., 1]) + squares[..., 2])
+    near = (distances <= 1) & ((distances > 0) | (not exclude_coincident))
+    found = nearcell.radius(
+        points, 1.0, queries=queries, sort="index", exclude_coincident=exclude_coincident
+    )
+    np.testing.assert_array_equal(found.pairs(), np.nonzero(near))

@@ -25,7 +25,7 @@ void ncell_forage_start(ncell_forage *f, int64_t begin, int64_t end) {
     f->node = ncell_first_node_at(f->question->queries, begin);
     f->family_end = f->pending = f->doubts = 0;
     f->remote = false;
-    f->guess = -1;
+    f->guess = f->uneven_system = -1;
 }
 
 static void enter_system(ncell_forage *f, int32_t number) {
@@ -64,17 +64,18 @@ static void gather_cutoffs(ncell_forage *f, int32_t first, uint64_t bits) {
     f->longest_cutoff = longest;
 }
 
-// Among few points in the open, selecting from them all costs less than guessing at a radius.
-// Returns one that takes them all in from anywhere in a node, or 0.
+// Among few points and queries in the open, selecting from them all costs less than guessing at a
+// radius. Returns one that takes them all in from anywhere in a node, or 0.
 static double radius_of_few(const ncell_walk *walk, const ncell_node *node) {
     const ncell_question *q = walk->forage.question;
     const int32_t *roots = q->targets->roots + node->system;
     if (!q->nearest || q->nearest > walk->kernels->most_selected || roots[0] == roots[1] ||
-        q->systems->items[node->system].box.periods) {
+        q->systems->items[node->system].box.periods || node->system == walk->forage.uneven_system) {
         return 0;
     }
     const ncell_node *root = &q->targets->nodes[roots[0]];
-    if (root->count > FEW_POINTS || root->count <= q->nearest) {
+    const int32_t queries = q->queries->nodes[q->queries->roots[node->system]].count;
+    if (root->count > FEW_POINTS || root->count <= q->nearest || queries > 3 * FEW_POINTS) {
         return 0;
     }
     double square = 0;

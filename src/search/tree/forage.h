@@ -39,8 +39,9 @@ typedef struct ncell_forage {
     const ncell_question *question;
     int64_t next, end; // slots that are in no group yet
     int32_t node;
-    int64_t family_end; // the slots before it take their candidates from those already staged
-    bool whole;         // those are all the points of their system
+    int64_t family_end;    // the slots before it take their candidates from those already staged
+    bool whole;            // those are all the points of their system
+    int32_t uneven_system; // the last for which that has failed, or -1
     int pending;
     ncell_group groups[NCELL_BLOCK]; // a stack
     int doubts;                      // groups on end in which selection has left most rows in doubt

@@ -98,8 +98,7 @@ nearcell_status ncell_find_radius(ncell_walk *walk, ncell_group *group, bool *li
         NCELL_TRY(share(walk, group, row, &shared));
         if (shared) {
             *listed = group->sure = f->candidate_count <= MOST_CANDIDATES;
-            if (!group->sure)
-                ncell_set_aside(f, group, (1U << group->count / 2) - 1);
+            ncell_set_aside(f, group, group->sure ? 0 : (1U << group->count / 2) - 1);
             return group->sure ? NEARCELL_OK : ncell_find_radius(walk, group, listed);
         }
     }
@@ -220,6 +219,14 @@ static bool is_worth_selecting(ncell_walk *walk, const ncell_group *group, int32
     return group->sure || f->doubts < PATIENCE || f->doubts % 16 == 0;
 }
 
+// A whole system is too coarse a frame for points that are far closer than it is wide.
+static void take_up_guessing(ncell_forage *f, ncell_group *group) {
+    f->uneven_system = group->system;
+    f->family_end = 0;
+    f->whole = group->sure = group->careful = false;
+    group->radius = -1;
+}
+
 bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t candidates) {
     if (!is_worth_selecting(walk, group, candidates)) {
         return false;
@@ -239,6 +246,7 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
     retry too_few = {};
     float squares = 0;
     int kept = 0;
+    int blurred = 0;
     for (int row = 0; row < group->count; row++) {
         const float limit = -c->norm[first + row];
         const float last = square_of(&s, own + k - 1, row);
@@ -260,8 +268,9 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
             }
         } else {
             doubtful.slots[doubtful.count++] = group->slots[row];
+            blurred += 2 * c->band * (float)(k * k + 2) > last;
             f->enough[group->slots[row] % NCELL_BLOCK] =
-                fmin(radius, sqrt(last + c->band) / f->lens.scale);
+                fmin(radius, sqrt((double)last + c->band) / f->lens.scale);
         }
     }
     walk->block.count = kept;
@@ -271,6 +280,9 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
     const int dim = walk->rule->points.dim;
     learn(walk, group, limit > 0 ? k * (dim > 1 ? ratio : 1) * (dim == 2 ? 1 : sqrt(ratio)) : 0);
     try_again(walk, group, &too_few);
+    if (f->whole && 4 * blurred > group->count) {
+        take_up_guessing(f, &doubtful);
+    }
     if (doubtful.count) {
         f->groups[f->pending++] = doubtful;
     }

@@ -68,8 +68,9 @@ NCELL_SPECIALISE void sort_hand(wide_int keys[HAND]) {
 NCELL_SPECIALISE void merge_hand(wide_int *least, int levels, const wide_int hand[HAND]) {
     UNROLL
     for (int k = 0; k < HAND; k++) {
-        if (k < levels)
+        if (k < levels) {
             least[levels - 1 - k] = int_min(least[levels - 1 - k], hand[k]);
+        }
     }
     UNROLL
     for (int bit = 4; bit >= 0; bit--) {
