@@ -35,8 +35,8 @@ nearcell_objects(nearcell_common
   search/visit.c search/walk.c
   search/columns/frame.c search/columns/ghosts.c search/columns/index.c search/columns/islands.c
   search/columns/strip.c search/columns/twins.c
-  search/tree/forage.c search/tree/guess.c search/tree/leaves.c search/tree/lens.c
-  search/tree/nearest.c search/tree/tree.c
+  search/tree/borrow.c search/tree/forage.c search/tree/guess.c search/tree/leaves.c
+  search/tree/lens.c search/tree/nearest.c search/tree/tree.c
   heat/geometry/bends.c heat/geometry/crossing.c heat/geometry/facets.c heat/geometry/joints.c
   heat/geometry/mesh_patches.c heat/geometry/patches.c heat/geometry/repeat.c heat/geometry/seal.c
   heat/geometry/shape.c heat/geometry/shells.c heat/geometry/slivers.c heat/geometry/solid.c

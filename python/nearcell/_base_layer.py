@@ -12,6 +12,8 @@ from ._question import Arrays, Question, Rule, Sort, settings
 Array = TypeVar("Array")
 Shape = tuple[tuple[int, ...], type]
 
+_UNLIMITED = np.array([np.inf])
+
 
 def padded_shapes(rows: int, width: int) -> list[Shape]:
     """Of the ids, the mask and the flag for overflow."""
@@ -117,7 +119,8 @@ class Layer(Arrays, Generic[Array]):
         arguments are as for `nearcell.radius`.
         """
         question = Question(self, points, queries)
-        question.place(box, periodic, batch, query_batch)
+        if not (box is periodic is batch is query_batch is None):
+            question.place(box, periodic, batch, query_batch)
         return self._nearest(question, k, max_radius, shifts, strict, threads)
 
     def _nearest(
@@ -133,7 +136,7 @@ class Layer(Arrays, Generic[Array]):
         if max_radius is None or (
             isinstance(max_radius, float | np.floating) and max_radius == np.inf
         ):
-            question.radius = np.array([np.inf])
+            question.radius = _UNLIMITED
         else:
             question.limit(max_radius, "max_radius")
         (rows, dim), k = question.rows.shape, integer(k, "k", 1)

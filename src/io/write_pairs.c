@@ -150,9 +150,11 @@ static void write_npy(ncell_output *output, const void *context) {
         const nearcell_row row = next_row(list, point);
         for (int64_t first = 0; first < row.count; first += most) {
             records r = {output->at, size, first, ncell_min(most, row.count - first)};
-            // A size that is known lets the compiler vectorise.
-            size == 8 ? put_pairs(r, 8, point, row.indices)
-                      : put_pairs(r, size, point, row.indices);
+            if (size == 8) { // which the compiler can vectorise
+                put_pairs(r, 8, point, row.indices);
+            } else {
+                put_pairs(r, size, point, row.indices);
+            }
             r.at += 8;
             put_field(&r, row.shifts, shift_count(list));
             put_field(&r, row.distances, real * list->has_distances);

@@ -11,9 +11,9 @@
 
 enum {
     MOST_CANDIDATES = 1 << 24,
-    FEW_POINTS = 128,
-    FAMILY = 400, // the most queries
-    CROWD = 1536, // points in reach of a group, above which it may pay to split it
+    FEW_POINTS = 128, // in a system
+    FAMILY = 400,     // the most queries
+    CROWD = 1536,     // points in reach of a group, above which it may pay to split it
 };
 
 // A family's radius over the guess at the nearest. Queries on an edge of a cloud need about this.

@@ -139,6 +139,14 @@ bool ncell_set_aside(ncell_forage *forage, ncell_group *group, uint32_t later);
 
 // Guessing at the radius of the nearest: guess.c
 
+constexpr int NCELL_MOST_TO_SELECT_FROM = 1024;
+constexpr int NCELL_FEWEST_TO_SELECT_FOR = 3;
+
+// A little over k, so that few rows fall short.
+static inline double ncell_wanted_entries(const ncell_question *q) {
+    return q->nearest + 2.2 * sqrt(q->nearest) + 1;
+}
+
 // The most entries that a row may have, if its radius is a guess.
 static inline int32_t ncell_most_entries(const ncell_question *q) {
     return (int32_t)ncell_min(4 * (int64_t)q->nearest + 24, INT32_MAX);
@@ -154,7 +162,8 @@ static inline double ncell_capped(const ncell_question *q, double radius) {
 double ncell_rescaled(const struct ncell_walk *walk, double radius, double ratio);
 
 // Sets the group's radius by a descent for one query. After many tries, or far from the points,
-// that goes on alone or with those that share its answer, and may have its candidates listed.
+// that goes on alone or with those that share its answer, and may have its candidates listed:
+// borrow.c
 nearcell_status ncell_find_radius(struct ncell_walk *walk, ncell_group *group, bool *listed);
 
 // Makes the block of a staged group by selection, if that is worth trying. Returns whether it is.

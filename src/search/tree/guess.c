@@ -4,112 +4,12 @@
 #include "base/status.h"
 #include "search/walk.h"
 
-// A little over k, so that few rows fall short.
-static double wanted_entries(const ncell_question *q) {
-    return q->nearest + 2.2 * sqrt(q->nearest) + 1;
-}
-
 // Beside a slab, only the radius's excess over the gap counts.
 double ncell_rescaled(const ncell_walk *walk, double radius, double ratio) {
     const ncell_forage *f = &walk->forage;
     const double gap = radius > f->gap ? f->gap : 0;
     return ncell_capped(f->question,
                         gap + (radius - gap) * pow(ratio, 1.0 / walk->rule->points.dim));
-}
-
-constexpr int MOST_CANDIDATES = 1024; // of a selection
-constexpr int FEWEST_ROWS = 3;
-
-// The least and the greatest squared distance from a query to the points that are listed.
-static void span_of_listed(const ncell_forage *f, int32_t query, double span[2]) {
-    double *const *from = f->question->queries->at;
-    double *const *to = f->question->targets->at;
-    double least = INFINITY;
-    double greatest = 0;
-    for (int64_t k = 0; k < f->visit_count; k++) {
-        double square = 0;
-        NCELL_EACH_AXIS
-        for (int axis = 0; axis < 3; axis++) {
-            const double step = to[axis][f->visits[k].first] - from[axis][query];
-            square += step * step;
-        }
-        least = square < least ? square : least;
-        greatest = square > greatest ? square : greatest;
-    }
-    span[0] = least;
-    span[1] = greatest;
-}
-
-// Far from the points, nearby queries have much the same nearest. The farthest of one query's
-// bounds each of the others', and closely if they lie about as deep from both. Returns a bit for
-// each query of which that is not so.
-static uint32_t borrow_nearest(ncell_walk *walk, const ncell_group *group, int lender) {
-    constexpr double DEEPEST = 2.5;
-    ncell_forage *f = &walk->forage;
-    double own[2];
-    span_of_listed(f, group->slots[lender], own);
-    uint32_t strangers = 0;
-    for (int k = 0; k < group->count; k++) {
-        double span[2];
-        span_of_listed(f, group->slots[k], span);
-        f->enough[group->slots[k] % NCELL_BLOCK] = fmin(
-            sqrt(span[1]) * (1 + ncell_slack(walk->rule->points.precision)), f->question->radius);
-        const bool alike = span[1] - span[0] <= DEEPEST * (own[1] - own[0]) &&
-                           span[1] < 4 * own[1] && span[1] > own[1] / 4;
-        strangers |= (uint32_t)!alike << k;
-    }
-    return strangers;
-}
-
-// Keeps the queries that can borrow from the listed points, if they are enough, and lists their
-// leaves. Returns whether it has.
-static nearcell_status share(ncell_walk *walk, ncell_group *group, int lender, bool *shared) {
-    ncell_forage *f = &walk->forage;
-    const uint32_t strangers = borrow_nearest(walk, group, lender);
-    *shared = group->count - __builtin_popcount(strangers) >= FEWEST_ROWS;
-    if (!*shared) {
-        return NEARCELL_OK;
-    }
-    ncell_set_aside(f, group, strangers);
-    group->sure = true;
-    ncell_frame_group(f, group);
-    group->radius = f->radius;
-    return ncell_list_reached_leaves(f, walk->kernels, group, MOST_CANDIDATES,
-                                     walk->rule->points.precision);
-}
-
-nearcell_status ncell_find_radius(ncell_walk *walk, ncell_group *group, bool *listed) {
-    constexpr int32_t FEWEST_LENT = 8;
-    ncell_forage *f = &walk->forage;
-    const ncell_question *q = f->question;
-    const bool sharing = f->remote && group->count >= FEWEST_ROWS &&
-                         group->tries < NCELL_MOST_TRIES &&
-                         q->nearest <= walk->kernels->most_selected;
-    const int32_t nearest = sharing && q->nearest < FEWEST_LENT ? FEWEST_LENT : q->nearest;
-    const int row = sharing ? group->count / 2 : 0;
-    const int32_t slot = group->slots[row];
-    ncell_frame_group(f, &(ncell_group){1, {slot}, group->system});
-    double radius = 0;
-    NCELL_TRY(ncell_radius_of_nearest(f, walk->kernels, nearest, walk->rule->points.precision,
-                                      &radius, listed));
-    f->guess = ncell_rescaled(walk, radius, wanted_entries(q) / nearest);
-    if (sharing && f->remote && f->visit_count > nearest - (q->queries != q->targets)) {
-        bool shared = false;
-        NCELL_TRY(share(walk, group, row, &shared));
-        if (shared) {
-            *listed = group->sure = f->candidate_count <= MOST_CANDIDATES;
-            ncell_set_aside(f, group, group->sure ? 0 : (1U << group->count / 2) - 1);
-            return group->sure ? NEARCELL_OK : ncell_find_radius(walk, group, listed);
-        }
-    }
-    if (group->tries >= NCELL_MOST_TRIES || f->remote) {
-        ncell_set_aside(f, group, (uint32_t)((UINT64_C(1) << group->count) - 1) & ~(1U << row));
-    }
-    group->sure = group->count == 1;
-    group->radius = group->sure ? radius : f->guess;
-    f->enough[slot % NCELL_BLOCK] = f->radius = radius;
-    *listed &= group->sure;
-    return NEARCELL_OK;
 }
 
 // The rows that had too few, or too many, and the entries that they had in all.
@@ -121,7 +21,8 @@ typedef struct retry {
 static void try_again(ncell_walk *walk, const ncell_group *group, retry *r) {
     ncell_forage *f = &walk->forage;
     if (r->group.count) {
-        const double ratio = wanted_entries(f->question) / (r->entries / r->group.count + 0.25);
+        const double ratio =
+            ncell_wanted_entries(f->question) / (r->entries / r->group.count + 0.25);
         r->group.system = group->system;
         r->group.sure = r->group.careful = false;
         r->group.tries = group->tries + 1;
@@ -147,7 +48,7 @@ static int32_t most_nearest(const ncell_forage *f, int32_t system) {
 static void learn(ncell_walk *walk, const ncell_group *group, double entries) {
     ncell_forage *f = &walk->forage;
     if (!group->sure && (!group->tries || group->count > NCELL_BLOCK / 4)) {
-        const double ratio = wanted_entries(f->question) / (entries + 0.25);
+        const double ratio = ncell_wanted_entries(f->question) / (entries + 0.25);
         f->guess = ncell_rescaled(walk, group->radius, sqrt(ratio));
     }
 }
@@ -210,9 +111,9 @@ static bool is_worth_selecting(ncell_walk *walk, const ncell_group *group, int32
     constexpr int PATIENCE = 3;
     ncell_forage *f = &walk->forage;
     const int32_t k = f->question->nearest;
-    if (k > walk->kernels->most_selected || (group->count < FEWEST_ROWS && !f->whole) ||
-        group->careful || f->gap > 0 || candidates > MOST_CANDIDATES ||
-        most_nearest(f, group->system) < k) {
+    if (k > walk->kernels->most_selected ||
+        (group->count < NCELL_FEWEST_TO_SELECT_FOR && !f->whole) || group->careful || f->gap > 0 ||
+        candidates > NCELL_MOST_TO_SELECT_FROM || most_nearest(f, group->system) < k) {
         return false;
     }
     f->doubts += f->doubts >= PATIENCE;
@@ -277,7 +178,7 @@ bool ncell_select_nearest(ncell_walk *walk, const ncell_group *group, int32_t ca
     f->doubts = 2 * doubtful.count > group->count ? f->doubts + 1 : 0;
     const float limit = -c->norm[first];
     const double ratio = (double)limit * group->count / (squares + 0x1p-10 * limit);
-    const int dim = walk->rule->points.dim;
+    const int dim = walk->rule->points.dim; // the ratio is raised to half of it
     learn(walk, group, limit > 0 ? k * (dim > 1 ? ratio : 1) * (dim == 2 ? 1 : sqrt(ratio)) : 0);
     try_again(walk, group, &too_few);
     if (f->whole && 4 * blurred > group->count) {
