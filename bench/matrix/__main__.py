@@ -31,6 +31,7 @@ parser = argparse.ArgumentParser(prog="matrix", description=__doc__)
 parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND")
 parser.add_argument("--rows", default="", metavar="PATTERN", help="by name or group")
 parser.add_argument("--columns", default="", metavar="PATTERN")
+parser.add_argument("--rounds", type=int, default=3)
 asked = parser.parse_args()
 columns = {name: column for name, column in COLUMNS.items() if re.search(asked.columns, name)}
 
@@ -42,5 +43,7 @@ for group in GROUPS:
             for ordered in {ordered for _, ordered in columns.values()}:
                 interfaces = {interface for interface, its in columns.values() if its == ordered}
                 with tempfile.TemporaryDirectory() as folder:
-                    cells[ordered] = race(problem, ordered, interfaces, asked.peer, Path(folder))
+                    cells[ordered] = race(
+                        problem, ordered, interfaces, asked.peer, Path(folder), asked.rounds
+                    )
             row(name, *(text_of(cells[its].get(interface)) for interface, its in columns.values()))

@@ -20,7 +20,6 @@ from .entrants import Call
 from .problem import Array, Problem
 from .programs import Runner
 
-ROUNDS = 3
 SECONDS_A_ROUND = 0.1
 HOPELESS = 3  # a peer that takes this many times the best on a first try runs no more
 SLOW = 0.02  # seconds. A first try that takes longer needs no warming up
@@ -148,7 +147,7 @@ def line_up(
 
 
 def race(
-    p: Problem, ordered: bool, interfaces: set[str], outside: list[str], folder: Path
+    p: Problem, ordered: bool, interfaces: set[str], outside: list[str], folder: Path, rounds: int
 ) -> dict[str, Cell]:
     """The contestants take turns, so that a noisy spell hits them all."""
     lanes = line_up(arranged(p, ordered), ordered, interfaces, outside, folder)
@@ -157,7 +156,7 @@ def race(
         # Peers round differently at the radius, but by no more than this.
         if abs(c.entries - everyone[0].entries) > 1e-3 * c.entries:
             raise RuntimeError(f"{c.name} found {c.entries} entries, not {everyone[0].entries}")
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for c in everyone:
             pace = c.median if c.seconds else c.first
             c.seconds += c.run(int(np.clip(SECONDS_A_ROUND / pace, 1, 2000)))[1]
