@@ -119,8 +119,7 @@ class Layer(Arrays, Generic[Array]):
         arguments are as for `nearcell.radius`.
         """
         question = Question(self, points, queries)
-        if not (box is periodic is batch is query_batch is None):
-            question.place(box, periodic, batch, query_batch)
+        question.place(box, periodic, batch, query_batch)
         return self._nearest(question, k, max_radius, shifts, strict, threads)
 
     def _nearest(

@@ -8,8 +8,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-def distances(points):
-    squares = (points[None] - points[:, None]) ** 2
+def distances(points, queries=None):
+    squares = (points - (points if queries is None else queries)[:, None]) ** 2
     return np.sqrt(sum(squares[..., axis] for axis in range(points.shape[1])))
 
 

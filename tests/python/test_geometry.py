@@ -6,7 +6,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import brute  # noqa: F401  (its profile)
+import brute
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -366,8 +366,7 @@ def test_two_crowded_sets(scene, exclude_coincident):
         queries[1700:] += 0.55
     else:
         queries[:, 1] += 1.06
-    squares = (points - queries[:, None]) ** 2
-    distances = np.sqrt((squares[..., 0] + squares[..., 1]) + squares[..., 2])
+    distances = brute.distances(points, queries)
     near = (distances <= 1) & ((distances > 0) | (not exclude_coincident))
     found = nearcell.radius(
         points, 1.0, queries=queries, sort="index", exclude_coincident=exclude_coincident

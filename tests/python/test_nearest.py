@@ -1,5 +1,6 @@
 """The ways to the nearest that depend on where the queries lie, against a brute force."""
 
+import brute
 import numpy as np
 import pytest
 
@@ -40,8 +41,7 @@ SCENES = {
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_nearest_of_queries(scene, dtype):
     points, queries = (a.astype(dtype) for a in SCENES[scene](np.random.default_rng(1)))
-    squares = (points - queries[:, None]) ** 2
-    distances = np.sqrt((squares[..., 0] + squares[..., 1]) + squares[..., 2])
+    distances = brute.distances(points, queries)
     order = np.argsort(distances, kind="stable")
     for k in 1, 7, 16, 32, 33:
         expected = np.take_along_axis(distances, order[:, :k], 1)
@@ -62,8 +62,7 @@ def test_the_nearest_in_small_systems(dtype, k):
     points = random.random((len(batch), 3)).astype(dtype)
     points[-80:-40] = 0.5
     points[-1] = 1e5
-    squares = (points - points[:, None]) ** 2
-    distances = np.sqrt((squares[..., 0] + squares[..., 1]) + squares[..., 2])
+    distances = brute.distances(points)
     distances[(batch != batch[:, None]) | np.eye(len(batch), dtype=bool)] = np.inf
     order = np.argsort(distances, kind="stable")[:, :k]
     ids, found = nearcell.knn(points, k, batch=batch)
